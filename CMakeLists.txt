@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.22)
+project(undula VERSION 1.0.0 LANGUAGES C CXX)
+
+option(UNDULA_BUILD_TESTS "Build the tests" ON)
+
+include(cmake/settings.cmake)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+add_subdirectory(core)
+add_subdirectory(reference_cpu)
+
+if(UNDULA_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

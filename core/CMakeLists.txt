@@ -1,0 +1,1 @@
+undula_library(undula_core)

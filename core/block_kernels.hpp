@@ -1,0 +1,40 @@
+// What a CPU backend provides. The loop over blocks, the scan and the packing are the same for all.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "core/layout.hpp"
+
+namespace undula {
+
+// Memory of one thread, aligned to 64 bytes, that a kernel may use as it likes during a call.
+constexpr size_t workspace_bytes = size_t(10) * block_samples * sizeof(float);
+
+struct CodedBlock {
+  uint16_t entry;          // for the index; the pipeline itself writes the body of a raw block
+  uint32_t payload_bytes;  // 0 for a raw block
+};
+
+// The published quantizer's output. Line l holds 32 coefficients: along z at (y, x) = (l / 32, l % 32) for
+// rank 3, and row l % 32 of tile l / 32 for rank 2.
+struct Levels {
+  int32_t line[block_lines][side];
+};
+
+// A kernel of a backend other than the oracle may decline a block, by an empty result or false, or be null.
+// The oracle's then takes it. All run with subnormals enabled and rounding to nearest.
+struct BlockKernels {
+  // The energies of `energies.size()` blocks from `first` on.
+  bool (*energy)(const Field& field, uint32_t first, std::span<Energy> energies, void* workspace);
+  // `ans` only: the squared error of a block, as the search for an SNR counts it.
+  std::optional<double> (*error)(const Field& field, const Coding& coding, uint32_t block, void* workspace);
+  // Writes the body, padding included, to room for `max_coded_words`.
+  std::optional<CodedBlock> (*encode)(const Field& field, const Coding& coding, uint32_t block, uint32_t* body,
+                                      void* workspace);
+  // Takes a body that is neither empty nor raw, and throws Fault::corrupt if it is malformed.
+  bool (*decode)(const Field& window, Codec codec, const Quantization& quantization, uint32_t block,
+                 std::span<const uint32_t> body, void* workspace);
+};
+
+}  // namespace undula

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace undula {
+
+enum class Fault {
+  argument = 1,  // the request makes no sense
+  unsupported,   // this codec, backend or build cannot do it; the message says which can
+  corrupt,       // a damaged stream or file
+  capacity,      // the output does not fit its buffer
+  device,        // no GPU, or the GPU runtime failed
+  memory,
+  io,
+};
+
+// The one exception of the internals. The message names the cause, in words for the user.
+class Failure : public std::runtime_error {
+ public:
+  Failure(Fault fault, const std::string& message) : std::runtime_error(message), fault_(fault) {}
+  Fault fault() const { return fault_; }
+
+ private:
+  Fault fault_;
+};
+
+}  // namespace undula

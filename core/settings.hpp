@@ -1,0 +1,80 @@
+// What a user asks for, and the constants that encoders and decoders derive from it.
+#pragma once
+
+#include "core/geometry.hpp"
+
+namespace undula {
+
+// The values are stored in streams, but for `cvx`, which has a container of its own.
+enum class Codec : uint8_t {
+  zline = 1,
+  segrle = 2,
+  bitmap = 3,
+  bitmap_line = 4,
+  twolevel = 5,
+  octree_line = 6,
+  octree = 7,
+  quadtree = 8,
+  octree_ans = 9,
+  ans = 10,
+  cvx = 255,
+};
+
+enum class Quality : uint8_t { scale, step, snr, max_error };
+enum class Transform : uint8_t { dct, wavelet, best };
+
+// A request with every `auto` resolved.
+struct Settings {
+  Codec codec = Codec::ans;
+  Quality quality = Quality::step;
+  double value = 1;                      // of the quality
+  Transform transform = Transform::dct;  // `ans` only
+  bool bin_centres = true;               // `ans` only; false quantizes as the published coders do
+};
+
+// What a header tells a decoder about the numbers in its blocks.
+struct Quantization {
+  double step;
+  double bound;  // the pointwise bound, or 0
+  // `ans` reconstructs a magnitude of 1, and any larger one, this many 256ths of a step above its integer.
+  int8_t centre_one, centre_rest;
+};
+
+// Everything a block encoder needs besides its samples.
+struct Coding {
+  Settings settings;
+  Quantization quantization;
+  bool lossless;  // `ans` only: every block is empty, constant or raw
+};
+
+// Smaller steps tell no more samples apart, and larger ones zero every sample.
+UNDULA_SHARED double usable_step(double step, SampleType type) {
+  return type == SampleType::f32 ? clamped(step, 0x1p-200, 0x1p+160) : clamped(step, 0x1p-1074, 0x1p+1023);
+}
+
+UNDULA_SHARED Coding coding_at(const Settings& settings, SampleType type, double step) {
+  const bool centred = settings.codec == Codec::ans && settings.bin_centres;
+  const double bound = settings.quality == Quality::max_error ? settings.value : 0;
+  const Quantization quantization = {usable_step(step, type), bound, int8_t(centred ? 16 : 0),
+                                     int8_t(centred ? 24 : 0)};
+  return {settings, quantization, settings.codec == Codec::ans && step == 0};
+}
+
+// The sum of the squares of the finite samples, and their number.
+struct Energy {
+  double sum;
+  uint64_t count;
+};
+
+UNDULA_SHARED double root_mean_square(Energy energy) {
+  return energy.count == 0 ? 0 : __builtin_sqrt(energy.sum / double(energy.count));
+}
+
+// The coding of every quality but `snr`, which takes a search. Only `scale` reads the RMS; where that is
+// of no use (zero, or past the range of binary64), nothing is given up.
+UNDULA_SHARED Coding direct_coding(const Settings& settings, SampleType type, double rms) {
+  if (settings.quality != Quality::scale) return coding_at(settings, type, settings.value);
+  return coding_at(settings, type, is_finite(rms) ? settings.value * rms : 0);
+}
+
+}  // namespace undula

@@ -1,0 +1,31 @@
+// Block load and store.
+#pragma once
+
+#include "core/geometry.hpp"
+
+namespace undula::reference {
+
+// Indexed [z][y][x].
+template <class T>
+struct Cube {
+  T at[side][side][side];
+};
+
+// The true lengths of a block's lines.
+struct BlockShape {
+  int rank, slices;
+  Slice slice[side];
+
+  BlockShape(const Grid& grid, uint32_t block);
+  bool holds(int z, int y, int x) const { return x < slice[z].row_length(y); }
+};
+
+// Samples that the block lacks load as zero.
+template <class Sample>
+void load_block(const Field& field, uint32_t block, Cube<Sample>& samples);
+
+// Writes only what lies in the window.
+template <class Sample>
+void store_block(const Field& window, uint32_t block, const Cube<Sample>& samples);
+
+}  // namespace undula::reference
