@@ -1,0 +1,78 @@
+// The library as the project's own programs see it. Every error is an undula::Failure.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "api/options.hpp"
+#include "core/header.hpp"
+#include "core/progress.hpp"
+
+namespace undula::api {
+
+// A whole array in host memory.
+struct Input {
+  const void* data = nullptr;
+  const int64_t* strides = nullptr;  // in samples, one per axis; null: packed, last axis fastest
+  Bytes metadata = {};               // stored as it is; under 4 GB
+  double rms = -1;                   // `scale`: the caller's RMS, if not negative
+  Progress progress = {};
+};
+
+// Where a window of the array goes, in host memory.
+struct Output {
+  void* data = nullptr;               // the window's first sample
+  const int64_t* strides = nullptr;   // null: the window is packed
+  std::optional<Window> window = {};  // empty: the whole array
+  Progress progress = {};
+};
+
+// Verifies all that precedes the records, of any codec. Bytes after the stream are ignored.
+Header inspect(Bytes stream);
+
+// The same for a stream in device memory, after waiting for `queue`. The result points into `head`.
+Header inspect_on_device(const void* stream, uint64_t bytes, void* queue, std::vector<std::byte>& head);
+
+// Owns the working memory for one shape. One call at a time; plans are independent of each other.
+class Plan {
+ public:
+  // Encodes, and decodes the streams of this shape and sample type (on the GPU: and codec and rank).
+  Plan(const Shape& shape, SampleType type, const Options& options);
+  // Decodes streams like this one.
+  Plan(const Header& header, const Options& options);
+  Plan(Plan&& other) noexcept;
+  Plan& operator=(Plan&& other) noexcept;
+  ~Plan();
+
+  const Shape& shape() const;
+  SampleType type() const;
+  const Settings& settings() const;
+  int rank() const;
+  Backend backend() const;  // of host arrays; never `automatic`
+  int threads() const;
+  uint64_t max_stream_bytes(uint64_t metadata_bytes = 0) const;
+
+  // Host arrays, with any backend: `gpu` stages them through the device. These give the stream's length.
+  uint64_t encode(const Input& input, std::span<std::byte> stream);
+  uint64_t encode(const Input& input, const Sink& sink);
+  std::vector<std::byte> encode(const Input& input);
+  // Reads and verifies the head, and the blocks of the window alone.
+  void decode(Bytes stream, const Output& output);
+  // Of the finite samples, as `scale` counts it.
+  double rms(const Input& input);
+
+  // Device arrays: give `field(...)` to the calls of `device()`, then `wait()`. With the backend `gpu` the
+  // device's plan is made at once, with `automatic` on first use; other backends throw.
+  gpu::Plan& device();
+  Field field(const void* data, const int64_t* strides = nullptr,
+              const std::optional<Window>& window = {}) const;
+  // As device().wait(), and reports to UNDULA_DEBUG.
+  uint64_t wait();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace undula::api

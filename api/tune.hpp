@@ -1,0 +1,17 @@
+// Times the kernel variants on the present GPU and writes a solution file, which later plans load.
+#pragma once
+
+#include <functional>
+#include <string>
+
+namespace undula::api {
+
+struct TuneOptions {
+  std::string path;                                // empty: the user's solution file
+  std::function<void(const std::string&)> report;  // takes a line of text per codec and size class
+};
+
+// Gives the path that it wrote. Entries for other architectures are kept.
+std::string tune(const TuneOptions& options);
+
+}  // namespace undula::api
