@@ -1,0 +1,55 @@
+// Arrays in files. The extension gives the format: .npy, .rsf, .sgy or .segy, and raw for any other.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/geometry.hpp"
+#include "io/encoding.hpp"
+#include "io/file.hpp"
+
+namespace undula::io {
+
+enum class Format : uint8_t { raw, npy, rsf, segy };
+Format format_of(const std::string& path);
+
+// What a raw file cannot say about itself. Other files must agree with what is given.
+struct Expected {
+  std::optional<Shape> shape;
+  std::optional<SampleType> type;  // of a raw file: f64 if it ends in .f64, and otherwise f32
+};
+
+// Packed native samples, last axis fastest, whatever the order and encoding of the file.
+struct Array {
+  Shape shape;
+  SampleType type = SampleType::f32;
+  const void* data = nullptr;
+  Mapping storage;                 // owns `data`
+  Encoding encoding;               // of the samples in the file
+  std::vector<uint8_t> metadata;   // the headers of an RSF or SEG-Y file, for a stream to carry
+  std::vector<std::string> files;  // all that were read
+};
+
+Array read_array(const std::string& path, const Expected& expected = {});
+
+// The part of an array that goes to a file.
+struct Contents {
+  Shape shape;  // of the whole array
+  Window window;
+  SampleType type;
+  Bytes metadata;  // as in Array, or anything else, which is ignored
+};
+
+// Takes the window's samples in order, in pieces of any length. The file appears on `finish`.
+class ArrayWriter {
+ public:
+  virtual ~ArrayWriter() = default;
+  virtual void append(Bytes samples) = 0;
+  virtual void finish() = 0;
+};
+
+std::unique_ptr<ArrayWriter> open_writer(const std::string& path, const Contents& contents);
+void write_array(const std::string& path, const Shape& shape, SampleType type, const void* data);
+
+}  // namespace undula::io

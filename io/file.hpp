@@ -1,0 +1,89 @@
+// Files as bytes. Every error is a Failure that names the path and the system's reason.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/portable.hpp"
+
+namespace undula::io {
+
+using Bytes = std::span<const uint8_t>;
+
+inline Bytes bytes_of(std::string_view text) {
+  return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
+}
+
+inline std::string_view text_of(Bytes bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+// Code that walks a mapping releases it after about this many bytes.
+constexpr size_t slab_bytes = size_t(64) << 20;
+
+// Bytes in the address space that need not fit in memory.
+class Mapping {
+ public:
+  Mapping() = default;
+  Mapping(Mapping&& other) noexcept;
+  Mapping& operator=(Mapping&& other) noexcept;
+  ~Mapping();
+
+  static Mapping of_file(const std::string& path);
+  // Writable zeros. More than a slab is backed by a nameless file in $TMPDIR, or else /var/tmp.
+  static Mapping scratch(size_t size);
+
+  Bytes bytes() const { return {data_, size_}; }
+  uint8_t* writable() const { return data_; }  // of scratch only
+  // Gives the resident pages back to the system. The contents stay, so other threads may go on reading.
+  void release() const;
+
+ private:
+  friend class OutputFile;
+  Mapping(int descriptor, size_t size, int protection, const std::string& name);
+
+  uint8_t* data_ = nullptr;
+  size_t size_ = 0;
+};
+
+// A file that appears at its path whole, on `commit`, or not at all. An older file stays until then.
+class OutputFile {
+ public:
+  explicit OutputFile(std::string path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void append(Bytes bytes) { write_at(size_, bytes); }
+  void write_at(uint64_t offset, Bytes bytes);
+  void clear();
+  uint64_t size() const { return size_; }
+  Mapping read_back() const;
+  void commit();
+
+ private:
+  void name_draft();
+  void forget_draft();
+
+  std::string path_, target_;  // as given, and with links resolved
+  std::string draft_;          // empty while the file has no name
+  int descriptor_ = -1;
+  uint64_t size_ = 0;
+};
+
+// Safe in a signal handler. Only file systems without nameless files, such as NFS, leave it anything to do.
+void remove_unfinished_outputs();
+
+void write_file(const std::string& path, Bytes bytes);
+
+// Throws Fault::argument if both paths lead to one file, also by way of links.
+void refuse_same_file(const std::string& input, const std::string& output);
+
+// In lower case, with its dot; empty if there is none.
+std::string extension_of(const std::string& path);
+// Up to and including the last slash; empty if there is none.
+std::string folder_of(const std::string& path);
+bool file_exists(const std::string& path);
+
+}  // namespace undula::io
