@@ -1,6 +1,8 @@
 // Block load and store.
 #pragma once
 
+#include <span>
+
 #include "core/geometry.hpp"
 
 namespace undula::reference {
@@ -9,6 +11,11 @@ namespace undula::reference {
 template <class T>
 struct Cube {
   T at[side][side][side];
+
+  std::span<T, block_samples> all() { return std::span<T, block_samples>(at[0][0], block_samples); }
+  std::span<const T, block_samples> all() const {
+    return std::span<const T, block_samples>(at[0][0], block_samples);
+  }
 };
 
 // The true lengths of a block's lines.

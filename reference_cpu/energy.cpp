@@ -1,0 +1,30 @@
+#include "reference_cpu/energy.hpp"
+
+#include <memory>
+
+#include "reference_cpu/block_io.hpp"
+
+namespace undula::reference {
+namespace {
+
+template <class Sample>
+Energy energy(const Field& field, uint32_t block) {
+  const auto samples = std::make_unique_for_overwrite<Cube<Sample>>();
+  load_block(field, block, *samples);
+  uint64_t count = samples_in_block(field.grid, block);
+  const double sum = sum_of_squares([&](int z, int y, int x) -> double {
+    const Sample sample = samples->at[z][y][x];
+    if (is_finite(sample)) return sample;
+    --count;
+    return 0;
+  });
+  return {sum, count};
+}
+
+}  // namespace
+
+Energy block_energy(const Field& field, uint32_t block) {
+  return field.type == SampleType::f32 ? energy<float>(field, block) : energy<double>(field, block);
+}
+
+}  // namespace undula::reference

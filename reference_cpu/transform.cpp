@@ -1,0 +1,89 @@
+#include "reference_cpu/transform.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/dct.hpp"
+#include "core/wavelet.hpp"
+
+namespace undula::reference {
+namespace {
+
+using Line = float[side];
+enum class Axis { y, x, z };
+
+void multiply(Line& line, int length, const float (*rows)[side]) {
+  Line output = {};
+  for (int i = 0; i < length; ++i) {
+    const float* row = rows[ShortDct::first_row(length) + i];
+    for (int o = 0; o < length; ++o) output[o] = fused(line[i], row[o], output[o]);
+  }
+  std::copy_n(output, side, line);
+}
+
+void forward_line(Line& line, int length, Basis basis) {
+  if (length < side) return multiply(line, length, short_dct().forward);
+  if (basis == Basis::dct) return Dct<ScalarLanes>::forward(line);
+  Wavelet<ScalarLanes>::forward<side>(line);
+}
+
+void inverse_line(Line& line, int length, Basis basis) {
+  if (length < side) return multiply(line, length, short_dct().inverse);
+  if (basis == Basis::dct) return Dct<ScalarLanes>::inverse(line);
+  Wavelet<ScalarLanes>::inverse<side>(line);
+}
+
+void hold_across_gaps(Line& line, int length) {
+  const float* first = std::find_if(line, line + length, [](float value) { return !std::isnan(value); });
+  if (first == line + length) return;
+  float held = *first;
+  for (int i = 0; i < length; ++i) line[i] = held = std::isnan(line[i]) ? held : line[i];
+}
+
+// (a, b) are the two other coordinates, the slower first.
+int line_length(const BlockShape& shape, Axis axis, int a, int b) {
+  if (axis == Axis::y) return shape.slice[a].column_length(b);
+  if (axis == Axis::x) return shape.slice[a].row_length(b);
+  return shape.holds(0, a, b) ? shape.slices : 0;
+}
+
+float& sample(Cube<float>& block, Axis axis, int a, int b, int i) {
+  return axis == Axis::y ? block.at[a][i][b] : axis == Axis::x ? block.at[a][b][i] : block.at[i][a][b];
+}
+
+template <Axis Along, class Change>
+void change_lines(const BlockShape& shape, Basis basis, Cube<float>& block, Change change) {
+  for (int a = 0; a < side; ++a) {
+    for (int b = 0; b < side; ++b) {
+      const int length = basis == Basis::padded_wavelet ? side : line_length(shape, Along, a, b);
+      if (length == 0) continue;
+      Line line;
+      for (int i = 0; i < side; ++i) line[i] = sample(block, Along, a, b, i);
+      change(line, length);
+      for (int i = 0; i < length; ++i) sample(block, Along, a, b, i) = line[i];
+    }
+  }
+}
+
+}  // namespace
+
+void forward_transform(const BlockShape& shape, Basis basis, Cube<float>& block, bool fill_gaps) {
+  const auto change = [&](Line& line, int length) {
+    if (fill_gaps) hold_across_gaps(line, length);
+    forward_line(line, length, basis);
+  };
+  if (shape.rank >= 2) change_lines<Axis::y>(shape, basis, block, change);
+  change_lines<Axis::x>(shape, basis, block, change);
+  if (shape.rank == 3) change_lines<Axis::z>(shape, basis, block, change);
+  if (!fill_gaps) return;
+  for (float& value : block.all()) value = std::isnan(value) ? 0 : value;
+}
+
+void inverse_transform(const BlockShape& shape, Basis basis, Cube<float>& block) {
+  const auto change = [&](Line& line, int length) { inverse_line(line, length, basis); };
+  if (shape.rank == 3) change_lines<Axis::z>(shape, basis, block, change);
+  change_lines<Axis::x>(shape, basis, block, change);
+  if (shape.rank >= 2) change_lines<Axis::y>(shape, basis, block, change);
+}
+
+}  // namespace undula::reference
