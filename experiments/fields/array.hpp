@@ -1,0 +1,41 @@
+// Strided arrays in host or device memory. Copies of an Array share its samples.
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "core/geometry.hpp"
+
+namespace undula::experiments {
+
+struct Array {
+  Shape shape;
+  SampleType type = SampleType::f32;
+  bool on_device = false;
+  void* data = nullptr;
+  std::array<int64_t, max_axes> strides = {};  // in samples, and positive
+  std::shared_ptr<void> storage;               // null if someone else owns the samples
+
+  uint64_t count() const { return sample_count(shape); }
+  uint64_t bytes() const { return count() * sample_bytes(type); }
+  bool is_packed() const;
+};
+
+// Uninitialized, and aligned to 256 bytes.
+std::shared_ptr<void> allocate(uint64_t bytes, bool on_device);
+// Between any two places; finished on return.
+void copy_bytes(void* to, bool to_device, const void* from, bool from_device, uint64_t bytes);
+
+// Packed samples that someone else owns.
+Array view_of(const void* data, const Shape& shape, SampleType type, bool on_device);
+Array new_array(const Shape& shape, SampleType type, bool on_device);
+// With the same strides and alignment.
+Array new_array_like(const Array& array);
+Array window_of(const Array& array, const Window& window);
+
+// A packed array of `shape` and `type` in the same memory: the samples times `factor`, repeated as needed.
+Array gathered(const Array& array, const Shape& shape, SampleType type, double factor = 1);
+// The array itself if it is packed and in that memory, and otherwise a copy that is.
+Array packed(const Array& array, bool on_device);
+
+}  // namespace undula::experiments

@@ -1,0 +1,45 @@
+// One way to compress an array: a codec of ours, a peer's, or a plain cast.
+#pragma once
+
+#include <optional>
+
+#include "api/options.hpp"
+#include "experiments/fields/array.hpp"
+#include "experiments/runner/finding.hpp"
+
+namespace undula::experiments {
+
+// Made for one shape and quality, and holds one stream. On the GPU, `encode` and `decode` only enqueue.
+class Coder {
+ public:
+  virtual ~Coder() = default;
+
+  virtual void encode(const Array& input) = 0;
+  virtual void decode(const Array& output) = 0;
+  virtual uint64_t stream_bytes() = 0;  // waits for the last call
+
+  // The time of the last call, from a coder that works in another process.
+  virtual std::optional<double> own_seconds() const { return {}; }
+  // What else it knows about its last stream, and about the stages of coding these arrays.
+  virtual void describe_stream(Row& /*row*/) {}
+  virtual void describe_stages(const Array& /*input*/, const Array& /*output*/, Row& /*row*/) {}
+};
+
+struct Method {
+  std::string codec;     // a plain name: one of ours, "auto", a peer or a cast
+  api::Options options;  // others' coders read the backend, the threads and the quality
+  void* queue = nullptr;
+};
+
+// The peers that a config's `peers` map leads to. Each is loaded on first use.
+class Peers;
+
+// Thrown for a peer that is not installed. The message says how to name it.
+struct Absent {
+  std::string reason;
+};
+
+// Arrays must be in device memory for the backend `gpu`, and packed for others' coders.
+std::unique_ptr<Coder> make_coder(const Method& method, const Shape& shape, SampleType type, Peers& peers);
+
+}  // namespace undula::experiments
