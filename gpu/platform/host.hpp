@@ -1,0 +1,143 @@
+// device.hpp for a host compiler. With UNDULA_EMULATED, kernels run on the tests' CPU layer, which defines
+// what `host` declares. Without it they are only parsed, for a build that has no GPU compiler.
+#pragma once
+
+#include "gpu/platform/kernel.hpp"
+
+#define UNDULA_DEVICE inline
+#define UNDULA_DEVICE_TABLE static const
+
+namespace undula::gpu {
+
+using WaveMask = uint64_t;
+
+namespace host {
+
+using Entry = void (*)(const void* kernel, void* lds);
+
+// The thread that is running.
+struct Position {
+  int thread, wave_width;
+  uint32_t group, groups;
+};
+extern Position position;
+
+// The caller's line. Lanes that meet from different lines have diverged.
+struct Site {
+  explicit Site(const char* file = __builtin_FILE(), int line = __builtin_LINE()) : file(file), line(line) {}
+  const char* file;
+  int line;
+};
+
+enum class Meeting { exit, barrier, sync, ballot, shuffle, uniform, inclusive_sum, sum, max, bit_or };
+
+// Waits for the other lanes of the wave, or at a barrier of the group, and gives this lane's result.
+uint64_t meet(Meeting meeting, uint64_t value, int source_lane, Site site);
+// Lets the layer notice a thread that spins on a word which no other thread gets to change.
+void count_atomic();
+
+inline int lane() { return position.thread & (position.wave_width - 1); }
+
+template <class T>
+T exchange(Meeting meeting, T value, int source_lane, Site site) {
+  return bits_as<T>(BitsOf<T>(meet(meeting, bits_as<BitsOf<T>>(value), source_lane, site)));
+}
+
+template <class T>
+T replace(T* at, T value) {
+  count_atomic();
+  const T old = *at;
+  *at = value;
+  return old;
+}
+
+}  // namespace host
+
+inline int thread_index() { return host::position.thread; }
+inline uint32_t group_index() { return host::position.group; }
+inline uint32_t group_count() { return host::position.groups; }
+inline int wave_width() { return host::position.wave_width; }
+inline int wave_index() { return thread_index() >> (wave_width() == 64 ? 6 : 5); }
+inline int count_below(WaveMask mask) { return count_ones(mask & ((WaveMask(1) << host::lane()) - 1)); }
+
+inline bool barrier_any(bool vote, host::Site site = host::Site()) {
+  return host::meet(host::Meeting::barrier, uint64_t(vote), 0, site) != 0;
+}
+inline void barrier(host::Site site = host::Site()) { barrier_any(false, site); }
+inline void wave_sync(host::Site site = host::Site()) { host::meet(host::Meeting::sync, 0, 0, site); }
+inline WaveMask ballot(bool vote, host::Site site = host::Site()) {
+  return host::meet(host::Meeting::ballot, uint64_t(vote), 0, site);
+}
+inline bool wave_any(bool vote, host::Site site = host::Site()) { return ballot(vote, site) != 0; }
+
+template <class T>
+T shuffle(T value, int lane, host::Site site = host::Site()) {
+  return host::exchange(host::Meeting::shuffle, value, lane & (wave_width() - 1), site);
+}
+
+template <class T>
+T shuffle_xor(T value, int mask, host::Site site = host::Site()) {
+  return shuffle(value, host::lane() ^ mask, site);
+}
+
+template <class T>
+T shuffle_up(T value, int delta, host::Site site = host::Site()) {
+  return shuffle(value, host::lane() < delta ? host::lane() : host::lane() - delta, site);
+}
+
+template <class T>
+T wave_uniform(T value, host::Site site = host::Site()) {
+  return host::exchange(host::Meeting::uniform, value, 0, site);
+}
+
+inline uint32_t wave_inclusive_sum(uint32_t value, host::Site site = host::Site()) {
+  return host::exchange(host::Meeting::inclusive_sum, value, 0, site);
+}
+inline uint32_t wave_sum(uint32_t value, host::Site site = host::Site()) {
+  return host::exchange(host::Meeting::sum, value, 0, site);
+}
+inline uint32_t wave_max(uint32_t value, host::Site site = host::Site()) {
+  return host::exchange(host::Meeting::max, value, 0, site);
+}
+inline uint32_t wave_or(uint32_t value, host::Site site = host::Site()) {
+  return host::exchange(host::Meeting::bit_or, value, 0, site);
+}
+
+// One thread runs at a time, so plain accesses are atomic.
+inline uint32_t atomic_add(uint32_t* at, uint32_t value) { return host::replace(at, *at + value); }
+inline uint64_t atomic_add(uint64_t* at, uint64_t value) { return host::replace(at, *at + value); }
+inline uint32_t atomic_or(uint32_t* at, uint32_t value) { return host::replace(at, *at | value); }
+inline uint32_t atomic_max(uint32_t* at, uint32_t value) { return host::replace(at, greater(*at, value)); }
+inline uint32_t atomic_min(uint32_t* at, uint32_t value) { return host::replace(at, lesser(*at, value)); }
+inline void memory_fence() {}
+
+template <class T>
+T load_streaming(const T* from) {
+  return *from;
+}
+
+template <class T>
+void store_streaming(T* to, std::type_identity_t<T> value) {
+  *to = value;
+}
+
+template <class T>
+T load_constant(const T* from) {
+  return *from;
+}
+
+inline void prefetch(const void* /*at*/) {}
+
+template <class Kernel>
+const void* entry_of() {
+#ifdef UNDULA_EMULATED
+  static constexpr host::Entry entry = [](const void* kernel, void* lds) {
+    (*static_cast<const Kernel*>(kernel))(*static_cast<typename Kernel::Shared*>(lds));
+  };
+  return &entry;
+#else
+  return nullptr;
+#endif
+}
+
+}  // namespace undula::gpu
