@@ -1,0 +1,67 @@
+// The run-length tokens of `zline` and `segrle`: a signed lead byte, then up to four bytes of operand.
+#pragma once
+
+#include "core/published/format.hpp"
+#include "core/quantizer.hpp"
+
+namespace undula::published {
+
+enum Lead : int32_t {
+  largest_literal = 124,  // a lead of at most this magnitude is the level itself
+  short_run = 127,
+  long_run = 125,
+  level_16 = -125,
+  level_24 = -127,
+  level_float = -128,
+  line_zero = 0,        // a lone zero in `zline`
+  segment_zero = -126,  // a lone zero in `segrle`, where 0 is padding
+};
+
+struct Token {
+  int32_t lead;
+  uint32_t operand;
+  uint32_t bytes;  // with the lead
+};
+
+UNDULA_SHARED bool is_literal(int32_t level) {
+  return uint32_t(level) + largest_literal <= 2U * largest_literal;
+}
+
+UNDULA_SHARED Token level_token(int32_t level) {
+  if (is_literal(level)) return {level, 0, 1};
+  if (sign_extended(level, 2) == level) return {level_16, uint32_t(level), 3};
+  if (sign_extended(level, 3) == level) return {level_24, uint32_t(level), 4};
+  return {level_float, bits_as<uint32_t>(float(level)), 5};
+}
+
+// For one zero or more.
+UNDULA_SHARED Token run_token(uint32_t zeros, Lead lone_zero) {
+  if (zeros == 1) return {lone_zero, 0, 1};
+  return zeros < 256 ? Token{short_run, zeros, 2} : Token{long_run, zeros, 4};
+}
+
+// The length of the token that starts with `lead`; 0 if there is no such token.
+UNDULA_SHARED uint32_t token_bytes(int32_t lead, Lead lone_zero) {
+  if (is_literal(lead) || lead == lone_zero) return 1;
+  if (lead == short_run) return 2;
+  if (lead == level_16) return 3;
+  if (lead == level_24 || lead == long_run) return 4;
+  return lead == level_float ? 5 : 0;
+}
+
+// What a token stands for: `length` times `level`. A length of 0 marks a malformed token.
+struct Run {
+  int32_t level;
+  uint32_t length;
+};
+
+UNDULA_SHARED Run run_of(Token token, Lead lone_zero) {
+  if (token.lead == lone_zero) return {0, 1};
+  if (token.bytes == 1) return {token.lead, 1};
+  if (token.lead > 0) return {0, token.operand};
+  if (token.lead != level_float) return {sign_extended(token.operand, token.bytes - 1), 1};
+  const auto level = bits_as<float>(token.operand);
+  return representable(level) ? Run{truncate(level), 1} : Run{0, 0};
+}
+
+}  // namespace undula::published
