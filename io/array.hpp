@@ -1,7 +1,6 @@
 // Arrays in files. The extension gives the format: .npy, .rsf, .sgy or .segy, and raw for any other.
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <vector>
 
@@ -25,13 +24,13 @@ struct Array {
   Shape shape;
   SampleType type = SampleType::f32;
   const void* data = nullptr;
-  Mapping storage;                 // owns `data`
-  Encoding encoding;               // of the samples in the file
-  std::vector<uint8_t> metadata;   // the headers of an RSF or SEG-Y file, for a stream to carry
-  std::vector<std::string> files;  // all that were read
+  Mapping storage;                  // owns `data`
+  Encoding encoding;                // of the samples in the file
+  std::vector<std::byte> metadata;  // the headers of an RSF or SEG-Y file, for a stream to carry
+  std::vector<std::string> files;   // all that were read
 };
 
-Array read_array(const std::string& path, const Expected& expected = {});
+Array read_array(const std::string& path, const Expected& expected = {}, const Report& report = {});
 
 // The part of an array that goes to a file.
 struct Contents {
@@ -41,15 +40,24 @@ struct Contents {
   Bytes metadata;  // as in Array, or anything else, which is ignored
 };
 
-// Takes the window's samples in order, in pieces of any length. The file appears on `finish`.
-class ArrayWriter {
+// Room for the window's samples, packed, which need not fit in memory. The file appears on `commit`.
+class ArrayOutput {
  public:
-  virtual ~ArrayWriter() = default;
-  virtual void append(Bytes samples) = 0;
-  virtual void finish() = 0;
+  ArrayOutput(const std::string& path, const Contents& contents);
+
+  void* samples() const { return storage_.writable() + start_; }
+  void release() const { storage_.release(); }
+  void commit(const Report& report = {});
+
+ private:
+  OutputFile file_;
+  Format format_;
+  Contents contents_;
+  bool in_place_ = false;  // whether `storage_` is the file itself
+  Mapping storage_;
+  size_t start_ = 0;
 };
 
-std::unique_ptr<ArrayWriter> open_writer(const std::string& path, const Contents& contents);
 void write_array(const std::string& path, const Shape& shape, SampleType type, const void* data);
 
 }  // namespace undula::io

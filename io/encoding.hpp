@@ -12,19 +12,19 @@ struct Encoding {
   bool big_endian = false;
 };
 
-inline uint64_t load_unsigned(const uint8_t* from, int bytes, bool big_endian) {
+inline uint64_t load_unsigned(const std::byte* from, int bytes, bool big_endian) {
   uint64_t value = 0;
   for (int i = 0; i < bytes; ++i) value |= uint64_t(from[big_endian ? bytes - 1 - i : i]) << 8 * i;
   return value;
 }
 
-inline int64_t load_signed(const uint8_t* from, int bytes, bool big_endian) {
+inline int64_t load_signed(const std::byte* from, int bytes, bool big_endian) {
   const int spare = 64 - 8 * bytes;
   return int64_t(load_unsigned(from, bytes, big_endian) << spare) >> spare;
 }
 
-inline void store_unsigned(uint8_t* to, uint64_t value, int bytes, bool big_endian) {
-  for (int i = 0; i < bytes; ++i) to[big_endian ? bytes - 1 - i : i] = uint8_t(value >> 8 * i);
+inline void store_unsigned(std::byte* to, uint64_t value, int bytes, bool big_endian) {
+  for (int i = 0; i < bytes; ++i) to[big_endian ? bytes - 1 - i : i] = std::byte(value >> 8 * i);
 }
 
 inline double sample_at(const void* samples, SampleType type, size_t index) {
@@ -36,9 +36,9 @@ inline double sample_at(const void* samples, SampleType type, size_t index) {
 SampleType usual_type(Encoding encoding);
 
 // Returns whether `type` holds every sample exactly. IEEE samples keep their bits, and need their own type.
-bool decode_samples(const uint8_t* from, Encoding encoding, size_t count, SampleType type, void* to);
+bool decode_samples(const std::byte* from, Encoding encoding, size_t count, SampleType type, void* to);
 // Rounds to the nearest value of the encoding, and saturates.
-void encode_samples(const void* from, SampleType type, size_t count, Encoding encoding, uint8_t* to);
+void encode_samples(const void* from, SampleType type, size_t count, Encoding encoding, std::byte* to);
 
 // The value that a sample has once it is encoded.
 double rounded(double value, Encoding encoding);

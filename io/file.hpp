@@ -1,18 +1,18 @@
 // Files as bytes. Every error is a Failure that names the path and the system's reason.
 #pragma once
 
-#include <span>
+#include <functional>
 #include <string>
 #include <string_view>
 
-#include "core/portable.hpp"
+#include "core/header.hpp"
 
 namespace undula::io {
 
-using Bytes = std::span<const uint8_t>;
+using undula::Bytes;
 
 inline Bytes bytes_of(std::string_view text) {
-  return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
+  return {reinterpret_cast<const std::byte*>(text.data()), text.size()};
 }
 
 inline std::string_view text_of(Bytes bytes) {
@@ -21,6 +21,9 @@ inline std::string_view text_of(Bytes bytes) {
 
 // Code that walks a mapping releases it after about this many bytes.
 constexpr size_t slab_bytes = size_t(64) << 20;
+
+// Told what fraction of a long read or write is done.
+using Report = std::function<void(double)>;
 
 // Bytes in the address space that need not fit in memory.
 class Mapping {
@@ -35,7 +38,7 @@ class Mapping {
   static Mapping scratch(size_t size);
 
   Bytes bytes() const { return {data_, size_}; }
-  uint8_t* writable() const { return data_; }  // of scratch only
+  std::byte* writable() const { return data_; }  // of scratch, or of an output
   // Gives the resident pages back to the system. The contents stay, so other threads may go on reading.
   void release() const;
 
@@ -43,7 +46,7 @@ class Mapping {
   friend class OutputFile;
   Mapping(int descriptor, size_t size, int protection, const std::string& name);
 
-  uint8_t* data_ = nullptr;
+  std::byte* data_ = nullptr;
   size_t size_ = 0;
 };
 
@@ -59,11 +62,12 @@ class OutputFile {
   void write_at(uint64_t offset, Bytes bytes);
   void clear();
   uint64_t size() const { return size_; }
-  Mapping read_back() const;
+  // Reserves room for `extra` more bytes, and maps the whole file for reading and writing.
+  Mapping map(uint64_t extra = 0);
   void commit();
 
  private:
-  void name_draft();
+  void name_draft(const std::function<bool(const char*)>& create);
   void forget_draft();
 
   std::string path_, target_;  // as given, and with links resolved

@@ -10,11 +10,13 @@
 
 namespace undula::io {
 
+constexpr std::string_view white_space = " \t\r\n\f\v";
+
 std::string lower_case(std::string_view text);
 // Without white space around it, and without one pair of quotes.
 std::string_view unquoted(std::string_view text);
 // Between quotes, cut short, and with control characters replaced: fit for a message.
-std::string quoted(std::string_view text);
+std::string cited(std::string_view text);
 
 // Empty unless the whole text is one such number.
 std::optional<uint64_t> to_count(std::string_view text);
@@ -27,11 +29,8 @@ Shape parse_shape(std::string_view text);
 // "0:32,:,10:50". As in NumPy, negative positions count from the end and missing axes are whole. A single
 // position keeps its axis, with length 1.
 Window parse_window(std::string_view text, const Shape& shape);
-// "f32", "float32", "f64" and their like.
-SampleType parse_sample_type(std::string_view text);
 
 std::string shape_text(const Shape& shape, std::string_view separator = "x");
-const char* type_name(SampleType type);
 bool same_shape(const Shape& a, const Shape& b);
 Shape shape_of(const Window& window, int axes);
 

@@ -1,0 +1,112 @@
+#include "io/array.hpp"
+
+#include "core/failure.hpp"
+#include "io/npy.hpp"
+#include "io/rsf.hpp"
+#include "io/segy.hpp"
+#include "io/text.hpp"
+
+namespace undula::io {
+namespace {
+
+std::string type_text(SampleType type) { return "float" + std::to_string(8 * sample_bytes(type)); }
+
+std::optional<SampleType> type_in_name(const std::string& path) {
+  const std::string extension = extension_of(path);
+  if (extension != ".f32" && extension != ".f64") return {};
+  return extension == ".f32" ? SampleType::f32 : SampleType::f64;
+}
+
+FlatLayout raw_layout(const std::string& path, const Expected& expected) {
+  if (!expected.shape) {
+    throw Failure(
+        Fault::argument,
+        "a raw file needs --shape, slowest axis first; only .npy, .rsf, .sgy and .segy hold their own");
+  }
+  const SampleType type = expected.type.value_or(type_in_name(path).value_or(SampleType::f32));
+  return {*expected.shape, {Encoding::ieee, sample_bytes(type), false}};
+}
+
+Array read_any(const std::string& path, const Expected& expected, const Report& report) {
+  const Format format = format_of(path);
+  if (format == Format::rsf) return read_rsf(path, report);
+  Mapping file = Mapping::of_file(path);
+  if (format == Format::segy) return read_segy(file.bytes(), file, report);
+  const FlatLayout layout = format == Format::npy ? parse_npy(file.bytes()) : raw_layout(path, expected);
+  return read_flat(std::move(file), layout, report);
+}
+
+void check_expected(const Array& array, const Expected& expected) {
+  if (expected.shape && !same_shape(*expected.shape, array.shape)) {
+    throw Failure(Fault::corrupt,
+                  "its shape is " + shape_text(array.shape) + ", not " + shape_text(*expected.shape));
+  }
+  if (expected.type && *expected.type != array.type) {
+    throw Failure(Fault::corrupt, "it holds " + type_text(array.type) + ", not " + type_text(*expected.type));
+  }
+}
+
+// Writes what precedes the samples, or refuses the contents before any work is spent on them.
+void start(OutputFile& file, const std::string& path, const Contents& contents) {
+  const Format format = format_of(path);
+  if (format == Format::segy) check_segy_contents(contents);
+  if (format == Format::rsf) file.append(bytes_of(rsf_header(contents)));
+  if (format == Format::npy) {
+    file.append(bytes_of(npy_header(shape_of(contents.window, contents.shape.axes), contents.type)));
+  }
+  if (type_in_name(path).value_or(contents.type) != contents.type) {
+    throw Failure(Fault::argument,
+                  "the samples are " + type_text(contents.type) + ", unlike the name " + path);
+  }
+}
+
+}  // namespace
+
+Format format_of(const std::string& path) {
+  const std::string extension = extension_of(path);
+  if (extension == ".npy") return Format::npy;
+  if (extension == ".rsf") return Format::rsf;
+  return extension == ".sgy" || extension == ".segy" ? Format::segy : Format::raw;
+}
+
+Array read_array(const std::string& path, const Expected& expected, const Report& report) {
+  try {
+    Array array = read_any(path, expected, report);
+    check_expected(array, expected);
+    array.files.push_back(path);
+    return array;
+  } catch (const Failure& failure) {
+    if (failure.fault() == Fault::io) throw;
+    throw Failure(failure.fault(), path + ": " + failure.what());
+  }
+}
+
+ArrayOutput::ArrayOutput(const std::string& path, const Contents& contents)
+    : file_(path), format_(format_of(path)), contents_(contents) {
+  start(file_, path, contents);
+  const uint64_t bytes =
+      sample_count(shape_of(contents.window, contents.shape.axes)) * sample_bytes(contents.type);
+  in_place_ = format_ != Format::segy && bytes > slab_bytes;
+  start_ = in_place_ ? file_.size() : 0;
+  storage_ = in_place_ ? file_.map(bytes) : Mapping::scratch(bytes);
+}
+
+void ArrayOutput::commit(const Report& report) {
+  if (format_ == Format::segy) {
+    write_segy(
+        contents_, storage_, [this](Bytes bytes) { file_.append(bytes); }, report);
+  } else if (!in_place_) {
+    file_.append(storage_.bytes());
+  }
+  storage_ = {};
+  file_.commit();
+}
+
+void write_array(const std::string& path, const Shape& shape, SampleType type, const void* data) {
+  OutputFile file(path);
+  start(file, path, {shape, whole(shape), type, {}});
+  file.append({static_cast<const std::byte*>(data), sample_count(shape) * sample_bytes(type)});
+  file.commit();
+}
+
+}  // namespace undula::io
