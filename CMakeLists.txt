@@ -9,6 +9,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 add_subdirectory(core)
 add_subdirectory(reference_cpu)
 add_subdirectory(io)
+add_subdirectory(experiments/solver)
 
 if(UNDULA_BUILD_TESTS)
   enable_testing()

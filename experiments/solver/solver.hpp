@@ -39,7 +39,7 @@ struct FieldView {
   std::vector<int64_t> strides;  // in samples
 };
 
-// On the GPU, `advance` and `correlate` only enqueue work on queue(); what returns values waits for it.
+// On the GPU, `advance`, `pack_field` and `correlate` only enqueue on queue(); what returns samples waits.
 class Solver {
  public:
   virtual ~Solver() = default;
@@ -51,6 +51,7 @@ class Solver {
 
   virtual FieldView field() const = 0;
   virtual std::vector<float> copy_field() const = 0;  // packed, on the host
+  virtual void pack_field(float* packed) const = 0;   // on the solver's device
   virtual Traces recorded() const = 0;
 
   // image += weight * snapshot * field, sample by sample. Both are packed and on the solver's device.

@@ -1,0 +1,1 @@
+undula_library(undula_solver undula_core OpenMP::OpenMP_CXX)

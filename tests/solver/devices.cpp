@@ -1,0 +1,60 @@
+// The GPU solver against the CPU's, bit for bit.
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "experiments/solver/solver.hpp"
+#include "gpu/platform/runtime.hpp"
+
+namespace undula::solver {
+namespace {
+
+// Every fifth cell below the surface emits and listens, so that a few steps reach every seam between tiles.
+Shot crowded_shot(Triple extent, int steps) {
+  Shot shot = {{}, {}, steps};
+  for (int64_t cell = extent.y * extent.x; cell < int64_t(cell_count(extent)); cell += 5) {
+    shot.receivers.push_back({cell / extent.x / extent.y, cell / extent.x % extent.y, cell % extent.x});
+  }
+  shot.sources.points = shot.receivers;
+  for (size_t i = 0; i < 2 * shot.receivers.size(); ++i) shot.sources.samples.push_back(std::sin(float(i)));
+  return shot;
+}
+
+void expect_same_correlation(Solver& host, Solver& device) {
+  const std::vector<float> snapshot = host.copy_field();
+  const size_t bytes = snapshot.size() * sizeof(float);
+  std::vector<float> expected = snapshot, found(snapshot.size());
+  host.correlate(snapshot.data(), -3, expected.data());
+  const gpu::Buffer input(bytes), image(bytes);
+  gpu::copy(input.data(), snapshot.data(), bytes, device.queue());
+  gpu::copy(image.data(), snapshot.data(), bytes, device.queue());
+  device.correlate(input.as<float>(), -3, image.as<float>());
+  gpu::copy(found.data(), image.data(), bytes, device.queue());
+  device.wait();
+  EXPECT_NE(expected, snapshot);
+  EXPECT_EQ(found, expected);
+}
+
+void expect_same_bits(Triple extent, bool free_surface) {
+  if (!gpu::available()) GTEST_SKIP() << gpu::unavailable_reason();
+  constexpr int steps = 4;
+  const Model model = make_model("layered", extent);
+  const Scheme scheme = {.sponge = 5, .free_surface = free_surface};
+  const auto host = make_solver(model, scheme, Device::cpu, 1),
+             device = make_solver(model, scheme, Device::gpu);
+  for (Solver* solver : {host.get(), device.get()}) {
+    solver->start(crowded_shot(extent, steps));
+    solver->advance(steps);
+  }
+  EXPECT_EQ(device->copy_field(), host->copy_field());
+  EXPECT_EQ(device->recorded().samples, host->recorded().samples);
+  EXPECT_EQ(device->field().strides, host->field().strides);
+  expect_same_correlation(*host, *device);
+}
+
+TEST(GpuSolver, MatchesTheCpuOnARaggedVolume) { expect_same_bits({67, 19, 70}, true); }
+TEST(GpuSolver, MatchesTheCpuOnWholeTilesWithoutASurface) { expect_same_bits({16, 32, 64}, false); }
+TEST(GpuSolver, MatchesTheCpuOnARaggedPlane) { expect_same_bits({70, 1, 1031}, true); }
+
+}  // namespace
+}  // namespace undula::solver
