@@ -30,8 +30,8 @@ struct BlockKernels {
   // `ans` only: the squared error of a block, as the search for an SNR counts it.
   std::optional<double> (*error)(const Field& field, const Coding& coding, uint32_t block, void* workspace);
   // Writes the body, padding included, to room for `max_coded_words`.
-  std::optional<CodedBlock> (*encode)(const Field& field, const Coding& coding, uint32_t block, uint32_t* body,
-                                      void* workspace);
+  std::optional<CodedBlock> (*encode)(const Field& field, const Coding& coding, uint32_t block,
+                                      uint32_t* body, void* workspace);
   // Takes a body that is neither empty nor raw, and throws Fault::corrupt if it is malformed.
   bool (*decode)(const Field& window, Codec codec, const Quantization& quantization, uint32_t block,
                  std::span<const uint32_t> body, void* workspace);

@@ -52,7 +52,8 @@ void check_window(const Shape& shape, const Window& window) {
     if (window.begin[axis] <= window.end[axis] && window.end[axis] <= shape.extent[axis]) continue;
     throw Failure(Fault::argument, "the window " + std::to_string(window.begin[axis]) + ":" +
                                        std::to_string(window.end[axis]) + " does not fit axis " +
-                                       std::to_string(axis) + " of length " + std::to_string(shape.extent[axis]));
+                                       std::to_string(axis) + " of length " +
+                                       std::to_string(shape.extent[axis]));
   }
 }
 
@@ -66,7 +67,8 @@ uint64_t sample_count(const Shape& shape) {
   bool none = false;
   for (int axis = 0; axis < shape.axes; ++axis) {
     none = none || shape.extent[axis] == 0;
-    if (__builtin_mul_overflow(count, greater<uint64_t>(shape.extent[axis], 1), &count) || count > max_samples) {
+    if (__builtin_mul_overflow(count, greater<uint64_t>(shape.extent[axis], 1), &count) ||
+        count > max_samples) {
       throw Failure(Fault::argument, "the shape has more than 2^56 samples");
     }
   }

@@ -83,7 +83,9 @@ struct Slice {
   int rows, columns, last_columns;
 
   UNDULA_SHARED int row_length(int y) const { return y + 1 < rows ? columns : y < rows ? last_columns : 0; }
-  UNDULA_SHARED int column_length(int x) const { return x < last_columns ? rows : x < columns ? rows - 1 : 0; }
+  UNDULA_SHARED int column_length(int x) const {
+    return x < last_columns ? rows : x < columns ? rows - 1 : 0;
+  }
   UNDULA_SHARED int samples() const { return rows == 0 ? 0 : (rows - 1) * columns + last_columns; }
 };
 
@@ -100,7 +102,8 @@ UNDULA_SHARED Slice slice_of(const Grid& grid, Place place, int z) {
   const uint32_t row = grid.by_tiles_x.quotient(tile);
   const uint32_t layer = grid.by_tiles_y.quotient(row);
   const Triple origin = {int64_t(layer) * side + (grid.rank == 3 ? z : 0),
-                         int64_t(row - layer * grid.tiles_y) * side, int64_t(tile - row * grid.tiles_x) * side};
+                         int64_t(row - layer * grid.tiles_y) * side,
+                         int64_t(tile - row * grid.tiles_x) * side};
   if (origin.z >= grid.extent.z) return {origin, 0, 0, 0};
   const int columns = clamp_to_side(grid.extent.x - origin.x);
   return {origin, clamp_to_side(grid.extent.y - origin.y), columns, columns};
@@ -160,7 +163,8 @@ UNDULA_SHARED Column column_of(const Field& field, ItemStart item, const Slice& 
     return {offset, side * field.stride.x, clamp_to_side((side - 1 - at.x) >> 5), last};
   }
   const bool inside = item.visible && at.z >= 0 && slice.origin.z < field.end.z && at.x >= 0 && to_end > 0;
-  return {offset, field.stride.y, clamp_to_side(-at.y), inside ? clamp_to_side(field.end.y - slice.origin.y) : 0};
+  return {offset, field.stride.y, clamp_to_side(-at.y),
+          inside ? clamp_to_side(field.end.y - slice.origin.y) : 0};
 }
 
 UNDULA_SHARED bool slice_in_window(const Field& field, const Slice& slice) {

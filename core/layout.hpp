@@ -22,12 +22,12 @@ constexpr uint32_t max_coded_words = 43008;
 // The header, word by word.
 enum HeaderWord {
   magic_word = 0,
-  kind_word = 1,            // bytes: version, sample type, codec, axes
-  checksum_word = 2,        // of all words before the records, this one taken as 0
-  blocking_word = 3,        // bytes: rank, centre_one, centre_rest, 0
-  step_word = 4,            // binary64
-  bound_word = 6,           // binary64
-  payload_bytes_word = 8,   // u64: the coded blocks alone, without checksums, tile lengths or padding
+  kind_word = 1,           // bytes: version, sample type, codec, axes
+  checksum_word = 2,       // of all words before the records, this one taken as 0
+  blocking_word = 3,       // bytes: rank, centre_one, centre_rest, 0
+  step_word = 4,           // binary64
+  bound_word = 6,          // binary64
+  payload_bytes_word = 8,  // u64: the coded blocks alone, without checksums, tile lengths or padding
   metadata_bytes_word = 10,
   shape_word = 11,
 };

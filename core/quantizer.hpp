@@ -9,10 +9,10 @@ namespace undula {
 // see the same numbers at any amplitude.
 template <class Sample>
 struct Scaling {
-  Sample down, up;     // exact powers of two
-  Sample negligible;   // 2^-40 steps: smaller samples load as zero, which keeps subnormals out of transforms
-  float to_steps;      // the published `mulfac`, for working values
-  float step;          // in working values
+  Sample down, up;    // exact powers of two
+  Sample negligible;  // 2^-40 steps: smaller samples load as zero, which keeps subnormals out of transforms
+  float to_steps;     // the published `mulfac`, for working values
+  float step;         // in working values
 
   UNDULA_SHARED static Scaling of(double step) {
     constexpr int limit = sizeof(Sample) == 4 ? 126 : 1022;
@@ -40,7 +40,8 @@ struct Scaling {
   }
 };
 
-// The one test that sends a block to its raw samples: a coefficient, in steps, is not finite or needs 32 bits.
+// The one test that sends a block to its raw samples: a coefficient, in steps, is not finite or needs 32
+// bits.
 UNDULA_SHARED bool representable(float steps) { return magnitude(steps) < 0x1p31F; }
 
 // The published quantizer, for representable coefficients: toward zero, and back to the edge of the bin.

@@ -55,7 +55,7 @@ UNDULA_SHARED double usable_step(double step, SampleType type) {
 UNDULA_SHARED Coding coding_at(const Settings& settings, SampleType type, double step) {
   const bool centred = settings.codec == Codec::ans && settings.bin_centres;
   const double bound = settings.quality == Quality::max_error ? settings.value : 0;
-  const Quantization quantization = {usable_step(step, type), bound, int8_t(centred ? 16 : 0),
+  const Quantization quantization = {usable_step(step, type), bound, int8_t(centred ? 8 : 0),
                                      int8_t(centred ? 24 : 0)};
   return {settings, quantization, settings.codec == Codec::ans && step == 0};
 }
@@ -73,6 +73,8 @@ UNDULA_SHARED double root_mean_square(Energy energy) {
 // The coding of every quality but `snr`, which takes a search. Only `scale` reads the RMS; where that is
 // of no use (zero, or past the range of binary64), nothing is given up.
 UNDULA_SHARED Coding direct_coding(const Settings& settings, SampleType type, double rms) {
+  // With every coefficient live, this step leaves about 5% of the samples to correct, which costs least.
+  if (settings.quality == Quality::max_error) return coding_at(settings, type, 1.7 * settings.value);
   if (settings.quality != Quality::scale) return coding_at(settings, type, settings.value);
   return coding_at(settings, type, is_finite(rms) ? settings.value * rms : 0);
 }

@@ -25,6 +25,16 @@ struct BlockShape {
 
   BlockShape(const Grid& grid, uint32_t block);
   bool holds(int z, int y, int x) const { return x < slice[z].row_length(y); }
+
+  // Calls visit(z, y, x), x fastest.
+  template <class Visit>
+  void for_each_sample(Visit visit) const {
+    for (int z = 0; z < slices; ++z) {
+      for (int y = 0; y < slice[z].rows; ++y) {
+        for (int x = 0; x < slice[z].row_length(y); ++x) visit(z, y, x);
+      }
+    }
+  }
 };
 
 // Samples that the block lacks load as zero.

@@ -1,0 +1,134 @@
+// What the `ans` encoder decides. None of it binds a decoder, and all of it is the same on every backend:
+// whatever is summed over a block is an integer.
+#pragma once
+
+#include "core/ans/block.hpp"
+#include "core/layout.hpp"
+
+namespace undula::ans {
+
+// level = sign(c) floor(|c| / step + rounding). Rounding down a little more often than up saves more bits
+// than it adds error.
+struct Quantizer {
+  float to_steps, rounding;
+  uint32_t faint;  // a group whose tokens add up to no more than this costs more than it is worth
+
+  UNDULA_SHARED static Quantizer of(const Settings& settings, float stream_to_steps, uint32_t stretch) {
+    return {stream_to_steps / stretch_factor(stretch), settings.bin_centres ? 0.38F : 0.0F,
+            settings.bin_centres ? 2U : 0U};
+  }
+
+  // Must be `representable`, or the block is raw.
+  UNDULA_SHARED float steps(float coefficient) const {
+    return fused(magnitude(coefficient), to_steps, rounding);
+  }
+  UNDULA_SHARED int32_t level(float coefficient) const {
+    return truncate(__builtin_copysignf(steps(coefficient), coefficient));
+  }
+
+  // From the sum of a group's unsigned tokens, and the number of its cells that lie within the block's edges.
+  // Classes are half an octave of magnitude apart up to a mean of 16, and an octave apart from there.
+  UNDULA_SHARED int class_of(uint32_t token_sum, uint32_t cells) const {
+    const uint32_t sum = cells == group_size || token_sum == 0 ? token_sum : token_sum * group_size / cells;
+    if (sum <= faint) return 0;
+    if (sum >= 1024) return lesser(18 + int(sum - 1024) / 128, class_count - 1);
+    if (sum < 4) return 1;
+    const int shift = bit_length(sum) - 2;
+    return 2 * shift + int(sum >> shift) - 2;
+  }
+};
+
+// A lane costs about two bytes, and its symbols are a serial chain: so each gets 128 to 256 of them.
+UNDULA_SHARED uint32_t lane_shift_for(uint32_t live_groups) {
+  return live_groups == 0 ? no_lanes : lesser(bit_length((live_groups - 1) / 4), 6);
+}
+
+// A coded body must be shorter than this, or the block is raw. The cap leaves a coder room to notice late.
+UNDULA_SHARED uint32_t word_limit(uint32_t raw_words) { return lesser(raw_words, max_coded_words - 2048); }
+
+// The finite samples' range.
+template <class Sample>
+struct Range {
+  Sample low, high;
+
+  // Far from zero, binary32 working values would spend their digits on the mean.
+  UNDULA_SHARED Sample offset(const Coding& coding) const {
+    if (sizeof(Sample) == 4 && coding.settings.quality != Quality::max_error) return 0;
+    const Sample middle = low / 2 + high / 2;
+    const bool far =
+        magnitude(middle) > 2 * (high - low) && magnitude(middle) > 64 * coding.quantization.step;
+    return low <= high && far ? middle : 0;
+  }
+
+  // False if a transform could overflow, which would look like a gap. No such block is representable.
+  UNDULA_SHARED bool fits(const Scaling<Sample>& scaling, Sample offset) const {
+    return low > high || greater(high - offset, offset - low) * scaling.down < Sample(0x1p80);
+  }
+};
+
+// Rate plus distortion of one coefficient, roughly: log2(1 + 8 steps^2) in 1,024ths, read off a float's bits.
+UNDULA_SHARED uint32_t coefficient_cost(float coefficient, float to_steps) {
+  const float steps = __builtin_fminf(magnitude(coefficient) * to_steps, 0x1p30F);
+  return (bits_as<uint32_t>(fused(steps, steps, 0.125F)) - bits_as<uint32_t>(0.125F)) >> 13;
+}
+
+UNDULA_SHARED bool prefers_wavelet(uint32_t wavelet_cost, uint32_t dct_cost) {
+  return wavelet_cost < dct_cost;
+}
+
+// Under a bound, the fewer coefficients reach a step, the smaller the error that a step leaves, and the
+// larger it can be before corrections cost more than it saves.
+UNDULA_SHARED bool reaches_step(float coefficient, float to_steps) {
+  return magnitude(coefficient) * to_steps >= 1;
+}
+
+UNDULA_SHARED uint32_t stretch_for(uint32_t reaching, uint32_t samples) {
+  const uint32_t rarity = samples / (reaching + 1);
+  return rarity < 6 ? 0 : rarity < 16 ? 1 : rarity < 48 ? 2 : 3;
+}
+
+// The encoder's check of a decoded sample under a pointwise bound.
+template <class Sample>
+struct Bound {
+  static constexpr uint32_t needs_patch = 0xFFFFFFFF;
+
+  Sample limit, unit;
+
+  UNDULA_SHARED static Bound of(double bound) {
+    // Under the bound however the conversion rounds.
+    const Sample limit = sizeof(Sample) == 8 ? Sample(bound)
+                         : bound < 0x1p-125  ? Sample(bound / 2)
+                                             : Sample(lesser(bound * (1 - 0x1p-23), double(__FLT_MAX__)));
+    return {limit, correction_unit<Sample>(bound)};
+  }
+
+  // Strict, because the difference itself is rounded.
+  UNDULA_SHARED bool holds(Sample sample, Sample decoded) const {
+    return magnitude(sample - decoded) < limit;
+  }
+
+  // The payload that brings a decoded sample within the bound, or `needs_patch`.
+  UNDULA_SHARED uint32_t correction(Sample sample, Sample decoded) const {
+    const Sample units = magnitude(sample - decoded) / unit;
+    if (!(units < 32767)) return needs_patch;
+    const uint32_t payload =
+        2 * (greater(uint32_t(units + Sample(0.5)), 1U) - 1) + (sample < decoded ? 1 : 0);
+    return holds(sample, corrected(decoded, payload, unit)) ? payload : needs_patch;
+  }
+};
+
+// The search for an SNR may take a block's error from its coefficients, as the DCT is orthonormal. Up to
+// 60 dB, a worst-case allowance for the transforms' rounding then costs under 0.07 dB.
+UNDULA_SHARED bool error_from_coefficients(const Settings& settings, SampleType type) {
+  return settings.transform == Transform::dct && type == SampleType::f32 && settings.value <= 60;
+}
+
+// That error: line (a, b) adds its squares along r in binary32, and `fold` joins the lines, numbered 32 a +
+// b.
+UNDULA_SHARED float add_error(float sum, float coefficient, float decoded) {
+  return fused(coefficient - decoded, coefficient - decoded, sum);
+}
+
+UNDULA_SHARED double in_samples(float working_error, double up) { return double(working_error) * up * up; }
+
+}  // namespace undula::ans

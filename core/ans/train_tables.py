@@ -1,0 +1,160 @@
+"""Trains the fixed rANS tables of `ans` on generated fields, and prints frequencies.hpp.
+
+The committed tables are part of the stream format. Other tables need a new block kind.
+
+    python core/ans/train_tables.py > core/ans/frequencies.hpp
+"""
+
+import textwrap
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+# As in model.hpp, choices.hpp and rans.hpp.
+CLASSES = 40
+TOKENS = 70
+SLOTS = 1024
+ROUNDING = 0.38
+FAINT = 2
+
+BLOCKS = 360
+STEPS_PER_BLOCK = 8
+
+
+def dct_matrix() -> Floats:
+    k, j = np.mgrid[:32, :32]
+    matrix: Floats = np.cos(np.pi * (2 * j + 1) * k / 64) / 4
+    matrix[0] /= np.sqrt(2)
+    return matrix
+
+
+def wavelet_matrix() -> Floats:
+    low = [0.8526986790094, 0.37740285561265, -0.11062440441842, -0.02384946501938, 0.037828455506995]
+    high = [0.78848561640566, -0.41809227322221, -0.040689417609558, 0.064538882628938]
+    matrix = np.eye(32)
+    for n in (32, 16, 8, 4, 2):
+        padded = np.pad(matrix[:n], ((4, 4), (0, 0)), mode="reflect")
+        for half, taps in enumerate((low, high)):
+            shifted = (taps[abs(j)] * padded[4 + half + j :: 2][: n // 2] for j in range(1 - len(taps), len(taps)))
+            matrix[half * n // 2 : (half + 1) * n // 2] = sum(shifted)
+    return matrix
+
+
+def random_field(random: np.random.Generator, shape: tuple[int, ...], waves: bool) -> Floats:
+    """Band-limited waves in a few directions, or a power law; under an envelope of random contrast."""
+    axes = np.meshgrid(*(np.fft.fftfreq(n) * random.uniform(0.7, 1.4) for n in shape), indexing="ij", sparse=True)
+    radius = np.sqrt(sum(axis**2 for axis in axes)) + 1e-3
+
+    def noise(spectrum: Floats) -> Floats:
+        field: Floats = np.fft.ifftn(np.fft.fftn(random.standard_normal(shape)) * spectrum).real
+        return field / float(field.std())
+
+    if waves:
+        peak = (radius / random.uniform(0.04, 0.2)) ** 2
+        cosines = [sum(random.standard_normal() * axis for axis in axes) / radius for _ in range(3)]
+        beams = sum((cosine / np.abs(cosine).max()) ** (2 * random.integers(1, 12)) for cosine in cosines)
+        field = noise(peak * np.exp(-peak) * (beams + 0.02))
+    else:
+        field = noise(radius ** -random.uniform(0, 3.5))
+    return field * np.exp(random.uniform(0, 1.5) * noise(np.exp(-((radius / 0.03) ** 2))))
+
+
+def coefficient_cubes(random: np.random.Generator) -> Iterator[Floats]:
+    """Cubes (a, b, r): two volumes to a run of tiles, and half the power laws under the wavelet."""
+    dct, wavelet = dct_matrix(), wavelet_matrix()
+    for number in range(BLOCKS):
+        waves = number % 2 == 0
+        matrix = wavelet if number % 4 == 1 else dct
+        if number % 3 == 0:
+            tiles = random_field(random, (128, 256), waves).reshape(4, 32, 8, 32).swapaxes(1, 2)
+            yield (matrix @ tiles.reshape(32, 32, 32) @ matrix.T).swapaxes(0, 1)
+        else:
+            cube = random_field(random, (48, 48, 48), waves)[:32, :32, :32]
+            yield np.tensordot(matrix, matrix @ cube @ matrix.T, 1)
+
+
+def tokens_of(cube: Floats, step: float) -> Integers:
+    """By group (a, b, r) and position."""
+    size = np.minimum(np.abs(cube) / step + ROUNDING, 2**31 - 1).astype(np.int64)
+    extra = np.maximum(np.frexp(size)[1] - 2, 0)
+    tokens = np.where(size < 16, size, 2 * extra + 8 + (size >> extra))
+    return tokens.reshape(8, 4, 8, 4, 8, 4).transpose(0, 2, 4, 1, 3, 5).reshape(8, 8, 8, 64)
+
+
+def classes_of(tokens: Integers) -> Integers:
+    total = tokens.sum(-1)
+    shift = np.maximum(np.frexp(total)[1] - 2, 0)
+    small = np.maximum(2 * shift + (total >> shift) - 2, 1)
+    large = np.minimum(18 + (total - 1024) // 128, CLASSES - 1)
+    return np.where(total <= FAINT, 0, np.where(total < 1024, small, large))
+
+
+def count_symbols() -> tuple[Floats, Floats]:
+    random = np.random.default_rng(1)
+    token_counts = np.zeros((CLASSES, TOKENS))
+    class_counts = np.zeros((2 * CLASSES, CLASSES))
+    for cube in coefficient_cubes(random):
+        for attempt in range(STEPS_PER_BLOCK):
+            # Most use is at 15 to 60 dB. The rare fine steps only need to fill the upper classes.
+            common = attempt < STEPS_PER_BLOCK // 2
+            octaves, weight = (random.uniform(-1, 8), 1.0) if common else (random.uniform(8, 29), 0.1)
+            tokens = tokens_of(cube, float(cube.std()) * 2**-octaves)
+            classes = classes_of(tokens)
+            if not classes.any():
+                continue
+            pairs = (classes[..., None] * TOKENS + tokens).ravel()
+            token_counts += weight * np.bincount(pairs, minlength=token_counts.size).reshape(CLASSES, TOKENS)
+            box = classes[tuple(slice(axis.max() + 1) for axis in classes.nonzero())]
+            contexts = np.concatenate([np.full_like(box[:1], CLASSES + box.max()), box[:-1]])
+            np.add.at(class_counts, (contexts, box), weight)
+    return token_counts, class_counts
+
+
+def share_slots(counts: Floats, least: Integers, price: Integers) -> Integers:
+    """Gives each slot to the symbol that gains most; a unit of frequency takes `price` slots."""
+    frequencies = least.copy()
+    while (left := SLOTS - int(frequencies @ price)) > 0:
+        gain = counts * np.log1p(1 / np.maximum(frequencies, 1)) / price
+        frequencies[np.argmax(np.where((frequencies > 0) & (price <= left), gain, -1))] += 1
+    return frequencies
+
+
+def token_frequencies(counts: Floats) -> Integers:
+    """Of each sign of each token. The rarest get none, and the escape takes the slots that are left."""
+    price = np.array([1] + [2] * (TOKENS - 1) + [1])
+    kept = counts / price[:-1] > counts.sum() / (6 * SLOTS)
+    with_escape = np.append(counts * kept, counts[~kept].sum())
+    return share_slots(with_escape, np.append(kept, True).astype(np.int64), price)[:-1]
+
+
+def class_frequencies(counts: Floats, context: int) -> Integers:
+    """A weak prior around the context shapes the tables that few groups reach."""
+    prior = 2 * 0.5 ** np.abs(np.arange(CLASSES) - context % CLASSES)
+    ones = np.ones(CLASSES, np.int64)
+    return share_slots(counts + prior, ones, ones)
+
+
+def print_table(declaration: str, rows: list[Integers]) -> None:
+    print(f"constexpr uint16_t {declaration} = {{")
+    for row in rows:
+        numbers = ", ".join(str(number) for number in np.trim_zeros(row, "b"))
+        print(textwrap.fill(f"{{{numbers}}},", 110, initial_indent="    ", subsequent_indent="     "))
+    print("};\n")
+
+
+def main() -> None:
+    token_counts, class_counts = count_symbols()
+    print("// Written by train_tables.py. Part of the stream format: these numbers never change.")
+    print('#pragma once\n\n#include "core/ans/model.hpp"\n\nnamespace undula::ans {\n\n// clang-format off')
+    print_table("token_frequencies[class_count][max_token + 1]", [token_frequencies(row) for row in token_counts])
+    class_rows = [class_frequencies(row, context) for context, row in enumerate(class_counts)]
+    print_table("class_frequencies[class_tables][class_count]", class_rows)
+    print("// clang-format on\n\n}  // namespace undula::ans")
+
+
+if __name__ == "__main__":
+    main()
