@@ -23,7 +23,7 @@ struct Options {
   Quality quality = Quality::step;
   double value = 1;                    // of the quality
   std::optional<Transform> transform;  // `ans` only; empty: `best` for snr and max_error, else `dct`
-  int rank = 0;                        // axes that a block spans; 0: as many as the shape and codec allow
+  int rank = 0;                        // axes that a block spans; 0: as many as the shape has, up to 3
   bool bin_centres = true;             // `ans` only; false quantizes as the published coders do
   Triple cvx_block = {};               // `cvx` only: block sides; a 0 takes the default
   bool cvx_local_rms = false;          // `cvx` only

@@ -11,21 +11,23 @@
 
 namespace undula::api {
 
-// A whole array in host memory.
+// A whole array. With the backend `gpu`, arrays and streams may each be in host or device memory.
 struct Input {
   const void* data = nullptr;
   const int64_t* strides = nullptr;  // in samples, one per axis; null: packed, last axis fastest
   Bytes metadata = {};               // stored as it is; under 4 GB
   double rms = -1;                   // `scale`: the caller's RMS, if not negative
   Progress progress = {};
+  void* queue = nullptr;  // `gpu`: the work follows that of this queue
 };
 
-// Where a window of the array goes, in host memory.
+// Where a window of the array goes.
 struct Output {
   void* data = nullptr;               // the window's first sample
   const int64_t* strides = nullptr;   // null: the window is packed
   std::optional<Window> window = {};  // empty: the whole array
   Progress progress = {};
+  void* queue = nullptr;  // `gpu`: the work follows that of this queue
 };
 
 // Verifies all that precedes the records, of any codec. Bytes after the stream are ignored.
@@ -37,7 +39,7 @@ Header inspect_on_device(const void* stream, uint64_t bytes, void* queue, std::v
 // Owns the working memory for one shape. One call at a time; plans are independent of each other.
 class Plan {
  public:
-  // Encodes, and decodes the streams of this shape and sample type (on the GPU: and codec and rank).
+  // Encodes, and decodes the streams of this shape and sample type (by device(): and codec and rank).
   Plan(const Shape& shape, SampleType type, const Options& options);
   // Decodes streams like this one.
   Plan(const Header& header, const Options& options);
@@ -53,7 +55,7 @@ class Plan {
   int threads() const;
   uint64_t max_stream_bytes(uint64_t metadata_bytes = 0) const;
 
-  // Host arrays, with any backend: `gpu` stages them through the device. These give the stream's length.
+  // These finish before they return, and give the stream's length. `gpu` stages host data through the device.
   uint64_t encode(const Input& input, std::span<std::byte> stream);
   uint64_t encode(const Input& input, const Sink& sink);
   std::vector<std::byte> encode(const Input& input);
@@ -65,6 +67,7 @@ class Plan {
   // Device arrays: give `field(...)` to the calls of `device()`, then `wait()`. With the backend `gpu` the
   // device's plan is made at once, with `automatic` on first use; other backends throw.
   gpu::Plan& device();
+  gpu::Plan& encoding_device();  // the same, but throws if this plan only decodes
   Field field(const void* data, const int64_t* strides = nullptr,
               const std::optional<Window>& window = {}) const;
   // As device().wait(), and reports to UNDULA_DEBUG.

@@ -1,0 +1,36 @@
+// The GPU backend for calls that finish before they return. What is on the host passes through device
+// buffers, which stay for the next call; what is on the device is used where it lies.
+#pragma once
+
+#include "api/plan.hpp"
+#include "gpu/platform/runtime.hpp"
+
+namespace undula::api {
+
+class Device {
+ public:
+  // Fills in the request's tuning from the solution files.
+  explicit Device(const gpu::Request& request);
+
+  gpu::Plan& plan() { return *plan_; }
+
+  // Leaves the stream in the device's memory, at `stream()`. `worst_case` bounds its length.
+  uint64_t encode(const Input& input, uint64_t worst_case);
+  const std::byte* stream() const { return stream_.as<std::byte>(); }
+  void decode(Bytes stream, const Output& output);
+  double rms(const Input& input);
+
+ private:
+  Field upload(const Input& input);
+  Field field(const void* data, const int64_t* strides, const Window& window) const;
+
+  gpu::Request request_;
+  std::unique_ptr<gpu::Plan> plan_;
+  gpu::Buffer samples_, stream_, extras_;
+  std::vector<std::byte> packed_;  // a strided host array
+};
+
+// Finished on return. Either side may be on the device.
+void transfer(void* to, const void* from, size_t bytes, gpu::Queue queue);
+
+}  // namespace undula::api

@@ -1,0 +1,257 @@
+#include "api/plan.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "api/cvx.hpp"
+#include "api/debug.hpp"
+#include "api/device.hpp"
+#include "api/strided.hpp"
+#include "core/float_mode.hpp"
+#include "core/published/format.hpp"
+#include "fast_cpu/kernels.hpp"
+#include "reference_cpu/cvx/codec.hpp"
+#include "reference_cpu/pipeline.hpp"
+
+namespace undula::api {
+namespace {
+
+Options with_threads(Options options) {
+  if (options.threads < 0 || options.threads > max_threads) {
+    throw Failure(Fault::argument, "threads must be from 1 to " + std::to_string(max_threads) +
+                                       ", or 0 for all, not " + std::to_string(options.threads));
+  }
+  if (options.threads == 0) options.threads = lesser(reference::default_threads(), max_threads);
+  return options;
+}
+
+std::vector<uint64_t> extents(const Shape& shape, bool unit_axes) {
+  std::vector<uint64_t> extents(shape.extent, shape.extent + shape.axes);
+  if (!unit_axes) std::erase(extents, 1);
+  return extents;
+}
+
+// A cvx stream always has three axes, so there the unit ones do not count.
+bool holds(const Header& header, const Shape& shape) {
+  return extents(header.shape, header.codec != Codec::cvx) == extents(shape, header.codec != Codec::cvx);
+}
+
+void check_pointer(const void* data, const Shape& shape) {
+  if (data == nullptr && sample_count(shape) > 0)
+    throw Failure(Fault::argument, "the array's address is null");
+}
+
+}  // namespace
+
+struct Plan::State {
+  Shape shape;
+  SampleType type;
+  Options options;
+  Resolved resolved;
+  bool encodes;
+  Grid grid = make_grid(shape, resolved.rank);
+  reference::Pipeline pipeline{options.backend == Backend::reference ? nullptr : fast::kernels(),
+                               options.threads};
+  std::unique_ptr<Device> device = {};
+
+  Codec codec() const { return resolved.settings.codec; }
+  Backend backend() const { return options.backend == Backend::automatic ? Backend::cpu : options.backend; }
+
+  void report(std::string_view action, Backend backend, Codec codec, uint64_t bytes) const {
+    report_stream(
+        {action, name_of(backend), codec, encodes && !options.codec, shape, type, grid.blocks, bytes});
+  }
+
+  void require_encoder() const {
+    if (!encodes) throw Failure(Fault::argument, "this plan was made from a stream, and only decodes");
+  }
+
+  void check(const Input& input) const {
+    require_encoder();
+    check_pointer(input.data, shape);
+    if (!is_finite(input.rms)) throw Failure(Fault::argument, "the RMS must be a finite number");
+    if (input.metadata.size() > UINT32_MAX)
+      throw Failure(Fault::argument, "metadata must be shorter than 4 GB");
+  }
+
+  void check(const Header& header) const {
+    if (header.type == type && holds(header, shape)) return;
+    throw Failure(Fault::argument, "the stream holds " + text_of(header.shape) + " " +
+                                       std::string(name_of(header.type)) + ", but the plan is for " +
+                                       text_of(shape) + " " + std::string(name_of(type)));
+  }
+
+  uint64_t encode_by_cvx(const Input& input, const reference::Destination& to) const {
+    const std::vector<std::byte> stream = encode_cvx(shape, options, input);
+    if (to.sink != nullptr) {
+      (*to.sink)(0, stream);
+    } else if (stream.size() <= to.buffer.size()) {
+      std::ranges::copy(stream, to.buffer.begin());
+    }
+    return stream.size();
+  }
+
+  uint64_t encode_on_gpu(const Input& input, uint64_t worst_case, const reference::Destination& to) const {
+    const uint64_t bytes = device->encode(input, worst_case);
+    if (to.sink != nullptr) {
+      std::vector<std::byte> stream(bytes);
+      transfer(stream.data(), device->stream(), bytes, input.queue);
+      const uint64_t head = head_bytes(stream, bytes);
+      (*to.sink)(head, Bytes(stream).subspan(head));
+      (*to.sink)(0, Bytes(stream).first(head));
+    } else if (bytes <= to.buffer.size()) {
+      transfer(to.buffer.data(), device->stream(), bytes, input.queue);
+    }
+    if (input.progress) input.progress(Pass::encode, grid.blocks, grid.blocks);
+    return bytes;
+  }
+
+  uint64_t encode_on_cpu(const Input& input, const reference::Destination& to) {
+    const Field field = make_field(shape, grid.rank, type, input.data, input.strides, whole(shape));
+    const Coding coding = pipeline.choose_coding(field, resolved.settings, input.rms, input.progress);
+    return pipeline.encode(shape, field, coding, input.metadata, to, input.progress);
+  }
+
+  uint64_t max_stream_bytes(uint64_t metadata_bytes) const {
+    if (codec() == Codec::cvx) return max_cvx_bytes(shape, type, options);
+    const uint64_t head = records_start(shape.axes, 0, grid.blocks) + words_for(metadata_bytes);
+    const uint64_t longest_body = greater<uint64_t>(published::max_body_words(codec(), grid.rank),
+                                                    block_samples * sample_bytes(type) / 4);
+    const uint64_t bodies =
+        codec() == Codec::ans ? sample_count(shape) * sample_bytes(type) / 4 : grid.blocks * longest_body;
+    return 4 * (head + grid.blocks + bodies);
+  }
+
+  // Gives the stream's length, also if it did not fit.
+  uint64_t encode(const Input& input, const reference::Destination& to) {
+    const DefaultFloatMode mode;
+    check(input);
+    const uint64_t bytes = codec() == Codec::cvx ? encode_by_cvx(input, to)
+                           : backend() == Backend::gpu
+                               ? encode_on_gpu(input, max_stream_bytes(input.metadata.size()), to)
+                               : encode_on_cpu(input, to);
+    report("encode", backend(), codec(), bytes);
+    return bytes;
+  }
+
+  void decode_on_gpu(const Header& header, Bytes stream, const Output& output) {
+    if (header.codec == codec() && header.rank == grid.rank) {
+      device->decode(stream, output);
+    } else {
+      Device({header.shape, header.rank, type, {.codec = header.codec}, options.tuning})
+          .decode(stream, output);
+    }
+    if (output.progress) output.progress(Pass::decode, header.blocks, header.blocks);
+  }
+};
+
+Header inspect(Bytes stream) {
+  const DefaultFloatMode mode;
+  const bool ours = stream.size() < 4 || std::memcmp(stream.data(), &stream_magic, 4) == 0;
+  return !ours && cvx::looks_like_stream(stream) ? cvx::inspect(stream) : read_head(stream, stream.size());
+}
+
+Plan::Plan(const Shape& shape, SampleType type, const Options& options) {
+  const DefaultFloatMode mode;
+  if (type != SampleType::f32 && type != SampleType::f64) {
+    throw Failure(Fault::argument, "the sample type must be f32 or f64");
+  }
+  state_.reset(new State{shape, type, with_threads(options), resolve(shape, options), true});
+  max_stream_bytes();  // cvx refuses here what it cannot hold
+  if (options.backend == Backend::gpu) device();
+}
+
+Plan::Plan(const Header& header, const Options& options)
+    : state_(new State{
+          header.shape, header.type, with_threads(options), {{.codec = header.codec}, header.rank}, false}) {
+  if (options.backend == Backend::gpu) device();
+}
+
+Plan::Plan(Plan&& other) noexcept = default;
+Plan& Plan::operator=(Plan&& other) noexcept = default;
+Plan::~Plan() = default;
+
+const Shape& Plan::shape() const { return state_->shape; }
+SampleType Plan::type() const { return state_->type; }
+const Settings& Plan::settings() const { return state_->resolved.settings; }
+int Plan::rank() const { return state_->grid.rank; }
+Backend Plan::backend() const { return state_->backend(); }
+int Plan::threads() const { return state_->options.threads; }
+uint64_t Plan::max_stream_bytes(uint64_t metadata_bytes) const {
+  return state_->max_stream_bytes(metadata_bytes);
+}
+
+uint64_t Plan::encode(const Input& input, std::span<std::byte> stream) {
+  const uint64_t bytes = state_->encode(input, {.buffer = stream});
+  if (bytes <= stream.size()) return bytes;
+  throw Failure(Fault::capacity, "the stream needs " + std::to_string(bytes) + " bytes, and its buffer has " +
+                                     std::to_string(stream.size()));
+}
+
+uint64_t Plan::encode(const Input& input, const Sink& sink) { return state_->encode(input, {.sink = &sink}); }
+
+std::vector<std::byte> Plan::encode(const Input& input) {
+  std::vector<std::byte> stream;
+  encode(input, [&](uint64_t offset, Bytes bytes) {
+    stream.resize(greater<uint64_t>(stream.size(), offset + bytes.size()));
+    std::ranges::copy(bytes, stream.data() + offset);
+  });
+  return stream;
+}
+
+void Plan::decode(Bytes stream, const Output& output) {
+  const DefaultFloatMode mode;
+  std::vector<std::byte> head;
+  const Header header = backend() == Backend::gpu && gpu::is_device_pointer(stream.data())
+                            ? inspect_on_device(stream.data(), stream.size(), output.queue, head)
+                            : inspect(stream);
+  state_->check(header);
+  const Window window = output.window.value_or(whole(shape()));
+  const Field field = make_field(shape(), header.rank, type(), output.data, output.strides, window);
+  check_pointer(output.data, shape_of(window, shape().axes));
+  if (backend() == Backend::gpu) {
+    state_->decode_on_gpu(header, stream.first(header.stream_bytes), output);
+  } else if (header.codec == Codec::cvx) {
+    decode_cvx(shape(), stream, threads(), output);
+  } else {
+    state_->pipeline.decode(header, stream, field, output.progress);
+  }
+  state_->report("decode", backend(), header.codec, header.stream_bytes);
+}
+
+double Plan::rms(const Input& input) {
+  const DefaultFloatMode mode;
+  state_->check(input);
+  if (backend() == Backend::gpu) return state_->device->rms(input);
+  return root_mean_square(state_->pipeline.measure_energy(field(input.data, input.strides), input.progress));
+}
+
+gpu::Plan& Plan::device() {
+  State& state = *state_;
+  if (state.device) return state.device->plan();
+  if (state.options.backend == Backend::cpu || state.options.backend == Backend::reference) {
+    throw Failure(Fault::unsupported,
+                  "device arrays need the backend gpu, not " + std::string(name_of(backend())));
+  }
+  const DefaultFloatMode mode;
+  state.device =
+      std::make_unique<Device>(gpu::Request{shape(), rank(), type(), settings(), state.options.tuning});
+  return state.device->plan();
+}
+
+gpu::Plan& Plan::encoding_device() {
+  state_->require_encoder();
+  return device();
+}
+
+Field Plan::field(const void* data, const int64_t* strides, const std::optional<Window>& window) const {
+  return make_field(shape(), rank(), type(), data, strides, window.value_or(whole(shape())));
+}
+
+uint64_t Plan::wait() {
+  const uint64_t bytes = device().wait();
+  state_->report("call", Backend::gpu, state_->codec(), bytes);
+  return bytes;
+}
+
+}  // namespace undula::api
