@@ -11,12 +11,6 @@ namespace {
 
 std::string type_text(SampleType type) { return "float" + std::to_string(8 * sample_bytes(type)); }
 
-std::optional<SampleType> type_in_name(const std::string& path) {
-  const std::string extension = extension_of(path);
-  if (extension != ".f32" && extension != ".f64") return {};
-  return extension == ".f32" ? SampleType::f32 : SampleType::f64;
-}
-
 FlatLayout raw_layout(const std::string& path, const Expected& expected) {
   if (!expected.shape) {
     throw Failure(
@@ -67,6 +61,12 @@ Format format_of(const std::string& path) {
   if (extension == ".npy") return Format::npy;
   if (extension == ".rsf") return Format::rsf;
   return extension == ".sgy" || extension == ".segy" ? Format::segy : Format::raw;
+}
+
+std::optional<SampleType> type_in_name(const std::string& path) {
+  const std::string extension = extension_of(path);
+  if (extension != ".f32" && extension != ".f64") return {};
+  return extension == ".f32" ? SampleType::f32 : SampleType::f64;
 }
 
 Array read_array(const std::string& path, const Expected& expected, const Report& report) {

@@ -12,6 +12,8 @@ namespace undula::io {
 
 enum class Format : uint8_t { raw, npy, rsf, segy };
 Format format_of(const std::string& path);
+// Of a name that ends in .f32 or .f64.
+std::optional<SampleType> type_in_name(const std::string& path);
 
 // What a raw file cannot say about itself. Other files must agree with what is given.
 struct Expected {
@@ -46,7 +48,7 @@ class ArrayOutput {
   ArrayOutput(const std::string& path, const Contents& contents);
 
   void* samples() const { return storage_.writable() + start_; }
-  void release() const { storage_.release(); }
+  const Mapping& storage() const { return storage_; }
   void commit(const Report& report = {});
 
  private:

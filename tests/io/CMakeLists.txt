@@ -1,0 +1,1 @@
+undula_test(io_test undula_io)
