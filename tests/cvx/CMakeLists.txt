@@ -1,0 +1,1 @@
+undula_test(cvx_test undula_reference)
