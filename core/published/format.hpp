@@ -87,7 +87,7 @@ struct Pfor {
   }
 
   // `octree` describes its values in a word:  low (8 bits) | high (8) | count (16)
-  UNDULA_SHARED uint32_t word() const { return low | high << 8 | count << 16; }
+  UNDULA_SHARED constexpr uint32_t word() const { return low | high << 8 | count << 16; }
   UNDULA_SHARED static Pfor of_word(uint32_t word) {
     return {word >> 16, word & 0xFF, word >> 8 & 0xFF, octree_flag_unit};
   }

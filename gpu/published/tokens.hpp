@@ -1,0 +1,48 @@
+// Run-length tokens to and from bytes. Nearly all are literals or short runs, which are tried first.
+#pragma once
+
+#include "core/published/tokens.hpp"
+#include "gpu/published/bytes.hpp"
+
+namespace undula::gpu::coders {
+
+UNDULA_DEVICE void put_token(uint8_t*& out, Token token) {
+  out[0] = uint8_t(token.lead);
+  if (token.bytes > 1) store_bytes(out + 1, token.operand, token.bytes - 1);
+  out += token.bytes;
+}
+
+UNDULA_DEVICE void put_level(uint8_t*& out, int32_t level) {
+  if (is_literal(level)) {
+    *out++ = uint8_t(level);
+  } else {
+    put_token(out, level_token(level));
+  }
+}
+
+// The tokens in bytes `next` to `end` of a body.
+struct TokenReader {
+  const uint8_t* bytes;
+  uint32_t next, end;
+
+  // For `next < end`. A malformed token gives a length of 0.
+  UNDULA_DEVICE Run read(Lead lone_zero) {
+    const int32_t lead = int8_t(bytes[next]);
+    const bool is_run = lead == short_run && next + 1 < end;
+    if (!is_run && !is_literal(lead)) return read_rare(lead, lone_zero);
+    const Run run = {is_run ? 0 : lead, is_run ? bytes[next + 1] : 1U};
+    next += is_run ? 2 : 1;
+    return run;
+  }
+
+ private:
+  UNDULA_DEVICE Run read_rare(int32_t lead, Lead lone_zero) {
+    const uint32_t size = token_bytes(lead, lone_zero);
+    if (size == 0 || next + size > end) return {0, 0};
+    const uint32_t operand = size > 1 ? load_bytes(bytes + next + 1, size - 1) : 0;
+    next += size;
+    return run_of({lead, operand, size}, lone_zero);
+  }
+};
+
+}  // namespace undula::gpu::coders
