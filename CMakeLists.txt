@@ -4,10 +4,12 @@ project(undula VERSION 1.0.0 LANGUAGES C CXX)
 option(UNDULA_BUILD_TESTS "Build the tests" ON)
 
 include(cmake/settings.cmake)
+include(cmake/gpu.cmake)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_subdirectory(core)
 add_subdirectory(reference_cpu)
+add_subdirectory(gpu)
 add_subdirectory(io)
 add_subdirectory(experiments/solver)
 

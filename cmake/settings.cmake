@@ -16,7 +16,7 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 find_program(UNDULA_CCACHE ccache)
 if(UNDULA_CCACHE)
   foreach(language C CXX CUDA HIP)
-    set(CMAKE_${language}_COMPILER_LAUNCHER ${UNDULA_CCACHE})
+    set(CMAKE_${language}_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${UNDULA_CCACHE})
   endforeach()
 endif()
 

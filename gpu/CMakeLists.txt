@@ -1,0 +1,12 @@
+if(UNDULA_GPU_PLATFORM STREQUAL off)
+  add_library(undula_runtime STATIC platform/absent.cpp)
+else()
+  add_library(undula_runtime STATIC)
+  undula_add_kernels(undula_runtime ${UNDULA_GPU_PLATFORM} platform/runtime.hip)
+  list(JOIN UNDULA_GPU_TARGETS " " targets)
+  target_compile_definitions(undula_runtime PRIVATE UNDULA_GPU_ARCHITECTURES="${targets}")
+endif()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.hip)
+list(FILTER sources EXCLUDE REGEX ^platform/)
+undula_gpu_library(undula_gpu SOURCES ${sources} LIBRARIES undula_core)

@@ -1,0 +1,1 @@
+undula_gpu_test(platform_tests)
