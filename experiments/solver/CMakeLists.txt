@@ -1,1 +1,2 @@
-undula_library(undula_solver undula_core OpenMP::OpenMP_CXX)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp *.hip)
+undula_gpu_library(undula_solver SOURCES ${sources} LIBRARIES undula_core OpenMP::OpenMP_CXX)

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "experiments/solver/solver.hpp"
-#include "gpu/platform/runtime.hpp"
+#include "tests/emulator/gpu_test.hpp"
 
 namespace undula::solver {
 namespace {
@@ -22,21 +22,15 @@ Shot crowded_shot(Triple extent, int steps) {
 
 void expect_same_correlation(Solver& host, Solver& device) {
   const std::vector<float> snapshot = host.copy_field();
-  const size_t bytes = snapshot.size() * sizeof(float);
-  std::vector<float> expected = snapshot, found(snapshot.size());
+  std::vector<float> expected = snapshot;
   host.correlate(snapshot.data(), -3, expected.data());
-  const gpu::Buffer input(bytes), image(bytes);
-  gpu::copy(input.data(), snapshot.data(), bytes, device.queue());
-  gpu::copy(image.data(), snapshot.data(), bytes, device.queue());
+  const gpu::Buffer input = gpu::to_device(snapshot), image = gpu::to_device(snapshot);
   device.correlate(input.as<float>(), -3, image.as<float>());
-  gpu::copy(found.data(), image.data(), bytes, device.queue());
-  device.wait();
   EXPECT_NE(expected, snapshot);
-  EXPECT_EQ(found, expected);
+  EXPECT_EQ(gpu::to_host<float>(image, device.queue()), expected);
 }
 
 void expect_same_bits(Triple extent, bool free_surface) {
-  if (!gpu::available()) GTEST_SKIP() << gpu::unavailable_reason();
   constexpr int steps = 4;
   const Model model = make_model("layered", extent);
   const Scheme scheme = {.sponge = 5, .free_surface = free_surface};
@@ -52,9 +46,11 @@ void expect_same_bits(Triple extent, bool free_surface) {
   expect_same_correlation(*host, *device);
 }
 
-TEST(GpuSolver, MatchesTheCpuOnARaggedVolume) { expect_same_bits({67, 19, 70}, true); }
-TEST(GpuSolver, MatchesTheCpuOnWholeTilesWithoutASurface) { expect_same_bits({16, 32, 64}, false); }
-TEST(GpuSolver, MatchesTheCpuOnARaggedPlane) { expect_same_bits({70, 1, 1031}, true); }
+UNDULA_GPU_SUITE(GpuSolver);
+
+TEST_P(GpuSolver, MatchesTheCpuOnARaggedVolume) { expect_same_bits({67, 19, 70}, true); }
+TEST_P(GpuSolver, MatchesTheCpuOnWholeTilesWithoutASurface) { expect_same_bits({16, 32, 64}, false); }
+TEST_P(GpuSolver, MatchesTheCpuOnARaggedPlane) { expect_same_bits({70, 1, 1031}, true); }
 
 }  // namespace
 }  // namespace undula::solver

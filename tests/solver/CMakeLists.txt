@@ -1,0 +1,1 @@
+undula_gpu_test(solver_tests undula_solver)
