@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -50,6 +51,7 @@ double sum_of_squares(std::span<const float> values) {
   double sums[lanes] = {};
   size_t i = 0;
   for (; i + lanes <= values.size(); i += lanes) {
+    UNDULA_UNROLL
     for (size_t lane = 0; lane < lanes; ++lane) sums[lane] += double(values[i + lane]) * values[i + lane];
   }
   for (; i < values.size(); ++i) sums[0] += double(values[i]) * values[i];
@@ -83,22 +85,26 @@ float header_mulfac(const Request& request, std::span<const float> samples) {
   return float(1 / step);
 }
 
+// These order as the magnitudes do, with NaN last, and compilers compare them several at a time.
+int32_t magnitude_bits(float value) { return std::bit_cast<int32_t>(value) & INT32_MAX; }
+
 // Returns whether any sample is left.
 bool load_block(const Layout& layout, uint32_t number, const float* packed, std::span<float> block) {
-  const float negligible = layout.local_rms ? 0 : negligible_steps / layout.mulfac;
+  const int32_t negligible = magnitude_bits(layout.local_rms ? 0 : negligible_steps / layout.mulfac);
   std::ranges::fill(block, 0.0F);
+  for_each_row(layout, number, [&](int64_t from, int64_t to, int64_t length) {
+    std::copy_n(packed + from, length, &block[to]);
+  });
   int32_t any = 0;
   int32_t unfit = 0;
-  for_each_row(layout, number, [&](int64_t from, int64_t to, int64_t length) {
 #pragma omp simd reduction(| : any, unfit)
-    for (int64_t x = 0; x < length; ++x) {
-      const float sample = packed[from + x];
-      const bool kept = magnitude(sample) > negligible;
-      block[to + x] = kept ? sample : 0;
-      any |= int32_t(kept);
-      unfit |= int32_t(!(magnitude(sample) <= largest_sample));
-    }
-  });
+  for (size_t i = 0; i < block.size(); ++i) {
+    const int32_t size = magnitude_bits(block[i]);
+    const int32_t kept = size > negligible ? -1 : 0;
+    block[i] = std::bit_cast<float>(std::bit_cast<int32_t>(block[i]) & kept);
+    any |= kept;
+    unfit |= size > magnitude_bits(largest_sample) ? 1 : 0;
+  }
   if (unfit != 0) refuse("NaN, infinity or a magnitude above 1.3e33");
   return any != 0;
 }

@@ -35,12 +35,18 @@ class TokenWriter {
   void add_group(const float* coefficients, float mulfac) {
     float scaled[group];
     uint32_t nonzero = 0;
+    uint32_t literal = 0;
     for (uint32_t i = 0; i < group; ++i) {
       scaled[i] = coefficients[i] * mulfac;
       nonzero += magnitude(scaled[i]) >= 1 ? 1 : 0;
+      literal += magnitude(scaled[i]) < published::largest_literal + 1 ? 1 : 0;
     }
     if (nonzero == 0) {
       zeros_ += group;
+    } else if (nonzero == group && literal == group) {
+      end_run();
+      for (uint32_t i = 0; i < group; ++i) next_[i] = std::byte(int32_t(scaled[i]));
+      next_ += group;
     } else if (nonzero == group) {
       add_full_group(scaled);
     } else {

@@ -34,20 +34,30 @@ void change_four_rows(float* rows) {
   Lane line[N];
   for (int i = 0; i < N; ++i) line[i] = Lane{rows[i], rows[N + i], rows[2 * N + i], rows[3 * N + i]};
   change<N, Forward>(line);
-  for (int row = 0; row < FourLanes::count; ++row, rows += N) {
-    for (int i = 0; i < N; i += FourLanes::count) {
+  for (int i = 0; i < N; i += FourLanes::count) {
+    UNDULA_UNROLL
+    for (int row = 0; row < FourLanes::count; ++row) {
       const Lane four = {line[i][row], line[i + 1][row], line[i + 2][row], line[i + 3][row]};
-      std::memcpy(rows + i, &four, sizeof four);
+      std::memcpy(rows + row * N + i, &four, sizeof four);
     }
   }
 }
 
-template <int N, bool Forward>
-void change_four_columns(float* columns, size_t stride) {
-  Lane line[N];
-  for (int i = 0; i < N; ++i) std::memcpy(&line[i], columns + i * stride, sizeof(Lane));
-  change<N, Forward>(line);
-  for (int i = 0; i < N; ++i) std::memcpy(columns + i * stride, &line[i], sizeof(Lane));
+// Samples a power of two apart evict each other from the cache, so each visit takes several lanes.
+template <int N, bool Forward, int Lanes>
+void change_columns(float* columns, size_t stride) {
+  for (size_t x = 0; x < stride; x += Lanes * FourLanes::count) {
+    Lane lines[Lanes][N];
+    const auto each_lane = [&](auto copy) {
+      for (int i = 0; i < N; ++i) {
+        UNDULA_UNROLL
+        for (int k = 0; k < Lanes; ++k) copy(lines[k][i], columns + i * stride + x + k * FourLanes::count);
+      }
+    };
+    each_lane([](Lane& lane, const float* samples) { std::memcpy(&lane, samples, sizeof lane); });
+    for (auto& line : lines) change<N, Forward>(line);
+    each_lane([](const Lane& lane, float* samples) { std::memcpy(samples, &lane, sizeof lane); });
+  }
 }
 
 // All lines of `length` samples, `stride` apart.
@@ -60,10 +70,11 @@ void change_lines(std::span<float> block, int64_t length, size_t stride) {
   for (size_t start = 0; start < block.size(); start += N * greater<size_t>(stride, FourLanes::count)) {
     if (stride == 1) {
       change_four_rows<N, Forward>(&block[start]);
-      continue;
+    } else if (stride == 8) {
+      change_columns<N, Forward, 2>(&block[start], stride);
+    } else {
+      change_columns<N, Forward, 4>(&block[start], stride);
     }
-    for (size_t x = 0; x < stride; x += FourLanes::count)
-      change_four_columns<N, Forward>(&block[start + x], stride);
   }
 }
 
