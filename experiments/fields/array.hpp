@@ -1,4 +1,4 @@
-// Strided arrays in host or device memory. Copies of an Array share its samples.
+// Strided arrays in host or device memory. Copies of an Array share its samples. All calls finish on return.
 #pragma once
 
 #include <array>
@@ -18,19 +18,23 @@ struct Array {
 
   uint64_t count() const { return sample_count(shape); }
   uint64_t bytes() const { return count() * sample_bytes(type); }
-  bool is_packed() const;
+  uint64_t span_bytes() const;  // from the first sample to the end of the last
+  bool is_packed() const { return span_bytes() == bytes(); }
 };
 
 // Uninitialized, and aligned to 256 bytes.
 std::shared_ptr<void> allocate(uint64_t bytes, bool on_device);
-// Between any two places; finished on return.
+// Between any two places.
 void copy_bytes(void* to, bool to_device, const void* from, bool from_device, uint64_t bytes);
 
 // Packed samples that someone else owns.
 Array view_of(const void* data, const Shape& shape, SampleType type, bool on_device);
 Array new_array(const Shape& shape, SampleType type, bool on_device);
 // With the same strides and alignment.
-Array new_array_like(const Array& array);
+Array new_array_like(const Array& array, bool on_device);
+// The array itself if it is in that memory, and otherwise a copy with the same strides and alignment.
+Array moved(const Array& array, bool on_device);
+void fill_bytes(const Array& array, uint8_t byte);  // also between its rows
 Array window_of(const Array& array, const Window& window);
 
 // A packed array of `shape` and `type` in the same memory: the samples times `factor`, repeated as needed.

@@ -1,23 +1,20 @@
 // How far a decoded array is from its original.
 #pragma once
 
-#include "core/geometry.hpp"
+#include <string>
+
+#include "experiments/fields/array.hpp"
+#include "experiments/metrics/sums.hpp"
 
 namespace undula::experiments {
 
-// Sums over pairs of samples. A pair with a NaN or an infinity is left out if both are the same kind of
-// non-number, and otherwise makes every error infinite.
-struct Errors {
-  // Wider than binary64, so that the squares of any binary64 samples fit.
-  long double signal_energy = 0, error_energy = 0;
-  double largest_error = 0;
-  double lowest = __builtin_inf(), highest = -__builtin_inf();  // of the original
-  uint64_t finite = 0, mismatched = 0;
-
+// Wider than binary64, so that the squares of any binary64 samples fit. A mismatch makes every error
+// infinite.
+struct Errors : ErrorSums<long double> {
+  using ErrorSums::add;
   // Takes one more piece of packed samples in host memory.
   void add(const void* original, SampleType original_type, const void* decoded, SampleType decoded_type,
            uint64_t count);
-  void add(const Errors& other);
 
   double rms() const;             // of the original
   double relative_error() const;  // norm of the error over norm of the original
@@ -25,5 +22,9 @@ struct Errors {
   double psnr_db() const;  // range of the original over the RMS of the error
   double max_error() const;
 };
+
+// Both work where the arrays are.
+Errors compare(const Array& original, const Array& decoded);
+std::string hash_of(const Array& array);
 
 }  // namespace undula::experiments

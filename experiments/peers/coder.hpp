@@ -5,7 +5,7 @@
 
 #include "api/options.hpp"
 #include "experiments/fields/array.hpp"
-#include "experiments/runner/finding.hpp"
+#include "experiments/runner/experiment.hpp"
 
 namespace undula::experiments {
 
@@ -26,20 +26,15 @@ class Coder {
 };
 
 struct Method {
-  std::string codec;     // a plain name: one of ours, "auto", a peer or a cast
-  api::Options options;  // others' coders read the backend, the threads and the quality
+  std::string codec;          // a plain name: one of ours, "auto", a peer or a cast
+  api::Options options = {};  // others' coders read the backend, the threads and the quality
   void* queue = nullptr;
-};
 
-// The peers that a config's `peers` map leads to. Each is loaded on first use.
-class Peers;
-
-// Thrown for a peer that is not installed. The message says how to name it.
-struct Absent {
-  std::string reason;
+  bool on_device() const { return options.backend == api::Backend::gpu; }
 };
 
 // Arrays must be in device memory for the backend `gpu`, and packed for others' coders.
+// Throws Absent for a peer that is not installed.
 std::unique_ptr<Coder> make_coder(const Method& method, const Shape& shape, SampleType type, Peers& peers);
 
 }  // namespace undula::experiments

@@ -1,10 +1,12 @@
 // A YAML config as a tree whose every value knows its file and line. Errors are Fault::argument.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "core/failure.hpp"
 #include "core/geometry.hpp"
 
 namespace undula::experiments {
@@ -13,6 +15,8 @@ using Names = std::vector<std::string_view>;
 
 // In lower case, and with '-' for '_': how names are compared.
 std::string plain_name(std::string_view name);
+// For a message about a name that is not valid.
+std::string suggestion(std::string_view name, const Names& valid);
 
 struct Node {
   enum class Type : uint8_t { absent, scalar, list, map };
@@ -28,11 +32,20 @@ struct Node {
   const Node& operator[](std::string_view name) const;
   const Node& required(std::string_view name) const;
   // The items of a list, none for an absent node, and otherwise the node itself.
-  std::vector<Node> items() const;
+  std::span<const Node> items() const;
 
   // Refuses anything but a map with keys from `valid`, and names the nearest valid key.
   void allow(const Names& valid) const;
   [[noreturn]] void refuse(const std::string& reason) const;
+  // Calls `parse`, and adds this node's place to its Failure.
+  template <class Parse>
+  auto blame(Parse parse) const {
+    try {
+      return parse();
+    } catch (const Failure& failure) {
+      refuse(failure.what());
+    }
+  }
 
   const std::string& text() const;
   double number() const;  // finite

@@ -28,6 +28,15 @@ struct Context {
 struct Case {
   Row labels;
   std::function<Finding()> run;
+  std::string stamp = {};  // of files that it reads: a finished case runs again if this changes
+};
+
+constexpr size_t max_cases = 100000;
+
+// Thrown by a case that lacks a peer, a data set or a GPU. Its row gets the status "absent", as that of a
+// case that throws Fault::unsupported gets "unsupported". Neither fails the run.
+struct Absent {
+  std::string reason;
 };
 
 struct Kind {
@@ -39,5 +48,7 @@ struct Kind {
 };
 
 const std::vector<Kind>& kinds();
+// Each has a module of its name in analysis/figures/.
+const Names& figure_types();
 
 }  // namespace undula::experiments

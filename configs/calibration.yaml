@@ -1,0 +1,12 @@
+title: The early and late snapshots
+description: >
+  The published snapshots are not public. Ours are the two time steps at which zline, at mulfac 8 and counted
+  as the port counts, comes nearest the published 36.8 and 26. No other coder has a say in them.
+variables: {size: 512}
+data:
+  - {snapshot: [early, late], shape: [$size, $size, $size]}
+sweep:
+  codecs: [zline, octree-line, octree, ans]
+  mulfac: 8
+  repeats: 0
+figures: [slices]

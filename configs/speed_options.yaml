@@ -1,0 +1,33 @@
+title: What each option costs on the GPU
+description: >
+  The RMS pass of a scale, the wavelet and trying both transforms, and the kernels for 64 KB of LDS
+  (slab_planes=8), each beside the default.
+variables: {size: 512}
+data:
+  - {snapshot: [late, early], shape: [$size, $size, $size]}
+sweep:
+  - name: rms pass
+    data: late
+    codecs: [octree, ans]
+    same_error:
+      - {codec: octree, mulfac: 8}
+      - {codec: octree, mulfac: 8, by: scale}
+    backends: gpu
+  - name: transforms
+    data: late
+    codecs: ans
+    same_error:
+      - {codec: octree, mulfac: 8}
+      - {codec: octree, mulfac: 8, by: snr}
+      - {codec: octree, mulfac: 8, by: max_error}
+    transforms: [dct, wavelet, best]
+    backends: gpu
+  - name: lds
+    codecs: [octree, ans]
+    same_error: {codec: octree, mulfac: 8}
+    backends: gpu
+    tuning: {slab_planes: [32, 8]}
+figures:
+  - {type: throughput, title: The RMS pass, where: {sweep: rms pass}}
+  - {type: throughput, title: Transforms, where: {sweep: transforms}}
+  - {type: throughput, title: Large and small LDS, where: {sweep: lds}}

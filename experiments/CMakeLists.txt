@@ -1,0 +1,36 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(nlohmann_json REQUIRED)
+find_path(UNDULA_YAML_INCLUDE yaml-cpp/yaml.h REQUIRED)
+# The static library where there is one, so that the program can be copied to a machine without it.
+find_library(UNDULA_YAML_LIBRARY NAMES libyaml-cpp.a yaml-cpp REQUIRED)
+
+undula_gpu_library(undula_sample_loops SOURCES fields/parallel.hip)
+
+# What the program says of itself. The script runs at every build, and touches the file only if it changes.
+set(compilers "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
+if(NOT UNDULA_GPU_PLATFORM STREQUAL off)
+  string(APPEND compilers ", ${UNDULA_GPU_PLATFORM} ${CMAKE_CUDA_COMPILER_VERSION}${CMAKE_HIP_COMPILER_VERSION}")
+endif()
+set(build_facts ${CMAKE_CURRENT_BINARY_DIR}/build_facts.cpp)
+add_custom_target(undula_build_facts BYPRODUCTS ${build_facts} VERBATIM
+                  COMMAND ${CMAKE_COMMAND} -Dsource=${PROJECT_SOURCE_DIR} -Dcompilers=${compilers}
+                          -Doutput=${build_facts} -P ${CMAKE_CURRENT_SOURCE_DIR}/build_facts.cmake)
+
+add_library(undula_experiments STATIC ${build_facts})
+add_dependencies(undula_experiments undula_build_facts)
+# One unit per folder: parsing the standard headers costs more than these files do.
+set_target_properties(undula_experiments PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(folder . fields imaging metrics peers runner sweep validation)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  target_sources(undula_experiments PRIVATE ${sources})
+  string(REPLACE . entry group ${folder})
+  list(FILTER sources EXCLUDE REGEX "/(load|profiles|results)\\.cpp$")
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
+endforeach()
+# Their libraries take long to optimize, and run once a case at most.
+set_source_files_properties(runner/load.cpp runner/results.cpp metrics/profiles.cpp PROPERTIES COMPILE_OPTIONS -O1)
+
+target_include_directories(undula_experiments SYSTEM PRIVATE ${UNDULA_YAML_INCLUDE})
+target_link_libraries(undula_experiments
+                      PUBLIC undula_solver undula_api undula_io undula_sample_loops OpenMP::OpenMP_CXX
+                      PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json ${UNDULA_YAML_LIBRARY} ${CMAKE_DL_LIBS})

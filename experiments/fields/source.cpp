@@ -1,0 +1,184 @@
+#include "experiments/fields/source.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "experiments/runner/files.hpp"
+#include "experiments/solver/benchmark.hpp"
+#include "io/array.hpp"
+#include "io/text.hpp"
+
+namespace undula::experiments {
+namespace {
+
+constexpr double most_samples = 0x1p36;
+constexpr int most_steps = 1000000;
+
+// What the port's `zline` gives on its two snapshots at mulfac 8.
+constexpr double early_zline_ratio = 36.8, late_zline_ratio = 26;
+
+std::optional<SampleType> parse_type(const Node& node) {
+  if (!node) return {};
+  return node.choice({"f32", "f64", "float32", "float64"}) % 2 == 0 ? SampleType::f32 : SampleType::f64;
+}
+
+void check_size(const Node& node, const Shape& shape) {
+  double samples = 1;
+  for (int axis = 0; axis < shape.axes; ++axis) samples *= double(shape.extent[axis]);
+  if (samples == 0) node.refuse("the field has no samples");
+  if (samples > most_samples) node.refuse("a field of an experiment is limited to 2^36 samples");
+}
+
+Origin file_origin(const Node& entry, const Node& name, const std::string& path) {
+  io::Expected expected;
+  if (entry["shape"]) expected.shape = entry["shape"].shape();
+  if (io::format_of(path) == io::Format::raw) expected.type = parse_type(entry["dtype"]);
+  const Shape shape = name.blame([&] { return io::read_array(path, expected).shape; });
+  return {.shape = shape, .path = path, .file_type = expected.type};
+}
+
+Origin dataset_origin(const Node& entry) {
+  const std::string& name = entry["dataset"].text();
+  const std::string path = environment("UNDULA_DATA", "data") + "/" + name;
+  if (io::file_exists(path)) return file_origin(entry, entry["dataset"], path);
+  return {.shape = {1, {1}}, .missing = name + " is not in the folder that UNDULA_DATA names"};
+}
+
+Origin formula_origin(const Node& entry) {
+  constexpr Origin::Type types[] = {Origin::Type::sines, Origin::Type::noise, Origin::Type::shells};
+  Origin origin = {types[entry["formula"].choice({"sines", "noise", "shells"})],
+                   entry.required("shape").shape()};
+  origin.seed = entry["seed"].integer_or(0, 0, 1 << 30);
+  origin.non_finite = entry["non_finite"].flag_or(false);
+  if (origin.type != Origin::Type::sines) return origin;
+  for (const Node& item : entry.required("wavenumbers").items()) origin.wavenumbers.push_back(item.number());
+  if (origin.wavenumbers.size() == 1)
+    origin.wavenumbers.resize(origin.shape.axes, origin.wavenumbers.front());
+  if (int(origin.wavenumbers.size()) != origin.shape.axes)
+    entry["wavenumbers"].refuse("expected one value, or one per axis");
+  return origin;
+}
+
+Origin snapshot_origin(const Node& entry, const Node& time) {
+  Origin origin = {Origin::Type::snapshot, entry.required("shape").shape()};
+  const Triple extent = entry["shape"].blame([&] {
+    return solver::extent_of({origin.shape.extent, origin.shape.extent + origin.shape.axes});
+  });
+  const Node& model = entry["model"] ? entry["model"] : entry;
+  origin.model =
+      model.blame([&] { return solver::resolve_model(plain_name(entry["model"].text_or("auto"))); });
+  if (io::to_number(io::unquoted(time.text()))) {
+    origin.step = time.integer(1, most_steps);
+    return origin;
+  }
+  const bool early = time.choice({"early", "late"}) == 0;
+  if (origin.shape.axes == 3) origin.zline_ratio = early ? early_zline_ratio : late_zline_ratio;
+  if (origin.shape.axes == 2) origin.step = early ? solver::early_step(extent) : solver::late_step(extent);
+  return origin;
+}
+
+// The one key that says where the samples come from. The other keys must suit it.
+std::string_view origin_key(const Node& entry) {
+  const Names origins = {"file", "dataset", "formula", "snapshot"};
+  const Names formula_keys = {"wavenumbers", "seed", "non_finite"};
+  Names keys = {"name", "shape", "dtype", "tile", "amplitude", "window", "unit_rms"};
+  keys.insert(keys.end(), origins.begin(), origins.end());
+  if (!entry["file"] && !entry["dataset"]) {
+    if (!entry["snapshot"]) keys.insert(keys.end(), formula_keys.begin(), formula_keys.end());
+    if (!entry["formula"]) keys.emplace_back("model");
+  }
+  entry.allow(keys);
+  const auto given = [&](std::string_view key) { return !entry[key].items().empty(); };
+  if (std::count_if(origins.begin(), origins.end(), given) != 1) {
+    entry.refuse("an entry needs exactly one of file, dataset, formula and snapshot");
+  }
+  return *std::find_if(origins.begin(), origins.end(), given);
+}
+
+Source source_of(const Node& entry, const std::string& name, const Origin& origin) {
+  Source source = {entry["name"].text_or(name), origin, entry["tile"].integer_or(1, 1, 1024),
+                   parse_type(entry["dtype"])};
+  source.amplitude = entry["amplitude"].number_or(1);
+  source.unit_rms = entry["unit_rms"].flag_or(false);
+  check_size(entry, origin.shape);
+  check_size(entry, source.tiled_shape());
+  if (const Node& window = entry["window"]; window && origin.missing.empty()) {
+    std::string text;
+    for (const Node& item : window.items()) text += (text.empty() ? "" : ",") + item.text();
+    source.window = window.blame([&] { return io::parse_window(text, source.tiled_shape()); });
+    check_size(window, source.shape());
+  }
+  return source;
+}
+
+void add_snapshots(const Node& entry, std::vector<Source>& sources) {
+  const auto times = entry["snapshot"].items();
+  for (const Node& time : times) {
+    const Origin origin = snapshot_origin(entry, time);
+    const std::string when = plain_name(time.text()), name = (io::to_number(when) ? "step " : "") + when;
+    Source& source = sources.emplace_back(source_of(entry, name, origin));
+    if (times.size() == 1) continue;
+    source.series = entry["name"].text_or("wavefield");
+    if (entry["name"]) source.name += " " + name;
+  }
+}
+
+void add_sources(const Node& entry, const Context& context, std::vector<Source>& sources) {
+  const std::string_view key = entry.type == Node::Type::scalar ? "file" : origin_key(entry);
+  const Node& value = entry.type == Node::Type::scalar ? entry : entry[key];
+  if (key == "snapshot") {
+    add_snapshots(entry, sources);
+  } else if (key == "formula") {
+    sources.push_back(source_of(entry, plain_name(value.text()), formula_origin(entry)));
+  } else {
+    const Origin origin = key == "file" ? file_origin(entry, value, path_from(context.folder, value.text()))
+                                        : dataset_origin(entry);
+    sources.push_back(source_of(entry, stem_of(value.text()), origin));
+  }
+}
+
+}  // namespace
+
+std::string Origin::key() const {
+  std::string text = std::to_string(int(type)) + "-" + io::shape_text(shape) + "-" + model + path;
+  for (const double number :
+       {double(step), zline_ratio, double(seed), double(non_finite), double(file_type == SampleType::f64)}) {
+    text += "-" + io::number_text(number);
+  }
+  for (const double number : wavenumbers) text += "-" + io::number_text(number);
+  return text;
+}
+
+Shape Source::tiled_shape() const {
+  Shape tiled = origin.shape;
+  for (int axis = 0; axis < tiled.axes; ++axis) tiled.extent[axis] *= tile;
+  return tiled;
+}
+
+Shape Source::shape() const { return window ? io::shape_of(*window, origin.shape.axes) : tiled_shape(); }
+
+std::string Source::key() const {
+  std::string text = origin.key() + " " + std::to_string(tile) + (type ? io::type_name(*type) : "") + " " +
+                     io::number_text(amplitude) + (unit_rms ? " unit " : " ") + io::shape_text(shape());
+  for (int axis = 0; window && axis < origin.shape.axes; ++axis)
+    text += " " + std::to_string(window->begin[axis]);
+  return text;
+}
+
+std::string Source::stamp() const { return origin.path.empty() ? origin.model : stamp_of(origin.path); }
+
+std::vector<Source> parse_sources(const Node& data, const Context& context) {
+  std::vector<Source> sources;
+  std::set<std::string> names;
+  for (const Node& entry : data.items()) {
+    const size_t first = sources.size();
+    add_sources(entry, context, sources);
+    for (size_t i = first; i < sources.size(); ++i) {
+      if (!names.insert(plain_name(sources[i].name)).second)
+        entry.refuse("two entries are called " + io::cited(sources[i].name) + "; give one a name");
+    }
+  }
+  return sources;
+}
+
+}  // namespace undula::experiments

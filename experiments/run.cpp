@@ -1,0 +1,97 @@
+#include "experiments/run.hpp"
+
+#include <algorithm>
+#include <cstdio>
+
+#include "experiments/fields/store.hpp"
+#include "experiments/runner/files.hpp"
+#include "experiments/runner/job.hpp"
+#include "experiments/runner/load.hpp"
+#include "experiments/runner/machine.hpp"
+#include "experiments/runner/python.hpp"
+#include "io/file.hpp"
+#include "io/text.hpp"
+
+namespace undula::experiments {
+namespace {
+
+api::Backend default_backend(api::Backend asked) {
+  if (asked == api::Backend::gpu && !has_gpu())
+    throw Failure(Fault::device, "--backend gpu: " + why_no_gpu());
+  if (asked != api::Backend::automatic) return asked;
+  return has_gpu() ? api::Backend::gpu : api::Backend::cpu;
+}
+
+void add_job(std::vector<Job>& jobs, const std::string& path, Context context) {
+  Node config = parse_yaml(io::text_of(io::Mapping::of_file(path).bytes()), path);
+  if (config.type != Node::Type::map) config.refuse("a config is a set of 'key: value' pairs");
+  const std::string name = stem_of(path);
+  if (name.find_first_not_of('.') == std::string::npos)
+    config.refuse("the file's name cannot name a folder of results");
+  if (std::any_of(jobs.begin(), jobs.end(), [&](const Job& job) { return job.name == name; })) {
+    config.refuse("another config of this run is also called " + io::cited(name) +
+                  ", and would share its folder");
+  }
+  context.folder = io::folder_of(path);
+  jobs.push_back({name, std::move(config), std::make_unique<Context>(std::move(context))});
+}
+
+// A variable of some configs is nothing to the others. Any other key goes to all, which check it.
+void assign(const Assignment& assignment, std::vector<Job>& jobs) {
+  const auto declares = [&](const Job& job) { return assignment.names_variable_of(job.config); };
+  const bool is_variable = std::any_of(jobs.begin(), jobs.end(), declares);
+  for (Job& job : jobs) {
+    if (!is_variable || declares(job)) assignment.apply(job.config);
+  }
+}
+
+std::vector<Job> plan_jobs(const RunOptions& options) {
+  if (options.out.empty()) throw Failure(Fault::argument, "--out names no folder");
+  const api::Backend backend = default_backend(options.backend);
+  const auto fields = std::make_shared<FieldStore>(backend, options.threads,
+                                                   environment("UNDULA_CACHE", options.out + "/.cache"));
+  std::vector<Job> jobs;
+  for (const std::string& name : options.configs) {
+    for (const std::string& path : find_configs(name))
+      add_job(jobs, path, {backend, options.threads, "", fields, nullptr});
+  }
+  for (const std::string& text : options.assignments) assign(Assignment(text), jobs);
+  for (Job& job : jobs) {
+    expand_variables(job.config);
+    plan_job(job);
+  }
+  return jobs;
+}
+
+// The tables are safe by now, so a machine without matplotlib is no reason to fail.
+void draw_report(const std::vector<std::string>& folders, const std::string& out) {
+  constexpr const char* program =
+      "import runpy, sys; sys.path.insert(0, sys.argv.pop(1)); runpy.run_module('analysis', "
+      "run_name='__main__')";
+  const std::string report = (folders.size() == 1 ? folders[0] : out) + "/report.html";
+  std::vector<std::string> arguments = {"-c", program, home_folder(), "--out=" + report, "--"};
+  arguments.insert(arguments.end(), folders.begin(), folders.end());
+  if (Python(arguments, false).wait()) return;
+  std::fputs(
+      "The tables are written, but no report: that takes a Python with NumPy and matplotlib, as python3 or "
+      "in UNDULA_PYTHON.\n",
+      stderr);
+}
+
+}  // namespace
+
+void run(const RunOptions& options) {
+  std::vector<std::string> reported;
+  size_t failed = 0;
+  for (Job& job : plan_jobs(options)) {
+    const std::string folder = options.out + "/" + job.name;
+    failed += run_job(job, folder);
+    job.cases.clear();
+    if (job.wants_report) reported.push_back(folder);
+  }
+  if (!reported.empty()) draw_report(reported, options.out);
+  if (failed > 0)
+    throw Failure(Fault::corrupt, std::to_string(failed) + " of the rows failed; the table says why");
+}
+
+}  // namespace undula::experiments

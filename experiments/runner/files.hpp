@@ -1,0 +1,26 @@
+// Where the runner finds and keeps things.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace undula::experiments {
+
+// The variable's value, or `fallback` if it is unset or empty.
+std::string environment(const char* name, const std::string& fallback = "");
+
+// The folder that holds configs/ and analysis/: $UNDULA_HOME, the installed one, or the source tree.
+std::string home_folder();
+
+// A file, the YAML files of a folder, or either of them among the configs that come with the program.
+std::vector<std::string> find_configs(const std::string& name);
+
+// The file's name without folder and extension.
+std::string stem_of(const std::string& path);
+// `path` as seen from `folder`, which is empty or ends in a slash.
+std::string path_from(const std::string& folder, const std::string& path);
+void make_folder(const std::string& path);
+// Changes whenever the file does.
+std::string stamp_of(const std::string& path);
+
+}  // namespace undula::experiments

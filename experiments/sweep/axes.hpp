@@ -1,0 +1,15 @@
+// The axes of a sweep. Each is a list of choices, and a choice sets part of a point.
+#pragma once
+
+#include "experiments/sweep/points.hpp"
+
+namespace undula::experiments {
+
+// False drops the point: the choice means nothing to its codec, and an earlier one stands for it.
+using Choice = std::function<bool(Point&)>;
+using Axis = std::vector<Choice>;
+
+// Codecs, qualities, variants of `ans`, backends, threads and tunings, in that order.
+std::vector<Axis> parse_axes(const Node& sweep, const std::vector<api::Backend>& backends);
+
+}  // namespace undula::experiments

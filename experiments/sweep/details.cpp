@@ -1,0 +1,83 @@
+#include "experiments/sweep/details.hpp"
+
+#include <cstring>
+
+#include "experiments/metrics/profiles.hpp"
+#include "experiments/peers/own_coder.hpp"
+#include "experiments/validation/records.hpp"
+#include "reference_cpu/published/coders.hpp"
+
+namespace undula::experiments {
+namespace {
+
+Array on_host_as_f32(const Array& array) {
+  return packed(array.type == SampleType::f32 ? array : gathered(array, array.shape, SampleType::f32), false);
+}
+
+void add_slices(const Array& input, const Array& decoded, std::vector<Exhibit>& exhibits) {
+  Exhibit original = central_slice(input), error = central_slice(decoded);
+  for (size_t i = 0; i < error.values.size(); ++i) error.values[i] -= original.values[i];
+  original.name = "slice";
+  error.name = "error_slice";
+  exhibits.insert(exhibits.end(), {original, error});
+}
+
+// The container is counted as it is. The published coders' payload also has a size for empty blocks, which
+// the container does not store, so those are in `payload_bytes` and in none of the parts.
+void describe_published_bytes(const Header& header, Bytes stream, Row& row) {
+  const Grid grid = make_grid(header.shape, header.rank);
+  const std::vector<Bytes> bodies = bodies_of(stream);
+  uint64_t fixed = 0, significance = 0, values = 0;
+#pragma omp parallel for schedule(dynamic, 16) reduction(+ : fixed, significance, values)
+  for (uint32_t block = 0; block < header.blocks; ++block) {
+    if (header.entry(block) == raw_entry) values += bodies[block].size();
+    if (header.entry(block) == raw_entry || header.entry(block) == empty_entry) continue;
+    std::vector<uint32_t> words(bodies[block].size() / 4);
+    std::memcpy(words.data(), bodies[block].data(), bodies[block].size());
+    const auto parts =
+        reference::break_down(header.codec, slice_count(grid, place_of(grid, block)), words, header.rank);
+    fixed += parts.fixed;
+    significance += parts.significance;
+    values += parts.values;
+  }
+  row.set("index_bytes", double(stream.size() - fixed - significance - values))
+      .set("fixed_bytes", double(fixed));
+  row.set("significance_bytes", double(significance)).set("value_bytes", double(values));
+}
+
+}  // namespace
+
+void describe_bytes(Coder& coder, Row& row) {
+  auto* own = dynamic_cast<OwnCoder*>(&coder);
+  if (own == nullptr) return;
+  const std::vector<std::byte> stream = own->copy_stream();
+  const Header header = api::inspect(stream);
+  if (header.codec <= Codec::quadtree) {
+    describe_published_bytes(header, stream, row);
+  } else {
+    row.set("index_bytes", double(stream.size()) - double(header.payload_bytes))
+        .set("coded_bytes", double(header.payload_bytes));
+  }
+}
+
+std::vector<Exhibit> exhibits_of(const Point& point, const Array& input, const Measurement& result) {
+  std::vector<Exhibit> exhibits;
+  if (point.details.slices) add_slices(input, result.decoded, exhibits);
+  if (point.details.histogram || point.details.spectrum) {
+    const Array original = on_host_as_f32(input), decoded = on_host_as_f32(result.decoded);
+    const double rms_error = result.errors.relative_error() * result.errors.rms();
+    if (point.details.histogram) exhibits.push_back(error_histogram(original, decoded, rms_error));
+    if (point.details.spectrum) {
+      const auto [signal, error] = spectra(original, decoded);
+      exhibits.insert(exhibits.end(), {signal, error, seam_profile(original, decoded)});
+    }
+  }
+  // Those of the original are the same for every coder, and the record keeps one of each.
+  for (Exhibit& exhibit : exhibits) {
+    const bool of_original = exhibit.name == "slice" || exhibit.name == "spectrum";
+    exhibit.labels.set(of_original ? Row().set("data", point.source->name) : point.labels);
+  }
+  return exhibits;
+}
+
+}  // namespace undula::experiments

@@ -1,0 +1,85 @@
+#include "experiments/sweep/matching.hpp"
+
+#include <cmath>
+
+#include "experiments/peers/peers.hpp"
+#include "experiments/sweep/measure.hpp"
+#include "experiments/sweep/search.hpp"
+#include "io/text.hpp"
+
+namespace undula::experiments {
+namespace {
+
+// All that the error depends on, but for the setting's value.
+std::string curve_of(const Method& method) {
+  const api::Options& options = method.options;
+  return method.codec + " " + std::string(api::name_of(options.quality)) + " " +
+         std::string(options.transform ? api::name_of(*options.transform) : "") +
+         (options.bin_centres ? " " : " edges ");
+}
+
+}  // namespace
+
+Array input_for(const Method& method, const Data& data) {
+  return find_peer(method.codec) == nullptr ? data.array : packed(data.array, data.array.on_device);
+}
+
+double Matcher::error_of(const Source& source, const Method& method) {
+  const std::string key = source.key() + curve_of(method) + io::number_text(method.options.value);
+  if (const auto known = errors_.find(key); known != errors_.end()) return known->second;
+  const Array input = input_for(method, context_.fields->get(source, method.on_device()));
+  const auto coder = make_coder(method, input.shape, input.type, *context_.peers);
+  return errors_[key] = measure(*coder, input, 0).errors.relative_error();
+}
+
+Method Matcher::matched(const Source& source, Method method, double target, bool at_most) {
+  if (target <= 0 || !std::isfinite(target))
+    throw Failure(Fault::unsupported, "an error of " + io::number_text(target) + " cannot be searched for");
+  const double rms = context_.fields->get(source, method.on_device()).rms;
+  const auto error_at = [&](double value) {
+    method.options.value = value;
+    return error_of(source, method);
+  };
+  const double unit = method.options.quality == Quality::scale || rms == 0 ? 1 : rms;
+  method.options.value = search_setting(error_at, target, 8 * target * unit, at_most);
+  return method;
+}
+
+// A peer has one setting. An SNR is searched for; a step and a scale convert by the RMS, and stand for a
+// bound.
+Method Matcher::native(const Source& source, Method method) {
+  const PeerRow* peer = find_peer(method.codec);
+  api::Options& options = method.options;
+  const Quality asked = options.quality;
+  if (peer == nullptr || !peer->quality || asked == *peer->quality || asked == Quality::max_error)
+    return method;
+  options.quality = *peer->quality;
+  if (asked == Quality::snr) return matched(source, method, std::pow(10, -options.value / 20), true);
+  const double rms = context_.fields->get(source, method.on_device()).rms;
+  if (asked == Quality::scale && rms > 0) options.value *= rms;
+  if (options.quality == Quality::scale && rms > 0) options.value /= rms;
+  return method;
+}
+
+Method Matcher::resolve(const Point& point, Row& row) {
+  if (!point.reference) return native(*point.source, point.method);
+  Method leader = point.reference->method, method = point.method;
+  leader.options.backend = nearest_backend(leader.codec, context_.backend);
+  leader.options.threads = context_.threads;
+  leader = native(*point.source, leader);
+  const double target = error_of(*point.source, leader);
+  row.set("target_error", target);
+  const PeerRow* peer = find_peer(method.codec);
+  method.options.quality = peer != nullptr && peer->quality ? *peer->quality : point.reference->by;
+  if (curve_of(method) == curve_of(leader)) {
+    method.options.value = leader.options.value;
+  } else if (method.options.quality == Quality::snr) {
+    method.options.value = -20 * std::log10(target);
+  } else {
+    method = matched(*point.source, method, target, false);
+  }
+  method.options.value /= point.reference->finer;
+  return method;
+}
+
+}  // namespace undula::experiments

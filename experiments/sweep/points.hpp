@@ -1,0 +1,34 @@
+// A config's `sweep` as a list of points: every combination of its data, codecs, qualities and variants.
+#pragma once
+
+#include "experiments/fields/source.hpp"
+#include "experiments/peers/coder.hpp"
+
+namespace undula::experiments {
+
+// The measured error of one coder, for others to match.
+struct Reference {
+  Method method;
+  Quality by;    // the quality that our codecs get there with
+  double finer;  // then their step or bound is divided by this
+};
+
+// What a row records besides sizes, errors and times.
+struct Details {
+  bool slices = false, histogram = false, spectrum = false, bytes = false;
+};
+
+struct Point {
+  std::shared_ptr<const Source> source;
+  Method method;
+  std::optional<Reference> reference = {};
+  Details details = {};
+  int repeats = 0;
+  Row labels = {};
+};
+
+// Data varies slowest, and the backend and its settings fastest. A sweep that names none takes `backends`.
+std::vector<Point> parse_points(const Node& config, const Context& context,
+                                const std::vector<api::Backend>& backends);
+
+}  // namespace undula::experiments

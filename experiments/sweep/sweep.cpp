@@ -1,0 +1,82 @@
+#include "experiments/sweep/sweep.hpp"
+
+#include <cmath>
+
+#include "experiments/peers/peers.hpp"
+#include "experiments/runner/machine.hpp"
+#include "experiments/sweep/details.hpp"
+#include "experiments/sweep/matching.hpp"
+#include "io/text.hpp"
+
+namespace undula::experiments {
+namespace {
+
+void describe_data(const Source& source, const Data& data, Row& row) {
+  row.set("shape", io::shape_text(data.array.shape)).set("dtype", io::type_name(data.array.type));
+  if (data.step > 0)
+    row.set("model", source.origin.model).set("series", source.series).set("time_step", data.step);
+  row.set("input_hash", data.hash).set("rms", data.rms).set("raw_bytes", double(data.array.bytes()));
+}
+
+void describe_loss(const Measurement& result, Row& row) {
+  const auto bytes = double(result.stream_bytes);
+  const Errors& errors = result.errors;
+  row.set("stream_bytes", bytes).set("ratio", double(result.decoded.bytes()) / bytes);
+  row.set("bits_per_sample", 8 * bytes / double(result.decoded.count()))
+      .set("relative_error", errors.relative_error());
+  row.set("snr_db", errors.snr_db()).set("psnr_db", errors.psnr_db()).set("max_error", errors.max_error());
+  row.set("decoded_hash", hash_of(result.decoded));
+}
+
+void describe_speed(const Measurement& result, Row& row) {
+  const double gigabytes = double(result.decoded.bytes()) / 1e9;
+  row.set("encode_ms", 1e3 * result.encode_seconds).set("decode_ms", 1e3 * result.decode_seconds);
+  row.set("encode_gbs", gigabytes / result.encode_seconds)
+      .set("decode_gbs", gigabytes / result.decode_seconds);
+}
+
+void judge(const Point& point, const Method& method, const Errors& errors, Row& row) {
+  const double miss = errors.relative_error() / io::to_number(row.get("target_error")).value_or(NAN) - 1;
+  if (point.reference && point.reference->finer == 1 && std::abs(miss) > 0.03) {
+    row.set("note", "nearest error: " + io::number_text(std::round(100 * (1 + miss))) + "% of the target");
+  }
+  if (find_peer(method.codec) != nullptr) return;
+  if (const std::string broken = broken_promise(method.options, errors); !broken.empty())
+    row.set("status", "failed").set("note", broken);
+}
+
+Finding run_point(const Point& point, const Context& context, Matcher& matcher) {
+  const Data data = context.fields->get(*point.source, point.method.on_device());
+  Row row;
+  describe_data(*point.source, data, row);
+  const Method method = matcher.resolve(point, row);
+  const Array input = input_for(method, data);
+  const auto coder = make_coder(method, input.shape, input.type, *context.peers);
+  const Measurement result = measure(*coder, input, point.repeats);
+  if (!point.labels.get("quality").empty()) row.set("setting", method.options.value);
+  describe_loss(result, row);
+  coder->describe_stream(row);
+  row.set("device", device_name(input.on_device));
+  if (!input.on_device) row.set("threads", coder->own_seconds() ? 1 : thread_count(method.options.threads));
+  if (point.repeats > 0) {
+    describe_speed(result, row);
+    coder->describe_stages(input, result.decoded, row);
+  }
+  judge(point, method, result.errors, row);
+  if (point.details.bytes) describe_bytes(*coder, row);
+  return {{row}, exhibits_of(point, input, result)};
+}
+
+}  // namespace
+
+std::vector<Case> plan_sweep(const Node& config, const Context& context) {
+  const auto matcher = std::make_shared<Matcher>(context);
+  std::vector<Case> cases;
+  for (const Point& point : parse_points(config, context, {context.backend})) {
+    cases.push_back({point.labels, [point, &context, matcher] { return run_point(point, context, *matcher); },
+                     point.source->stamp()});
+  }
+  return cases;
+}
+
+}  // namespace undula::experiments
