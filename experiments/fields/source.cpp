@@ -158,8 +158,9 @@ Shape Source::tiled_shape() const {
 Shape Source::shape() const { return window ? io::shape_of(*window, origin.shape.axes) : tiled_shape(); }
 
 std::string Source::key() const {
-  std::string text = origin.key() + " " + std::to_string(tile) + (type ? io::type_name(*type) : "") + " " +
-                     io::number_text(amplitude) + (unit_rms ? " unit " : " ") + io::shape_text(shape());
+  std::string text = origin.key() + " " + std::to_string(tile) +
+                     (type ? std::string(api::name_of(*type)) : "") + " " + io::number_text(amplitude) +
+                     (unit_rms ? " unit " : " ") + io::shape_text(shape());
   for (int axis = 0; window && axis < origin.shape.axes; ++axis)
     text += " " + std::to_string(window->begin[axis]);
   return text;

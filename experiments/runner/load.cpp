@@ -78,11 +78,19 @@ class Converter {
   void add_pairs(const YAML::Node& yaml, Node& node, size_t depth) {
     node.type = Node::Type::map;
     std::set<std::string> seen;
+    Node merged;
     for (const auto& pair : yaml) {
       if (!pair.first.IsScalar() || !is_utf8(pair.first.Scalar())) node.refuse("a key must be a word");
-      node.children.push_back(
-          convert(pair.second, key_of(pair.first.Scalar()), pair.first.Mark(), depth + 1));
-      if (!seen.insert(node.children.back().key).second) node.children.back().refuse("the key appears twice");
+      Node child = convert(pair.second, key_of(pair.first.Scalar()), pair.first.Mark(), depth + 1);
+      if (!seen.insert(child.key).second) child.refuse("the key appears twice");
+      (child.key == "<<" ? merged : node.children.emplace_back()) = std::move(child);
+    }
+    // YAML's merge key adds the pairs of other maps, where the key is new.
+    for (const Node& other : merged.items()) {
+      if (other.type != Node::Type::map) other.refuse("only maps can be merged");
+      for (const Node& child : other.children) {
+        if (seen.insert(child.key).second) node.children.push_back(child);
+      }
     }
   }
 

@@ -1,0 +1,20 @@
+title: Where the bytes of ans are saved
+description: >
+  From octree to ans, one change at a time, each at octree's error for mulfac 8: a byte histogram coder, the
+  class model, reconstruction at bin centres, the DCT, and the better transform for each block.
+variables: {size: 512}
+data:
+  - {snapshot: [early, late], shape: [$size, $size, $size]}
+sweep:
+  - {name: published, codecs: octree, mulfac: 8, repeats: 0}
+  - {name: + byte rANS, codecs: octree-ans, mulfac: 8, repeats: 0}
+  - name: + class model
+    codecs: ans
+    same_error: &error {codec: octree, mulfac: 8}
+    transforms: wavelet
+    bin_centres: false
+    repeats: 0
+  - {name: + bin centres, codecs: ans, same_error: *error, transforms: wavelet, repeats: 0}
+  - {name: + DCT, codecs: ans, same_error: *error, transforms: dct, repeats: 0}
+  - {name: + choice per block, codecs: ans, same_error: *error, transforms: best, repeats: 0}
+figures: [ablation]

@@ -1,0 +1,51 @@
+title: Beside CvxCompress, zfp, SZ3 and SPERR
+description: >
+  Two crops of wavefields and the public fields, from the folder that UNDULA_DATA names. Every byte of our
+  streams counts; for zfp, SZ3 and SPERR, the bytes of one HDF5 chunk. Those three run on one thread, so all
+  rows do.
+data:
+  - dataset: fields/wave_early.npy
+  - dataset: fields/wave_late.npy
+  - dataset: fields/penobscot.npy
+  - dataset: fields/forge_das.npy
+  - dataset: fields/vorticity.npy
+  - dataset: fields/cesm_precipitation.npy
+  - dataset: fields/cesm_temperature.npy
+sweep:
+  - name: curves
+    data: &volumes [wave_early, wave_late, vorticity]
+    codecs: [zline, segrle, bitmap, bitmap-line, twolevel, octree-line, octree, octree-ans, cvx, cvxcompress]
+    scale: &scales [0.002, 0.006, 0.02, 0.06, 0.2, 0.6]
+    <<: &plain {backends: cpu, repeats: 0, details: []}
+  - {name: curves, data: [penobscot, forge_das, cesm_precipitation, cesm_temperature],
+     codecs: [zline, quadtree, cvx, cvxcompress], scale: *scales, <<: *plain}
+  - {name: curves, codecs: ans, transforms: best, scale: *scales, <<: *plain}
+  - {name: curves, codecs: [sz3, sperr, sperr-psnr], scale: [0.0005, 0.002, 0.006, 0.02, 0.06, 0.2], <<: *plain}
+  - {name: curves, codecs: zfp, scale: [0.006, 0.02, 0.06, 0.2, 0.6, 2], <<: *plain}
+  - {name: curves, codecs: [fp8, bfloat16, binary16], <<: *plain}
+  - name: 40 dB
+    codecs: [ans, cvxcompress, zfp, sz3, sperr, sperr-psnr]
+    snr: 40
+    backends: cpu
+    threads: 1
+    repeats: 3
+    details: []
+  - name: errors
+    data: [wave_late, penobscot]
+    codecs: [ans, cvxcompress, zfp, sz3, sperr]
+    snr: 40
+    backends: cpu
+    repeats: 0
+figures:
+  - type: rate_distortion
+    title: Our codecs
+    where: {sweep: curves, data: *volumes,
+            codec: [zline, segrle, bitmap, bitmap-line, twolevel, octree-line, octree, octree-ans, cvx, ans]}
+  - type: rate_distortion
+    title: Beside the peers
+    where: {sweep: curves, codec: [octree, quadtree, ans, cvxcompress, zfp, sz3, sperr-psnr, fp8, bfloat16, binary16]}
+  - {type: rate_difference, where: {sweep: curves}, baseline: ans}
+  - {type: ratio_speed, where: {sweep: 40 dB, data: [wave_late, penobscot]}}
+  - slices
+  - histogram
+  - spectrum
