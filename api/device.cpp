@@ -21,6 +21,16 @@ void* upload_to(gpu::Buffer& buffer, const void* data, size_t bytes, gpu::Queue 
   return buffer.data();
 }
 
+bool in_place(const void* address, size_t alignment) {
+  return gpu::is_device_pointer(address) && reinterpret_cast<uintptr_t>(address) % alignment == 0;
+}
+
+bool is_device_array(const void* data, SampleType type) {
+  if (in_place(data, sample_bytes(type))) return true;
+  if (!gpu::is_device_pointer(data)) return false;
+  throw Failure(Fault::argument, "an array in device memory must be aligned to the size of its samples");
+}
+
 }  // namespace
 
 void transfer(void* to, const void* from, size_t bytes, gpu::Queue queue) {
@@ -58,7 +68,7 @@ Field Device::field(const void* data, const int64_t* strides, const Window& wind
 
 Field Device::upload(const Input& input) {
   const Shape& shape = request_.shape;
-  if (gpu::is_device_pointer(input.data)) return field(input.data, input.strides, whole(shape));
+  if (is_device_array(input.data, request_.type)) return field(input.data, input.strides, whole(shape));
   const size_t bytes = sample_count(shape) * sample_bytes(request_.type);
   const void* data = input.data;
   if (!is_packed(shape, input.strides)) {
@@ -69,31 +79,32 @@ Field Device::upload(const Input& input) {
   return field(upload_to(samples_, data, bytes, input.queue), nullptr, whole(shape));
 }
 
-uint64_t Device::encode(const Input& input, uint64_t worst_case) {
+Bytes Device::encode(const Input& input, std::span<std::byte> buffer, uint64_t worst_case) {
+  if (!in_place(buffer.data(), 4))
+    buffer = {static_cast<std::byte*>(room_in(stream_, worst_case)), worst_case};
   plan_->encode({.field = upload(input),
-                 .stream = room_in(stream_, worst_case),
-                 .capacity = worst_case,
+                 .stream = buffer.data(),
+                 .capacity = buffer.size(),
                  .metadata = upload_to(extras_, input.metadata.data(), input.metadata.size(), input.queue),
                  .metadata_bytes = uint32_t(input.metadata.size()),
                  .rms = input.rms,
                  .queue = input.queue});
-  return plan_->wait();
+  return buffer.first(plan_->wait());
 }
 
 void Device::decode(Bytes stream, const Output& output) {
-  const bool usable =
-      gpu::is_device_pointer(stream.data()) && reinterpret_cast<uintptr_t>(stream.data()) % 4 == 0;
+  const bool usable = in_place(stream.data(), 4);
   const void* source =
       usable ? stream.data() : upload_to(stream_, stream.data(), stream.size(), output.queue);
   const Window window = output.window.value_or(whole(request_.shape));
   const Shape shape = shape_of(window, request_.shape.axes);
   const size_t bytes = sample_count(shape) * sample_bytes(request_.type);
-  const bool in_place = gpu::is_device_pointer(output.data);
-  const Field target = in_place ? field(output.data, output.strides, window)
-                                : field(room_in(samples_, bytes), nullptr, window);
+  const bool direct = is_device_array(output.data, request_.type);
+  const Field target =
+      direct ? field(output.data, output.strides, window) : field(room_in(samples_, bytes), nullptr, window);
   plan_->decode({.window = target, .stream = source, .bytes = stream.size(), .queue = output.queue});
   plan_->wait();
-  if (in_place) return;
+  if (direct) return;
   if (is_packed(shape, output.strides)) return transfer(output.data, target.data, bytes, output.queue);
   packed_.resize(bytes);
   transfer(packed_.data(), target.data, bytes, output.queue);

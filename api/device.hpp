@@ -14,9 +14,8 @@ class Device {
 
   gpu::Plan& plan() { return *plan_; }
 
-  // Leaves the stream in the device's memory, at `stream()`. `worst_case` bounds its length.
-  uint64_t encode(const Input& input, uint64_t worst_case);
-  const std::byte* stream() const { return stream_.as<std::byte>(); }
+  // Gives the stream, in device memory: in `buffer` if that is there, else in one of `worst_case` bytes.
+  Bytes encode(const Input& input, std::span<std::byte> buffer, uint64_t worst_case);
   void decode(Bytes stream, const Output& output);
   double rms(const Input& input);
 

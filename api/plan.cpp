@@ -9,9 +9,16 @@
 #include "api/strided.hpp"
 #include "core/float_mode.hpp"
 #include "core/published/format.hpp"
-#include "fast_cpu/kernels.hpp"
 #include "reference_cpu/cvx/codec.hpp"
 #include "reference_cpu/pipeline.hpp"
+
+#if __has_include("fast_cpu/kernels.hpp")
+#include "fast_cpu/kernels.hpp"
+#else
+namespace undula::fast {
+inline const BlockKernels* kernels() { return nullptr; }
+}  // namespace undula::fast
+#endif
 
 namespace undula::api {
 namespace {
@@ -91,16 +98,17 @@ struct Plan::State {
     return stream.size();
   }
 
-  uint64_t encode_on_gpu(const Input& input, uint64_t worst_case, const reference::Destination& to) const {
-    const uint64_t bytes = device->encode(input, worst_case);
+  uint64_t encode_on_gpu(const Input& input, const reference::Destination& to) const {
+    const Bytes coded = device->encode(input, to.buffer, max_stream_bytes(input.metadata.size()));
+    const uint64_t bytes = coded.size();
     if (to.sink != nullptr) {
       std::vector<std::byte> stream(bytes);
-      transfer(stream.data(), device->stream(), bytes, input.queue);
+      transfer(stream.data(), coded.data(), bytes, input.queue);
       const uint64_t head = head_bytes(stream, bytes);
       (*to.sink)(head, Bytes(stream).subspan(head));
       (*to.sink)(0, Bytes(stream).first(head));
-    } else if (bytes <= to.buffer.size()) {
-      transfer(to.buffer.data(), device->stream(), bytes, input.queue);
+    } else if (bytes <= to.buffer.size() && coded.data() != to.buffer.data()) {
+      transfer(to.buffer.data(), coded.data(), bytes, input.queue);
     }
     if (input.progress) input.progress(Pass::encode, grid.blocks, grid.blocks);
     return bytes;
@@ -126,10 +134,9 @@ struct Plan::State {
   uint64_t encode(const Input& input, const reference::Destination& to) {
     const DefaultFloatMode mode;
     check(input);
-    const uint64_t bytes = codec() == Codec::cvx ? encode_by_cvx(input, to)
-                           : backend() == Backend::gpu
-                               ? encode_on_gpu(input, max_stream_bytes(input.metadata.size()), to)
-                               : encode_on_cpu(input, to);
+    const uint64_t bytes = codec() == Codec::cvx       ? encode_by_cvx(input, to)
+                           : backend() == Backend::gpu ? encode_on_gpu(input, to)
+                                                       : encode_on_cpu(input, to);
     report("encode", backend(), codec(), bytes);
     return bytes;
   }

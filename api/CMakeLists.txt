@@ -1,0 +1,29 @@
+# The shipped solution files become one string, so the library reads nothing from its installation.
+file(GLOB solution_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/solutions/*.txt)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${solution_files})
+set(solutions "")
+foreach(file ${solution_files})
+  file(READ ${file} text)
+  string(APPEND solutions "${text}\n")
+endforeach()
+file(CONFIGURE OUTPUT built_in_solutions.inc CONTENT "R\"solutions(@solutions@)solutions\"\n" @ONLY)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(undula_api STATIC ${sources})
+target_include_directories(undula_api PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(undula_api PUBLIC undula_gpu $<TARGET_NAME_IF_EXISTS:undula_fast> undula_reference)
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/gpu/codec.cpp AND NOT EXISTS ${PROJECT_SOURCE_DIR}/gpu/plan.cpp)
+  add_library(undula_unlinked STATIC public/unlinked.cpp)
+  target_link_libraries(undula_api PUBLIC undula_unlinked)
+endif()
+
+# The C interface, apart from the shared library so that tests can also link it with the kernels' CPU layer.
+add_library(undula_c OBJECT public/structs.cpp public/undula.cpp)
+target_compile_definitions(undula_c PRIVATE UNDULA_VERSION="${PROJECT_VERSION}")
+
+add_library(undula SHARED)
+add_library(undula::undula ALIAS undula)
+target_link_libraries(undula PRIVATE undula_c undula_api)
+target_include_directories(undula INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_options(undula PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/public/exports.map)
+set_target_properties(undula PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

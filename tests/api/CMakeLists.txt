@@ -1,0 +1,2 @@
+undula_test(api_test undula_c undula_api GTest::gmock)
+add_subdirectory(gpu)

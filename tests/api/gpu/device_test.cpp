@@ -1,0 +1,149 @@
+#include <undula/undula.hpp>
+
+#include "api/solutions.hpp"
+#include "api/tune.hpp"
+#include "manual_example.inc"
+#include "tests/api/solution_file.hpp"
+#include "tests/api/support.hpp"
+#include "tests/emulator/gpu_test.hpp"
+
+namespace undula::api_test {
+namespace {
+
+UNDULA_GPU_SUITE(DeviceApi);
+
+// Three blocks: coded, raw and empty ones.
+const Shape box = {3, {66, 9, 20}};
+const std::vector<uint64_t> box_extents = {66, 9, 20};
+
+Options on_gpu(undula_quality quality, double value) {
+  Options options(quality, value);
+  options.backend = "gpu";
+  return options;
+}
+
+Call on_queue(gpu::Queue queue) {
+  Call call;
+  call.gpu_stream = queue;
+  return call;
+}
+
+Stream stream_in(const gpu::Buffer& buffer, size_t bytes) {
+  Stream stream = gpu::to_host<std::byte>(buffer);
+  stream.resize(bytes);
+  return stream;
+}
+
+TEST_P(DeviceApi, HostArraysAreStagedWithTheSameResult) {
+  const std::vector<float> samples = wave(box, true);
+  const int64_t transposed[] = {1, 66, int64_t(66) * 9};
+  const api::Input input = {
+      .data = samples.data(), .strides = transposed, .metadata = std::as_bytes(std::span("ab"))};
+  for (api::Options options : {at(Quality::scale, 0.1), at(Quality::snr, 30)}) {
+    const Stream expected = api::Plan(box, SampleType::f32, options).encode(input);
+    options.backend = api::Backend::gpu;
+    EXPECT_EQ(api::Plan(box, SampleType::f32, options).encode(input), expected);
+    const Window window = {{5, 1, 2}, {66, 8, 19}};
+    EXPECT_TRUE(same_bits(decoded(expected, window, options), decoded(expected, window)));
+  }
+}
+
+TEST_P(DeviceApi, FinishingCallsTakeEitherMemory) {
+  const std::vector<float> samples = wave(box);
+  const Stream expected = encoded(box, samples, at(Quality::step, 0.1));
+  Plan<float> plan(box_extents, on_gpu(UNDULA_STEP, 0.1));
+  const gpu::Buffer array = gpu::to_device(samples);
+  EXPECT_EQ(plan.compress(array.as<float>()), expected);
+  EXPECT_EQ(plan.rms(array.as<float>()), Plan<float>(box_extents, {UNDULA_STEP, 1}).rms(samples.data()));
+  const gpu::Buffer stream(plan.max_stream_bytes());
+  EXPECT_EQ(stream_in(stream, plan.compress(samples.data(), stream.data(), stream.size())), expected);
+  Info info;
+  check(undula_inspect_device(stream.data(), stream.size(), nullptr, &info));
+  EXPECT_EQ(info.stream_bytes, expected.size());
+  plan.decompress(stream.data(), stream.size(), array.as<float>());
+  EXPECT_TRUE(same_bits(gpu::to_host<float>(array), decoded(expected)));
+}
+
+TEST_P(DeviceApi, AGraphReplaysOnNewSamples) {
+  std::vector<float> samples = wave(box);
+  Plan<float> plan(box_extents, on_gpu(UNDULA_SCALE, 0.1));
+  const gpu::Buffer array = gpu::to_device(samples);
+  const gpu::Buffer result(array.size());
+  const gpu::Buffer stream(plan.max_stream_bytes());
+  const gpu::Buffer rms(sizeof(double));
+  const gpu::OwnedQueue queue;
+  const gpu::Graph graph(queue, [&] {
+    Call call = on_queue(queue);
+    plan.rms_async(array.as<float>(), rms.as<double>(), call);
+    call.device_rms = rms.as<double>();
+    plan.compress_async(array.as<float>(), stream.data(), stream.size(), call);
+    plan.decompress_async(stream.data(), stream.size(), result.as<float>(), on_queue(queue));
+  });
+  for (const float factor : {3.0F, -0.01F}) {
+    for (float& sample : samples) sample = sample * factor + 1;
+    gpu::copy(array.data(), samples.data(), array.size(), queue);
+    graph.replay(queue);
+    const Stream expected = encoded(box, samples, at(Quality::scale, 0.1));
+    EXPECT_TRUE(same_bits(gpu::to_host<float>(result, queue), decoded(expected)));
+    EXPECT_EQ(stream_in(stream, expected.size()), expected);
+  }
+}
+
+TEST_P(DeviceApi, ErrorsArriveOnWaiting) {
+  const std::vector<float> samples = wave(box);
+  Stream expected = encoded(box, samples, at(Quality::step, 0.1));
+  Plan<float> plan(box_extents, on_gpu(UNDULA_STEP, 0.1));
+  const gpu::Buffer array = gpu::to_device(samples);
+  const gpu::Buffer stream = gpu::to_device(Stream(expected.size(), std::byte(0x5A)));
+  plan.compress_async(array.as<float>(), stream.data(), expected.size() - 4);
+  EXPECT_EQ(undula_wait(plan.get(), nullptr), UNDULA_ERROR_CAPACITY);
+  EXPECT_EQ(gpu::to_host<uint32_t>(stream).back(), 0x5A5A5A5AU);
+  expected[api::inspect(expected).records_offset() + 4] ^= std::byte(1);
+  const gpu::Buffer damaged = gpu::to_device(expected);
+  plan.decompress_async(damaged.data(), damaged.size(), array.as<float>());
+  EXPECT_EQ(undula_wait(plan.get(), nullptr), UNDULA_ERROR_CORRUPT);
+  EXPECT_EQ(undula_compress_async(plan.get(), samples.data(), stream.data(), 8, nullptr),
+            UNDULA_ERROR_ARGUMENT);
+  EXPECT_THAT(undula_error_message(), HasSubstr("device memory"));
+}
+
+TEST_P(DeviceApi, TheManualsLoopKeepsSeveralSnapshotsInFlight) {
+  constexpr int steps = 3;
+  constexpr size_t slot = 32768;
+  const std::vector<std::vector<float>> fields = {wave(box), std::vector<float>(sample_count(box)),
+                                                  wave(box, true)};
+  Plan<float> plan(box_extents, on_gpu(UNDULA_STEP, 0.1));
+  const gpu::Buffer field(4 * sample_count(box));
+  const gpu::Buffer store(steps * slot);
+  const gpu::Buffer outcomes(steps * sizeof(undula_outcome));
+  const gpu::OwnedQueue solver;
+  const gpu::OwnedQueue tail;
+  const auto advance = [&](int step) { gpu::copy(field.data(), fields[step].data(), field.size(), solver); };
+  forward(plan, advance, steps, field.as<float>(), store.as<char>(), slot, outcomes.as<undula_outcome>(),
+          solver, tail);
+  const auto results = gpu::to_host<undula_outcome>(outcomes, tail);
+  const Stream stored = gpu::to_host<std::byte>(store);
+  for (int step = 0; step < steps; ++step) {
+    ASSERT_EQ(undula_check_outcome(&results[step]), UNDULA_OK) << undula_error_message();
+    const std::byte* first = &stored[step * slot];
+    EXPECT_EQ(Stream(first, first + results[step].stream_bytes),
+              encoded(box, fields[step], at(Quality::step, 0.1)));
+  }
+}
+
+TEST_P(DeviceApi, TuningWritesWhatLaterPlansLoad) {
+  const std::string other = api::text_of(api::Solution{{"made_up", "ans", "small"}, {.prefetch = 2}});
+  const SolutionFile file(other);
+  EXPECT_EQ(api::tune({.path = "", .report = {}, .codecs = {Codec::octree}, .sides = {32}, .repeats = 1}),
+            file.path);
+  std::vector<api::Solution> solutions = api::read_solutions(file.path);
+  ASSERT_EQ(solutions.size(), 2U);
+  EXPECT_EQ(api::text_of(solutions[0]), other);
+  solutions[1].tuning.copy_threads = 32;
+  std::ofstream(file.path) << api::text_of(solutions[1]);
+  api::Plan plan(box, SampleType::f32, at(Quality::step, 1));
+  EXPECT_EQ(api::text_of(plan.device().tuning()), api::text_of(solutions[1].tuning));
+}
+
+}  // namespace
+}  // namespace undula::api_test
