@@ -1,4 +1,13 @@
 find_package(GTest REQUIRED)
+set(UNDULA_SKIP_TESTS "" CACHE STRING "Folders of tests/ to leave out")
+
+# The test programs that need no GPU, which the sanitizer build makes and runs.
+add_custom_target(host_tests)
+function(undula_add_host_test name)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES LABELS host)
+  add_dependencies(host_tests ${name})
+endfunction()
 
 # undula_test(NAME [LIBRARY...]): one test program from the .cpp files of this folder. They are compiled
 # as one unit, because parsing GoogleTest costs more than the tests themselves.
@@ -8,7 +17,7 @@ function(undula_test name)
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_compile_options(${name} PRIVATE -O1)
   target_link_libraries(${name} PRIVATE ${ARGN} GTest::gtest_main)
-  add_test(NAME ${name} COMMAND ${name})
+  undula_add_host_test(${name})
 endfunction()
 
 # undula_gpu_test(NAME [LIBRARY...]): two test programs from the .cpp and .hip files of this folder. NAME runs its
@@ -30,11 +39,13 @@ function(undula_gpu_test name)
   set_target_properties(${name}_emulated PROPERTIES UNDULA_EMULATED ON)
   undula_add_kernels(${name}_emulated emulated ${kernels})
   target_link_libraries(${name}_emulated PRIVATE ${name}_objects undula_emulator)
-  add_test(NAME ${name}_emulated COMMAND ${name}_emulated)
+  undula_add_host_test(${name}_emulated)
 endfunction()
 
-file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
 foreach(folder ${folders})
   get_filename_component(folder ${folder} DIRECTORY)
-  add_subdirectory(${folder})
+  if(NOT folder IN_LIST UNDULA_SKIP_TESTS)
+    add_subdirectory(${folder})
+  endif()
 endforeach()
