@@ -14,6 +14,8 @@ add_subdirectory(gpu)
 add_subdirectory(api)
 add_subdirectory(io)
 add_subdirectory(experiments/solver)
+add_subdirectory(bindings/hdf5)
+add_subdirectory(bindings/python)
 
 if(UNDULA_BUILD_TESTS)
   enable_testing()

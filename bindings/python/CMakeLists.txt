@@ -1,0 +1,37 @@
+# The package is also laid out in build/python as the wheel has it, so PYTHONPATH=build/python runs it in place.
+if(NOT UNDULA_BUILD_PYTHON)
+  return()
+endif()
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
+if(Python_FOUND)
+  execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
+                  OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  find_package(nanobind CONFIG QUIET)
+endif()
+if(NOT nanobind_FOUND)
+  set(missing "The Python package needs Python 3.11 or later with its headers and nanobind (see Python_EXECUTABLE)")
+  if(NOT UNDULA_BUILD_PYTHON STREQUAL auto)
+    message(FATAL_ERROR ${missing})
+  endif()
+  message(STATUS "${missing}; it is left out")
+  return()
+endif()
+
+set(package ${PROJECT_BINARY_DIR}/python/undula)
+nanobind_add_module(undula_python NB_STATIC NB_SUPPRESS_WARNINGS module.cpp)
+target_link_libraries(undula_python PRIVATE undula_api)
+target_compile_definitions(undula_python PRIVATE UNDULA_VERSION="${PROJECT_VERSION}")
+target_link_options(undula_python PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(undula_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package}
+                                               INTERPRETER ${Python_EXECUTABLE})
+
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/undula undula/*.py undula/*.pyi
+     undula/py.typed)
+foreach(module ${modules})
+  configure_file(undula/${module} ${package}/${module} COPYONLY)
+endforeach()
+file(MAKE_DIRECTORY ${package}/share)
+file(CREATE_LINK ../../bin ${package}/bin SYMBOLIC)
+file(CREATE_LINK ../../lib/hdf5/plugin ${package}/plugin SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/configs ${package}/share/configs SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/analysis ${package}/share/analysis SYMBOLIC)
