@@ -1,0 +1,10 @@
+add_library(cvxcompress SHARED cvxcompress.cpp)
+target_include_directories(cvxcompress PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(cvxcompress PRIVATE undula_api)
+target_link_options(cvxcompress PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+if(NOT SKBUILD)
+  include(GNUInstallDirs)
+  install(TARGETS cvxcompress)
+  install(FILES CvxCompress.hxx TYPE INCLUDE)
+endif()

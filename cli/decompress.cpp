@@ -1,0 +1,26 @@
+#include "cli/commands.hpp"
+#include "cli/options.hpp"
+#include "cli/streams.hpp"
+#include "core/failure.hpp"
+#include "io/text.hpp"
+
+namespace undula::cli {
+
+void decompress(const Arguments& arguments) {
+  const api::Options options = machine_options(arguments);
+  io::refuse_same_file(arguments.input, arguments.output);
+  if (names_a_stream(arguments.output)) {
+    throw Failure(Fault::argument,
+                  arguments.output + " is named like a stream; write .npy, .rsf, .sgy or raw");
+  }
+  const StreamFile stream(arguments.input);
+  const Header& header = stream.header();
+  const Window window =
+      arguments.window ? io::parse_window(*arguments.window, header.shape) : whole(header.shape);
+  io::ArrayOutput output(arguments.output, {header.shape, window, header.type, header.metadata});
+  Meter meter;
+  stream.decode(options, window, output.samples(), output.storage(), meter);
+  output.commit(meter.report("writing"));
+}
+
+}  // namespace undula::cli

@@ -1,0 +1,98 @@
+// The commands that print a record: info, compare and bench.
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/options.hpp"
+#include "cli/record.hpp"
+#include "cli/streams.hpp"
+#include "core/failure.hpp"
+#include "experiments/bench.hpp"
+#include "io/text.hpp"
+
+namespace undula::cli {
+namespace {
+
+bool is_raw(const std::string& path) {
+  return !names_a_stream(path) && io::format_of(path) == io::Format::raw;
+}
+
+Shape without_unit_axes(Shape shape) {
+  shape.axes = int(std::remove(shape.extent, shape.extent + shape.axes, 1) - shape.extent);
+  return shape;
+}
+
+// A raw file takes what the options leave open from the other array, or else is one line of samples.
+io::Array read_side(const std::string& path, io::Expected expected, const io::Array* other, Meter& meter) {
+  if (names_a_stream(path)) return StreamFile(path).decoded({}, meter);
+  if (!is_raw(path)) return read_input(path, {}, meter);
+  if (!expected.type)
+    expected.type = io::type_in_name(path).value_or(other != nullptr ? other->type : SampleType::f32);
+  if (!expected.shape && other != nullptr) expected.shape = other->shape;
+  if (!expected.shape)
+    expected.shape = {1, {io::Mapping::of_file(path).bytes().size() / sample_bytes(*expected.type)}};
+  return read_input(path, expected, meter);
+}
+
+experiments::Errors measured_errors(const Arguments& arguments) {
+  const io::Expected expected = expected_layout(arguments);
+  Meter meter;
+  const bool b_first = is_raw(arguments.input) && !is_raw(arguments.other);
+  const io::Array first = read_side(b_first ? arguments.other : arguments.input, expected, nullptr, meter);
+  const io::Array second = read_side(b_first ? arguments.input : arguments.other, expected, &first, meter);
+  const io::Array& a = b_first ? second : first;
+  const io::Array& b = b_first ? first : second;
+  if (!io::same_shape(without_unit_axes(a.shape), without_unit_axes(b.shape))) {
+    throw Failure(Fault::corrupt, "the shapes differ: " + arguments.input + " is " + io::shape_text(a.shape) +
+                                      " and " + arguments.other + " is " + io::shape_text(b.shape));
+  }
+  return errors_between(a, b, meter);
+}
+
+Record& add_errors(Record& record, const experiments::Errors& errors) {
+  return record.number("relative_error", errors.relative_error())
+      .number("snr_db", errors.snr_db())
+      .number("psnr_db", errors.psnr_db())
+      .number("max_error", errors.max_error());
+}
+
+}  // namespace
+
+void info(const Arguments& arguments) {
+  const StreamFile stream(arguments.input);
+  const Header& header = stream.header();
+  const uint64_t raw_bytes = sample_count(header.shape) * sample_bytes(header.type);
+  Record()
+      .shape("shape", header.shape)
+      .text("dtype", api::name_of(header.type))
+      .text("codec", api::name_of(header.codec))
+      .number("step", header.quantization.step)
+      .number("ratio", double(raw_bytes) / double(header.stream_bytes))
+      .count("stream_bytes", header.stream_bytes)
+      .count("payload_bytes", header.payload_bytes)
+      .count("metadata_bytes", header.metadata.size())
+      .print(arguments.json);
+}
+
+void compare(const Arguments& arguments) {
+  Record record;
+  add_errors(record, measured_errors(arguments)).print(arguments.json);
+}
+
+void bench(const Arguments& arguments) {
+  const api::Options options = encoder_options(arguments);
+  Meter meter;
+  const io::Array array = read_input(arguments.input, expected_layout(arguments), meter);
+  meter.wipe();
+  const experiments::Benchmark result =
+      experiments::bench(array.data, array.shape, array.type, fitted_to(array.shape, options, arguments));
+  Record record;
+  record.text("codec", result.codec).count("stream_bytes", result.stream_bytes).number("ratio", result.ratio);
+  add_errors(record, result.errors)
+      .number("encode_gbs", result.encode_gbs)
+      .number("decode_gbs", result.decode_gbs)
+      .text("backend", result.backend)
+      .text("device", result.device)
+      .print(arguments.json);
+}
+
+}  // namespace undula::cli

@@ -1,0 +1,26 @@
+// Named results, printed one to a line or as one JSON object.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/geometry.hpp"
+
+namespace undula::cli {
+
+class Record {
+ public:
+  Record& text(const char* name, std::string_view value);
+  Record& count(const char* name, uint64_t value);
+  Record& number(const char* name, double value);
+  Record& shape(const char* name, const Shape& value);
+  void print(bool as_json) const;
+
+ private:
+  struct Entry {
+    std::string name, plain, json;
+  };
+  std::vector<Entry> entries_;
+};
+
+}  // namespace undula::cli

@@ -1,0 +1,31 @@
+// The commands that hand their work to another part whole: run and tune.
+#include "experiments/run.hpp"
+
+#include <cstdio>
+
+#include "api/tune.hpp"
+#include "cli/commands.hpp"
+#include "cli/options.hpp"
+
+namespace undula::cli {
+
+void run(const Arguments& arguments) {
+  const api::Options machine = machine_options(arguments);
+  experiments::RunOptions options;
+  options.configs = arguments.configs;
+  options.out = arguments.out.value_or(options.out);
+  options.assignments = arguments.assignments;
+  options.backend = machine.backend;
+  options.threads = machine.threads;
+  experiments::run(options);
+}
+
+void tune(const Arguments& /*arguments*/) {
+  const auto print = [](const std::string& line) {
+    std::puts(line.c_str());
+    std::fflush(stdout);
+  };
+  print("wrote " + api::tune({.path = {}, .report = print}));
+}
+
+}  // namespace undula::cli

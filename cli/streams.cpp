@@ -1,0 +1,82 @@
+#include "cli/streams.hpp"
+
+#include "core/failure.hpp"
+
+namespace undula::cli {
+namespace {
+
+template <class Work>
+auto naming(const std::string& name, const Work& work) {
+  try {
+    return work();
+  } catch (const Failure& failure) {
+    if (failure.fault() == Fault::device) throw;
+    throw Failure(failure.fault(), name + ": " + failure.what());
+  }
+}
+
+const void* sample_address(const io::Array& array, uint64_t index) {
+  return static_cast<const std::byte*>(array.data) + index * sample_bytes(array.type);
+}
+
+}  // namespace
+
+bool names_a_stream(const std::string& path) {
+  const std::string extension = io::extension_of(path);
+  return extension == ".und" || extension == ".cvx";
+}
+
+StreamFile::StreamFile(std::string name, io::Mapping file)
+    : name_(std::move(name)),
+      file_(std::move(file)),
+      header_(naming(name_, [this] { return api::inspect(file_.bytes()); })) {}
+
+void StreamFile::decode(const api::Options& options, const Window& window, void* samples,
+                        const io::Mapping& storage, Meter& meter) const {
+  const api::Output output = {
+      .data = samples, .window = window, .progress = meter.progress({&file_, &storage})};
+  naming(name_, [&] { api::Plan(header_, options).decode(file_.bytes(), output); });
+}
+
+io::Array StreamFile::decoded(const api::Options& options, Meter& meter) const {
+  io::Array array;
+  array.shape = header_.shape;
+  array.type = header_.type;
+  array.storage = io::Mapping::scratch(sample_count(array.shape) * sample_bytes(array.type));
+  array.data = array.storage.writable();
+  decode(options, whole(array.shape), array.storage.writable(), array.storage, meter);
+  return array;
+}
+
+io::Array read_input(const std::string& path, const io::Expected& expected, Meter& meter) {
+  if (names_a_stream(path))
+    throw Failure(Fault::argument, path + " is a stream, not an array; decompress it first");
+  return io::read_array(path, expected, meter.report("reading"));
+}
+
+experiments::Errors errors_between(const io::Array& original, const io::Array& other, Meter& meter,
+                                   io::Encoding encoding) {
+  constexpr uint64_t piece = io::slab_bytes / 32;
+  const uint64_t samples = sample_count(original.shape);
+  const io::Report report = meter.report("comparing");
+  experiments::Errors errors;
+  std::vector<double> rounded;
+  for (uint64_t start = 0; start < samples; start += piece) {
+    const uint64_t count = lesser(piece, samples - start);
+    if (encoding.kind == io::Encoding::ieee) {
+      errors.add(sample_address(original, start), original.type, sample_address(other, start), other.type,
+                 count);
+    } else {
+      rounded.resize(count);
+      for (uint64_t i = 0; i < count; ++i)
+        rounded[i] = io::rounded(io::sample_at(other.data, other.type, start + i), encoding);
+      errors.add(sample_address(original, start), original.type, rounded.data(), SampleType::f64, count);
+    }
+    original.storage.release();
+    other.storage.release();
+    report(double(start + count) / double(samples));
+  }
+  return errors;
+}
+
+}  // namespace undula::cli

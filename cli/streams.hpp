@@ -1,0 +1,38 @@
+// Streams in files, and passes over arrays that keep little of them resident.
+#pragma once
+
+#include "api/plan.hpp"
+#include "cli/meter.hpp"
+#include "experiments/metrics/errors.hpp"
+#include "io/array.hpp"
+
+namespace undula::cli {
+
+bool names_a_stream(const std::string& path);
+
+// A stream whose head has been verified. Errors name the file.
+class StreamFile {
+ public:
+  explicit StreamFile(const std::string& path) : StreamFile(path, io::Mapping::of_file(path)) {}
+  StreamFile(std::string name, io::Mapping file);
+
+  const Header& header() const { return header_; }
+  // `samples` lies in `storage`.
+  void decode(const api::Options& options, const Window& window, void* samples, const io::Mapping& storage,
+              Meter& meter) const;
+  io::Array decoded(const api::Options& options, Meter& meter) const;
+
+ private:
+  std::string name_;
+  io::Mapping file_;
+  Header header_;
+};
+
+// Refuses a stream, which would otherwise pass for a raw file.
+io::Array read_input(const std::string& path, const io::Expected& expected, Meter& meter);
+
+// The samples of `other` count as rounded to the encoding.
+experiments::Errors errors_between(const io::Array& original, const io::Array& other, Meter& meter,
+                                   io::Encoding encoding = {});
+
+}  // namespace undula::cli
