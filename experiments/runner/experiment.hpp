@@ -48,7 +48,7 @@ struct Kind {
 };
 
 const std::vector<Kind>& kinds();
-// Each has a module of its name in analysis/figures/.
+// The keys of TYPES in analysis/figures/__init__.py.
 const Names& figure_types();
 
 }  // namespace undula::experiments

@@ -1,0 +1,1 @@
+"""Result folders in, figures and one HTML report out."""

@@ -1,0 +1,38 @@
+"""The types of figure. Each is a module with `draw(results, spec)`, whose docstring is its default caption.
+
+`draw` gets only the rows that were measured and match the figure's `where`, and yields nothing if they do not
+suit it. To add a type, add its module here and its name to `figure_types` in experiments/runner/kinds.cpp.
+"""
+
+from types import ModuleType
+
+from . import (
+    ablation,
+    breakdown,
+    histogram,
+    rate_difference,
+    rate_distortion,
+    ratio_over_time,
+    ratio_speed,
+    scaling,
+    slices,
+    spectrum,
+    stages,
+    throughput,
+)
+
+# The module, and the default title.
+TYPES: dict[str, tuple[ModuleType, str]] = {
+    "ablation": (ablation, "One change at a time"),
+    "bytes": (breakdown, "Where the bytes go"),
+    "histogram": (histogram, "Error histograms"),
+    "rate_difference": (rate_difference, "Average rate difference"),
+    "rate_distortion": (rate_distortion, "Rate and distortion"),
+    "ratio_over_time": (ratio_over_time, "Ratio over time"),
+    "ratio_speed": (ratio_speed, "Ratio against throughput"),
+    "scaling": (scaling, "Scaling with threads"),
+    "slices": (slices, "Original, decoded and error"),
+    "spectrum": (spectrum, "Error spectra and seams"),
+    "stages": (stages, "Time per stage"),
+    "throughput": (throughput, "Throughput"),
+}

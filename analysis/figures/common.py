@@ -1,0 +1,96 @@
+"""Lines and bars that several figures draw."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ..results import Row, Values, group_by, numbers
+from ..style import colour_of, in_batches, look_of, panels, shared_legend
+from ..text import cube_or_shape, distinct_names, short
+
+# Shade and hatch of the parts of a stacked bar.
+PART_LOOKS = (
+    ("0.15", ""),
+    ("white", "////"),
+    ("0.55", ""),
+    ("0.88", ""),
+    ("white", "...."),
+    ("0.7", "xxxx"),
+    ("white", "\\\\\\\\"),
+    ("0.4", "oo"),
+    ("white", "||||"),
+    ("0.8", "++"),
+)
+
+
+def having(rows: Sequence[Row], *columns: str) -> list[Row]:
+    """The rows with a finite number in each of the columns."""
+    return [row for row in rows if all(np.isfinite(numbers([row], column)[0]) for column in columns)]
+
+
+def panel_per_field(
+    rows: Sequence[Row], draw: Callable[[Axes, list[Row]], None], height: float = 3.3, column: str = "data"
+) -> Iterator[Figure]:
+    for batch in in_batches(list(group_by(rows, column).values())):
+        figure, all_axes = panels(len(batch), height)
+        for axes, group in zip(all_axes, batch, strict=True):
+            draw(axes, group)
+        shared_legend(figure)
+        yield figure
+
+
+def bars_height(rows: Sequence[Row]) -> float:
+    """Of a panel with a bar for each row of one field."""
+    return 0.9 + 0.26 * max(map(len, group_by(rows, "data").values()), default=0)
+
+
+def draw_curves(axes: Axes, curves: Mapping[str, Sequence[Row]], x: str, y: str) -> None:
+    variants: Counter[str] = Counter()
+    for name, rows in curves.items():
+        codec, order = rows[0]["codec"], np.argsort(numbers(rows, x))
+        look = look_of(codec, variants[codec]) | ({} if len(rows) > 1 else {"linestyle": "none", "markersize": 8})
+        axes.plot(numbers(rows, x)[order], numbers(rows, y)[order], label=name, **look)
+        variants[codec] += 1
+
+
+def name_bars(axes: Axes, names: Sequence[str], ends: Values, texts: Sequence[str]) -> None:
+    """Names on the left, from the top down, and a text after each bar."""
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.set_xlim(0, (ends.max() or 1) * (1.06 + 0.025 * max(map(len, texts))))
+    axes.grid(visible=True, axis="x")
+    for position, (end, text) in enumerate(zip(ends, texts, strict=True)):
+        axes.annotate(text, (end, position), xytext=(3, 0), textcoords="offset points", va="center", fontsize=8)
+
+
+def draw_bars(axes: Axes, names: Sequence[str], rows: Sequence[Row], values: Values, texts: Sequence[str] = ()) -> None:
+    axes.barh(range(len(names)), values, 0.7, color=[colour_of(row["codec"]) for row in rows])
+    name_bars(axes, names, values, texts or [short(value) for value in values])
+
+
+def draw_stacks(axes: Axes, parts: Mapping[str, Values]) -> Values:
+    """Gives the length of each bar. A part has its look by its position, and counts NaN as nothing."""
+    ends = np.zeros(len(next(iter(parts.values()))))
+    for index, (name, values) in enumerate(parts.items()):
+        shade, hatch = PART_LOOKS[index % len(PART_LOOKS)]
+        lengths = np.nan_to_num(values)
+        if lengths.any():
+            axes.barh(range(len(ends)), lengths, 0.7, ends, color=shade, hatch=hatch, ec="black", lw=0.5, label=name)
+        ends = ends + lengths
+    return ends
+
+
+def encode_and_decode_panels(bars: int) -> tuple[Figure, dict[str, Axes]]:
+    """Side by side, with the names of the bars once."""
+    figure, (left, right) = panels(2, 0.8 + 0.24 * bars)
+    right.tick_params(labelleft=False)
+    return figure, {"encode": left, "decode": right}
+
+
+def names_across_fields(rows: Sequence[Row]) -> list[str]:
+    """Each row's field, and what tells it from the other rows of that field."""
+    names = {field: iter(distinct_names(group, with_quality=True)) for field, group in group_by(rows, "data").items()}
+    return [f"{row['data']} {cube_or_shape(row['shape'])}: {next(names[row['data']])}" for row in rows]
