@@ -1,0 +1,134 @@
+// An interleaved rANS stream, coded by one wave. core/rans.hpp has its rules.
+//
+// Hardware lane l holds the states of stream lanes l + k * wave_width(), for k under `Depth`: a wave of 32
+// needs a depth of 2 for 64 lanes. States past the stream's lanes rest at the floor and code `idle_symbol`.
+#pragma once
+
+#include "core/rans.hpp"
+#include "gpu/platform/device.hpp"
+
+namespace undula::gpu {
+
+UNDULA_DEVICE int stream_lane(int k) { return lane_index() + k * wave_width(); }
+
+template <int Depth>
+class WaveEncoder {
+ public:
+  UNDULA_DEVICE WaveEncoder(uint32_t* words, int lanes, int attempt) : words_(words), lanes_(lanes) {
+    UNDULA_UNROLL
+    for (int k = 0; k < Depth; ++k) states_[k] = stream_lane(k) < lanes ? start_state(attempt) : state_floor;
+  }
+
+  // One step. Steps go in the reverse of their decoding order, and each writes at most `lanes` half words.
+  UNDULA_DEVICE void put(const RansSymbol (&symbols)[Depth]) {
+    bool low = false;
+    UNDULA_UNROLL
+    for (int k = 0; k < Depth; ++k) {
+      low = low || states_[k] < state_floor;
+      const bool sheds = symbols[k].overflows(states_[k]);
+      const WaveMask shedding = ballot(sheds);
+      if (sheds) {
+        reinterpret_cast<uint16_t*>(words_)[half_words_ + count_below(shedding)] = uint16_t(states_[k]);
+        states_[k] >>= 16;
+      }
+      half_words_ += count_ones(shedding);
+      states_[k] = symbols[k].push(states_[k]);
+    }
+    late_ |= low ? half_words_ : 0;
+  }
+
+  // Whether a word was due before all lanes had reached the floor: then start over with the next attempt.
+  UNDULA_DEVICE bool failed() const { return wave_any(late_ != 0); }
+  UNDULA_DEVICE uint32_t half_words() const { return half_words_; }
+
+  // Pads the words and appends the states.
+  UNDULA_DEVICE void finish() const {
+    if (lane_index() == 0 && half_words_ % 2 == 1) reinterpret_cast<uint16_t*>(words_)[half_words_] = 0;
+    UNDULA_UNROLL
+    for (int k = 0; k < Depth; ++k) {
+      if (stream_lane(k) < lanes_) words_[rans_stream_words(half_words_, stream_lane(k))] = states_[k];
+    }
+  }
+
+ private:
+  uint32_t* words_;
+  int lanes_;
+  uint32_t states_[Depth];
+  uint32_t half_words_ = 0;
+  uint32_t late_ = 0;
+};
+
+// The next words of a stream, in LDS: a load from global memory would triple the time of a step.
+struct RansWindow {
+  static constexpr int words = 384;
+  static constexpr int guard = max_lanes / 2;  // what a malformed stream's last step can take too many
+  uint32_t at[guard + words];
+};
+
+// A step is one `take` or `take_plain` for any of the states, and then `refill` by the whole wave.
+template <int Depth>
+class WaveDecoder {
+ public:
+  // `words` must hold rans_stream_words(half_words, lanes).
+  UNDULA_DEVICE WaveDecoder(RansWindow& window, const uint32_t* words, uint32_t half_words, int lanes)
+      : window_(window), words_(words), left_(int(half_words)) {
+    UNDULA_UNROLL
+    for (int k = 0; k < Depth; ++k) {
+      states_[k] = stream_lane(k) < lanes ? words[rans_stream_words(half_words, stream_lane(k))] : state_floor;
+    }
+    slide();
+  }
+
+  UNDULA_DEVICE uint32_t slot(int k) const { return states_[k] % slot_count; }
+
+  // Given the table's entry at `slot(k)`.
+  UNDULA_DEVICE int take(int k, RansSlot entry) {
+    states_[k] = entry.pop(states_[k]);
+    return entry.symbol();
+  }
+
+  UNDULA_DEVICE uint32_t take_plain(int k, int count) {
+    const uint32_t state = states_[k];
+    states_[k] = RansSlot::plain(state, count).pop(state);
+    return RansSlot::plain_value(state, count);
+  }
+
+  UNDULA_DEVICE void refill() {
+    const bool any_left = left_ > 0;
+    UNDULA_UNROLL
+    for (int k = Depth - 1; k >= 0; --k) {
+      const bool wants = any_left && states_[k] < state_floor;
+      const WaveMask wanting = ballot(wants);
+      left_ -= count_ones(wanting);
+      const auto* halves = reinterpret_cast<const uint16_t*>(window_.at + RansWindow::guard);
+      if (wants) states_[k] = states_[k] << 16 | halves[left_ + count_below(wanting)];
+    }
+    if (left_ < slide_below_) slide();
+  }
+
+  // Whether the steps took exactly the words that there are.
+  UNDULA_DEVICE bool finished() const { return left_ == 0 && first_ == 0; }
+
+ private:
+  UNDULA_DEVICE void slide() {
+    const int end = first_ + (left_ + 1) / 2;
+    const int first = greater(end - RansWindow::words, 0);
+    left_ += 2 * (first_ - first);
+    first_ = first;
+    slide_below_ = first > 0 ? max_lanes : -2 * max_lanes;
+    wave_sync();
+    for (int i = lane_index(); i < end - first; i += wave_width()) {
+      window_.at[RansWindow::guard + i] = load_constant(words_ + first + i);
+    }
+    wave_sync();
+  }
+
+  RansWindow& window_;
+  const uint32_t* words_;
+  int left_;       // half words in the window
+  int first_ = 0;  // the window's first word
+  int slide_below_ = 0;
+  uint32_t states_[Depth];
+};
+
+}  // namespace undula::gpu
