@@ -134,7 +134,7 @@ const void* entry_of() {
   static constexpr host::Entry entry = [](const void* kernel, void* lds) {
     (*static_cast<const Kernel*>(kernel))(*static_cast<typename Kernel::Shared*>(lds));
   };
-  return &entry;
+  return static_cast<const void*>(&entry);
 #else
   return nullptr;
 #endif

@@ -1,0 +1,75 @@
+"""The scripts that decide whether CI passes must be able to fail."""
+
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+TOOLS = Path(__file__).parents[2] / "cmake"
+RESOURCES = runpy.run_path(str(TOOLS / "kernel_resources.py"))
+
+
+def kernel(name, lds, scratch=0):
+    """As the compiler reports it: empty on the targets that are too small."""
+    return [
+        RESOURCES["Kernel"](name, target, 32, 32, lds if lds <= limit else 0, scratch, False)
+        for target, limit in RESOURCES["LDS_LIMITS"].items()
+    ]
+
+
+def test_scratch_fails_only_a_codec_kernel():
+    spilling = kernel("Pack", 1024, scratch=16)
+    assert "Pack uses scratch on gfx942" in RESOURCES["problems"](spilling, is_codec=True)
+    assert RESOURCES["problems"](spilling, is_codec=False) == []
+
+
+def test_a_kernel_needs_a_variant_that_fits_each_target():
+    large = kernel("Transform<32>", 131072)
+    assert RESOURCES["problems"](large, is_codec=True) == [
+        "Transform needs 131072 bytes of LDS, too much for gfx90a",
+        "Transform needs 131072 bytes of LDS, too much for gfx942",
+    ]
+    assert RESOURCES["problems"](large + kernel("Transform<8>", 65536), is_codec=True) == []
+
+
+def count_tests(folder, **reports):
+    for name, cases in reports.items():
+        (folder / f"{name}.xml").write_text(f"<testsuite>{cases}</testsuite>")
+    result = subprocess.run([sys.executable, TOOLS / "count_tests.py", folder], capture_output=True, text=True)
+    return result.returncode, result.stdout.splitlines()
+
+
+def test_counts_take_each_test_once_and_give_reasons(tmp_path):
+    own = '<testcase name="a"/><testcase name="b"><skipped message="x.cpp:3&#10;no GPU"/></testcase>'
+    programs = '<testcase name="scan"/><testcase name="example"/>'
+    assert count_tests(tmp_path, scan=own, ctest=programs) == (
+        0,
+        ["skipped 1: no GPU", "2 passed, 0 failed, 1 skipped"],
+    )
+
+
+def test_a_crash_or_a_leak_after_the_report_is_a_failure(tmp_path):
+    programs = '<testcase name="leaks"><failure/></testcase><testcase name="crashes"><failure/></testcase>'
+    status, lines = count_tests(tmp_path, leaks='<testcase name="a"/>', ctest=programs)
+    assert (status, lines[-1]) == (1, "1 passed, 2 failed, 0 skipped")
+
+
+def test_no_tests_is_a_failure(tmp_path):
+    assert count_tests(tmp_path)[0] == 1
+
+
+@pytest.mark.skipif(not shutil.which("dpkg-query"), reason="this system has no dpkg")
+def test_the_installer_names_what_it_cannot_install(tmp_path):
+    (tmp_path / "cmake").mkdir()
+    installer = shutil.copy(TOOLS / "install-dependencies", tmp_path / "cmake")
+    (tmp_path / "cmake/dependencies.txt").write_text("build apt dpkg libabsent-dev\ncheck apt libunwanted-dev\n")
+    for refusing in (tmp_path / "apt-get", tmp_path / "sudo"):
+        refusing.write_text("#!/bin/sh\nexit 1\n")
+        refusing.chmod(0o755)
+    environment = {"PATH": f"{tmp_path}:/usr/bin:/bin"}
+    result = subprocess.run([installer, "build"], env=environment, capture_output=True, text=True)
+    assert result.returncode == 1
+    assert "these packages are missing: libabsent-dev \n" in result.stderr
