@@ -44,9 +44,10 @@ def units_of(build: Path) -> list[Unit]:
 
 
 def choose_units(wanted: set[Path]) -> list[Unit]:
+    vendor_units = units_of(ROOT / "build-hip") if wanted.intersection(VENDOR_SOURCES) else []
     chosen = [
         Unit(unit.file, [*unit.flags, "-xhip", "--cuda-host-only"], unit.sources)
-        for unit in units_of(ROOT / "build-hip")
+        for unit in vendor_units
         if unit.file in VENDOR_SOURCES and unit.file in wanted
     ]
     left = wanted - {VENDOR_SOURCES[0]}
