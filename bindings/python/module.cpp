@@ -51,8 +51,11 @@ class OnDevice {
   }
   OnDevice(const OnDevice&) = delete;
   OnDevice& operator=(const OnDevice&) = delete;
-  ~OnDevice() noexcept(false) {
-    if (before_ >= 0 && before_ != gpu::current_device()) gpu::set_device(before_);
+  ~OnDevice() {
+    try {
+      if (before_ >= 0) gpu::set_device(before_);
+    } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): the call has reported the broken runtime
+    }
   }
 
  private:
@@ -109,10 +112,21 @@ api::Options encoder_options(api::Options options, const std::string& quality, d
 
 void resolve(const Extents& shape, const api::Options& options) { api::resolve(shape_from(shape), options); }
 
-// `make_room(bytes)` allocates where the stream is wanted, and `view` exports that. Gives that buffer, and
-// the stream's length.
-nb::tuple encode(const Samples& array, const api::Options& options, const nb::callable& make_room,
-                 const nb::callable& view) {
+nb::bytes encode(const nb::ndarray<nb::ro, nb::device::cpu>& array, const api::Options& options) {
+  std::vector<std::byte> stream;
+  const SampleType type = type_of(array);
+  {
+    const nb::gil_scoped_release unlocked;
+    stream = api::Plan(shape_of(array), type, options)
+                 .encode({.data = array.data(), .strides = array.stride_ptr()});
+  }
+  return nb::bytes(stream.data(), stream.size());
+}
+
+// `make_room(bytes)` allocates from the pool of the array's library, and `view` exports that. Gives the
+// buffer and the stream's length.
+nb::tuple encode_on_gpu(const Samples& array, const api::Options& options, const nb::callable& make_room,
+                        const nb::callable& view) {
   const OnDevice device(array);
   api::Plan plan(shape_of(array), type_of(array), options);
   const nb::object buffer = make_room(plan.max_stream_bytes());
@@ -210,7 +224,8 @@ NB_MODULE(_core, module) {
   module.def("encoder_options", python::encoder_options);
   module.def("resolve", python::resolve);
   // A converted array would be a copy, and an `out` that is copied stays unwritten.
-  module.def("encode", python::encode, arg().noconvert(), arg(), arg(), arg());
+  module.def("encode", python::encode, arg().noconvert(), arg());
+  module.def("encode_on_gpu", python::encode_on_gpu, arg().noconvert(), arg(), arg(), arg());
   module.def("inspect", python::inspect, arg().noconvert());
   module.def("decode", python::decode, arg().noconvert(), arg().noconvert(), arg(), arg(), arg());
   module.def("release_threads", [] { omp_pause_resource_all(omp_pause_soft); });

@@ -11,7 +11,6 @@ import dask.array
 import distributed
 import numpy as np
 import pytest
-
 import undula.dask
 
 
@@ -48,9 +47,7 @@ def arm_a_worker(client: Any, task: str, mark: Path) -> None:
 
 def test_one_step_for_all_chunks_although_a_worker_dies(client: Any, tmp_path: Path, field: Any) -> None:
     arm_a_worker(client, "store", tmp_path / "killed")
-    stored = undula.dask.to_zarr(
-        dask.array.from_array(field, ((20, 32, 18), 32, 32)), tmp_path / "u", scale=0.01
-    )
+    stored = undula.dask.to_zarr(dask.array.from_array(field, ((20, 32, 18), 32, 32)), tmp_path / "u", scale=0.01)
     assert (tmp_path / "killed").exists()
     steps = [undula.info(path.read_bytes()).step for path in (tmp_path / "u" / "c").glob("*/*/[0-9]")]
     assert steps == [pytest.approx(0.01 * np.sqrt(np.mean(field**2)))] * 12
@@ -60,9 +57,7 @@ def test_one_step_for_all_chunks_although_a_worker_dies(client: Any, tmp_path: P
 @pytest.mark.parametrize("amplitude", [1, 1e200])
 def test_an_snr_holds_for_the_whole_array(tmp_path: Path, field: Any, amplitude: float) -> None:
     with dask.config.set(scheduler="synchronous"):
-        stored = undula.dask.to_zarr(
-            dask.array.from_array(field.astype("f8") * amplitude, 32), tmp_path, snr=40
-        )
+        stored = undula.dask.to_zarr(dask.array.from_array(field.astype("f8") * amplitude, 32), tmp_path, snr=40)
     assert 40 <= 20 * np.log10(np.linalg.norm(field) / np.linalg.norm(stored[:] / amplitude - field)) < 40.2
 
 
@@ -76,9 +71,7 @@ def test_zeros_stay_zeros_and_a_store_is_not_overwritten(tmp_path: Path) -> None
 def test_a_sweep_equals_the_programs_although_a_worker_dies(client: Any, tmp_path: Path) -> None:
     def rows(folder: Path) -> list[tuple[str, ...]]:
         with (folder / "results.csv").open() as file:
-            return [
-                (row["codec"], row["stream_bytes"], row["relative_error"]) for row in csv.DictReader(file)
-            ]
+            return [(row["codec"], row["stream_bytes"], row["relative_error"]) for row in csv.DictReader(file)]
 
     arm_a_worker(client, "run_part", tmp_path / "killed")
     folder = undula.dask.run_sweep(client, "quick", tmp_path / "cluster", parts=3)

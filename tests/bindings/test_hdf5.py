@@ -7,7 +7,6 @@ from typing import Any
 import h5py
 import numpy as np
 import pytest
-
 import undula.hdf5
 
 
@@ -32,9 +31,7 @@ def h5dump(path: Path) -> subprocess.CompletedProcess[str]:
         pytest.skip("h5dump is not installed")
     command = ["h5dump", "--enable-error-stack", "-d", "u", "-b", "LE", "-o", "u.bin", path.name]
     variables = os.environ | {"HDF5_PLUGIN_PATH": undula.hdf5.PLUGIN_PATH}
-    return subprocess.run(
-        command, cwd=path.parent, env=variables, capture_output=True, text=True, check=False
-    )
+    return subprocess.run(command, cwd=path.parent, env=variables, capture_output=True, text=True, check=False)
 
 
 def test_h5dump_reads_what_h5py_wrote(tmp_path: Path, field: Any) -> None:

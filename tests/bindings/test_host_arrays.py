@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pytest
-
 import undula
 
 
@@ -47,9 +46,7 @@ def test_every_layout_gives_the_stream_of_a_packed_copy(field: Any) -> None:
 @pytest.mark.parametrize("codec", ["ans", "cvx"])
 def test_a_window_is_numpys_slice(field: Any, window: Any, codec: str) -> None:
     stream = undula.compress(field, step=0.01, codec=codec)
-    np.testing.assert_array_equal(
-        undula.decompress(stream, window), undula.decompress(stream)[window], strict=True
-    )
+    np.testing.assert_array_equal(undula.decompress(stream, window), undula.decompress(stream)[window], strict=True)
 
 
 @pytest.mark.parametrize("dtype", ["<f4", ">f4"])

@@ -4,9 +4,8 @@ from typing import Any
 import numcodecs
 import numpy as np
 import pytest
-import zarr
-
 import undula.numcodecs
+import zarr
 from undula.zarr import Undula
 
 
@@ -31,9 +30,7 @@ def test_what_cannot_work_is_refused_at_creation(tmp_path: Path) -> None:
 @pytest.mark.parametrize("order", ["C", "F"])
 def test_numcodecs_serves_format_2(tmp_path: Path, field: Any, order: Any) -> None:
     codec = undula.numcodecs.Undula(max_error=1e-3)
-    zarr.create_array(
-        tmp_path, data=field, chunks=(32, 16, 40), zarr_format=2, compressors=codec, order=order
-    )
+    zarr.create_array(tmp_path, data=field, chunks=(32, 16, 40), zarr_format=2, compressors=codec, order=order)
     assert 0 < np.abs(zarr.open_array(tmp_path)[:] - field).max() <= 1e-3
 
 

@@ -50,9 +50,7 @@ def quick_commands(example: Example) -> list[str]:
 
 def for_each(found: list[Example]) -> pytest.MarkDecorator:
     assert found
-    return pytest.mark.parametrize(
-        "example", found, ids=[f"{example.page}:{example.line}" for example in found]
-    )
+    return pytest.mark.parametrize("example", found, ids=[f"{example.page}:{example.line}" for example in found])
 
 
 @pytest.fixture(scope="module")
@@ -95,9 +93,7 @@ def test_c_and_cpp_through_pkg_config(example: Example, folder: Path) -> None:
     source.write_text(example.code)
     compiler = ["cc", "-std=c99"] if example.language == "c" else ["c++", "-std=c++17"]
     flags = shlex.split(subprocess.check_output(["pkg-config", "--cflags", "--libs", "undula"], text=True))
-    subprocess.run(
-        [*compiler, "-Wall", "-Wextra", "-Wpedantic", "-Werror", source, *flags, "-lm"], check=True
-    )
+    subprocess.run([*compiler, "-Wall", "-Wextra", "-Wpedantic", "-Werror", source, *flags, "-lm"], check=True)
     subprocess.run(["./a.out"], check=True)
 
 

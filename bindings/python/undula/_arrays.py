@@ -39,9 +39,7 @@ def native_samples(array: Any) -> NDArray[Any]:
     """The samples in this machine's byte order and alignment; a copy only where they are not."""
     samples = as_numpy(array)
     if samples.dtype.kind != "f" or samples.dtype.itemsize not in (4, 8):
-        raise TypeError(
-            f"the samples must be float32 or float64, not {samples.dtype}: convert them with astype"
-        )
+        raise TypeError(f"the samples must be float32 or float64, not {samples.dtype}: convert them with astype")
     return np.require(samples, samples.dtype.newbyteorder("="), "A")
 
 
@@ -72,9 +70,7 @@ def empty_beside(array: Any, shape: tuple[int, ...], dtype: str) -> Any:
 
 
 def trimmed(room: Any, length: int) -> Any:
-    """The first bytes of a buffer as a copy, since a view would keep the whole worst case alive."""
-    if not on_gpu(room):
-        return room[:length].tobytes()
+    """The first bytes of a GPU buffer as a copy, since a view would keep the whole worst case alive."""
     if hasattr(room, "clone"):
         return room[:length].clone()
     with room.device:

@@ -45,12 +45,10 @@ def compress(array: Any, *, backend: str = "auto", threads: int = 0, **settings:
     """
     on_gpu = _arrays.on_gpu(array)
     options = Settings(**settings).options(backend, threads, on_gpu=on_gpu)
-    samples = array if on_gpu else _arrays.native_samples(array)
-    room, length = _core.encode(
-        _arrays.view(samples),
-        options,
-        lambda size: _arrays.empty_beside(samples, (size,), "uint8"),
-        _arrays.view,
+    if not on_gpu:
+        return _core.encode(_arrays.native_samples(array), options)
+    room, length = _core.encode_on_gpu(
+        _arrays.view(array), options, lambda size: _arrays.empty_beside(array, (size,), "uint8"), _arrays.view
     )
     return _arrays.trimmed(room, length)
 

@@ -4,10 +4,11 @@ import math
 from dataclasses import replace
 from typing import Any, Unpack
 
-import dask
 import dask.array
 import numpy as np
 import zarr
+from dask.base import compute
+from dask.delayed import delayed
 from numpy.typing import NDArray
 
 from ._arrays import native_samples
@@ -37,7 +38,7 @@ def _error_norm(samples: NDArray[Any], chunk: tuple[int, ...], settings: dict[st
 
 
 def _over_chunks(array: Any, measure: Any, *arguments: object) -> tuple[float, int]:
-    parts = dask.compute(*(dask.delayed(measure)(chunk, *arguments) for chunk in array.to_delayed().flat))
+    parts = compute(*(delayed(measure)(chunk, *arguments) for chunk in array.to_delayed().flat))
     return math.hypot(*(norm for norm, _ in parts)), sum(count for _, count in parts)
 
 
@@ -88,7 +89,7 @@ def to_zarr(array: Any, store: Any, *, overwrite: bool = False, **settings: Unpa
     # Tasks write without locks, so each must own whole chunks of the store.
     array = array.rechunk(chunk)
     serializer = Undula(**vars(_for_all_chunks(array, wanted)))
-    stored = zarr.create_array(
+    stored: Any = zarr.create_array(
         store,
         shape=array.shape,
         chunks=chunk,

@@ -57,13 +57,10 @@ def run_sweep(
         raise ValueError(f"parts must be at least 1, not {count}")
     common = [f"{key}={value}" for key, value in (settings or {}).items()]
     futures = [
-        client.submit(_run_part, source, [*common, f"part={number + 1}/{count}"], pure=False)
-        for number in range(count)
+        client.submit(_run_part, source, [*common, f"part={number + 1}/{count}"], pure=False) for number in range(count)
     ]
     with tempfile.TemporaryDirectory(prefix="undula-") as scratch:
-        folders = [
-            _unpack(files, Path(scratch, str(number))) for number, files in enumerate(client.gather(futures))
-        ]
+        folders = [_unpack(files, Path(scratch, str(number))) for number, files in enumerate(client.gather(futures))]
         experiment = Path(out) / folders[0].name
         _analysis("merge").merge(folders, experiment)
     _analysis("report").write_report([experiment], Path(out) / "report.html")

@@ -22,7 +22,8 @@ class Undula(Codec):  # type: ignore[misc]
         checked = Settings(**settings)
         checked.options()
         # The base class takes the public attributes for the codec's configuration.
-        vars(self).update(checked.to_json())
+        for name, value in checked.to_json().items():
+            setattr(self, name, value)
 
     def encode(self, buf: Any) -> bytes:
         """Callers take the decoded array as bare memory, so the stream holds the samples in memory order."""
