@@ -23,7 +23,9 @@ constexpr uint64_t host_run = 1 << 15;
 
 template <class Work>
 void each_on_host(const Work& work, uint64_t count, int threads) {
+#ifdef _OPENMP  // parallel.hip is compiled without it, and has no use for this
 #pragma omp parallel for schedule(static) num_threads(threads) if (count > host_run)
+#endif
   for (uint64_t first = 0; first < count; first += host_run) work(first, lesser(first + host_run, count));
 }
 

@@ -109,10 +109,16 @@ Finding validate_codec(const Point& point, const Context& context, Expected& exp
   row.set("device", device_name(data.array.on_device)).set("stream_bytes", double(expected.stream.size()));
   if (!expected.broken.empty())
     row.set("status", "failed").set("note", "the oracle misses its target: " + expected.broken);
-  OwnCoder coder(point.method, data.array.shape, data.array.type);
+  std::optional<OwnCoder> coder;
+  // A backend that declines what the oracle takes has failed too.
+  check_stage(row, "plan", [&] {
+    coder.emplace(point.method, data.array.shape, data.array.type);
+    return "";
+  });
+  if (!coder) return {{row}};
   const int rank = api::inspect(expected.stream).rank;
-  check_encoder(coder, data.array, expected, rank, row);
-  check_decoder(coder, data.array, expected, rank, row);
+  check_encoder(*coder, data.array, expected, rank, row);
+  check_decoder(*coder, data.array, expected, rank, row);
   return {{row}};
 }
 
