@@ -79,9 +79,12 @@ struct Pfor {
   // Of equally short layouts, the one with the widest low part.
   UNDULA_SHARED static Pfor shortest(uint32_t count, WideCounts wide, uint32_t flag_unit) {
     Pfor best = {count, wide.widest(), wide.widest(), flag_unit};
-    for (uint32_t low = best.high - 1; low > 0; --low) {
-      const Pfor other = {count, low, best.high, flag_unit};
-      if (other.bytes(wide.over(low)) < best.bytes(wide.over(best.low))) best = other;
+    uint32_t fewest = best.bytes(0);
+    UNDULA_UNROLL
+    for (uint32_t low = max_width - 1; low > 0; --low) {
+      const uint32_t bytes = Pfor{count, low, best.high, flag_unit}.bytes(wide.over(low));
+      if (bytes < fewest) best.low = low;
+      fewest = lesser(fewest, bytes);
     }
     return best;
   }

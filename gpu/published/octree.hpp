@@ -29,7 +29,7 @@ struct OctreeEncoder {
     }
     const LeafColumn column = LeafColumn::load(slot.masks);
     prefetch_all<threads>(slot.values, slot.count);
-    const Range range = wave_share<octree_batch>(slot.count, wave_index(), quad_waves());
+    const Range range = wave_share<octree_batch>(slot.count, own_wave(), quad_waves());
     const WideCounts own = count_wide<octree_batch>(slot.values, range);
     if (lane() == 0) shared.by_wave[wave_index()] = own;
     const uint32_t start = write_octree(shared.octree, slot, column);
@@ -69,9 +69,9 @@ struct OctreeDecoder {
     const Pfor layout = Pfor::of_word(word);
     uint32_t marked = 0;
     LeafColumn column;
-    const bool sound = read_octree(shared.octree, slot, mode, column, [&] {
-      const Range range = wave_share<octree_batch>(layout.count, wave_index() - 1, quad_waves() - 1);
-      if (wave_index() > 1 && range.begin >= range.end) return;
+    const bool sound = read_octree(shared.octree, slot, mode, column, [&](uint32_t wave) {
+      const Range range = wave_share<octree_batch>(layout.count, wave - 1, quad_waves() - 1);
+      if (wave > 1 && range.begin >= range.end) return;
       const uint32_t bytes = read_pfor<uint32_t, octree_batch>(slot.bytes() + start, slot.size - start,
                                                                layout, slot.values, range);
       if (!slot.ends_at(start + bytes)) marked = malformed;
@@ -90,7 +90,7 @@ struct OctreeLineShared {
 
 struct OctreeLineEncoder {
   static constexpr int threads = quad_threads;
-  static constexpr int min_groups = 8;
+  static constexpr int min_groups = 6;
   using Shared = OctreeLineShared;
 
   UNDULA_DEVICE static StagedSize encode(Shared& shared, const EncodeSlot& slot) {
@@ -116,7 +116,8 @@ struct OctreeLineDecoder {
     prefetch_all<threads>(slot.bytes(), slot.size);
     if (mode == 0) return slot.size == 4 ? 0 : malformed;
     LeafColumn column;
-    if (!octree_fits(slot, mode) || !read_octree(shared.octree, slot, mode, column, [] {})) return malformed;
+    if (!octree_fits(slot, mode) || !read_octree(shared.octree, slot, mode, column, [](uint32_t) {}))
+      return malformed;
     // A wave's columns are the same lines as its quads.
     wave_sync();
     const Masks masks = view_as<Masks>(slot.masks)[thread()];

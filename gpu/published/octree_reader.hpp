@@ -80,7 +80,7 @@ UNDULA_DEVICE bool octree_fits(const DecodeSlot& slot, uint32_t mode) {
 }
 
 // For a mode that fits. Writes the masks and leaves this thread's in `column`; false if the tree is
-// malformed. The inner depths are one wave's work, and meanwhile the other waves call `other_work()`.
+// malformed. The inner depths are one wave's work, and meanwhile the other waves call `other_work(wave)`.
 template <class Work>
 UNDULA_DEVICE bool read_octree(OctreeShared& shared, const DecodeSlot& slot, uint32_t mode,
                                LeafColumn& column, Work other_work) {
@@ -90,8 +90,8 @@ UNDULA_DEVICE bool read_octree(OctreeShared& shared, const DecodeSlot& slot, uin
   for (uint32_t word = 0; word < 4; ++word) shared.own_column(word) = 0;
   barrier();
   const bool has_nodes = mode > 0 && mode < flat_octree;
-  if (wave_index() != 0) {
-    other_work();
+  if (const uint32_t wave = own_wave(); wave != 0) {
+    other_work(wave);
   } else if (has_nodes) {
     locate_inner_rows(shared);
   }

@@ -37,35 +37,39 @@ UNDULA_DEVICE WideCounts wave_total(WideCounts wide) {
   return {pair & 0xFFFF, pair >> 16, pair >> 16 == 0 ? 0 : wave_sum(wide.over_three)};
 }
 
+// Values of more than two bytes are rare, and are counted in a second pass where there are any.
 template <uint32_t Batch>
 UNDULA_DEVICE WideCounts count_wide(const int32_t* values, Range range) {
-  WideCounts wide = {};
+  uint32_t over_one = 0, bits = 0;
   for_each_in_range<Batch>(values, range, [&](uint32_t, const int32_t(&loaded)[Batch]) {
-    uint32_t bits = 0;
     UNDULA_UNROLL
-    for (const int32_t value : loaded) bits |= magnitude(value);
-    if (bits <= largest_of_width(1)) return;
-    UNDULA_UNROLL
-    for (const int32_t value : loaded) wide.add(magnitude(value));
+    for (const int32_t value : loaded) {
+      bits |= magnitude(value);
+      over_one += (largest_of_width(1) - magnitude(value)) >> 31;
+    }
   });
+  if (!wave_any(bits > largest_of_width(2))) return {wave_sum(over_one), 0, 0};
+  WideCounts wide = {};
+  for_each_in_range<1>(values, range,
+                       [&](uint32_t, const int32_t(&loaded)[1]) { wide.add(magnitude(loaded[0])); });
   return wave_total(wide);
 }
 
-struct OneByte {
-  static constexpr uint32_t value = 1;
+// The bytes of a value's low part and of a patch.
+struct Parts {
+  uint32_t low, patch;
 };
 
-struct AnyWidth {
-  uint32_t value;
-};
-
-// Nearly all blocks have a low part of one byte, and get a copy of the loop in which that is a constant.
+// Nearly all blocks have parts of one byte, and get a copy of the loop in which that is a constant.
 template <class Loop>
-UNDULA_DEVICE void with_low_width(uint32_t low, Loop loop) {
-  if (low == 1) {
-    loop(OneByte());
+UNDULA_DEVICE void with_parts(Pfor layout, Loop loop) {
+  struct Bytes {
+    UNDULA_DEVICE operator Parts() const { return {1, 1}; }
+  };
+  if (layout.low == 1 && layout.high <= 2) {
+    loop(Bytes());
   } else {
-    loop(AnyWidth{low});
+    loop(Parts{layout.low, layout.high - layout.low});
   }
 }
 
@@ -74,24 +78,23 @@ template <uint32_t Batch>
 UNDULA_DEVICE void write_pfor(uint8_t* out, Pfor layout, const int32_t* values, Range range,
                               uint32_t exceptions) {
   const uint32_t flag_bits = lane() % 8 == 0 ? 8 * layout.flag_bytes() : 0;
-  const uint32_t patch_bytes = layout.high - layout.low;
-  uint32_t patches = layout.patches_start() + exceptions * patch_bytes;
-  with_low_width(layout.low, [&](auto width) {
-    const uint32_t low = width.value;
+  uint8_t* const patches = out + layout.patches_start();
+  with_parts(layout, [&](auto widths) {
+    const Parts parts = widths;
     for_each_in_range<Batch>(values, range, [&](uint32_t own, const int32_t(&loaded)[Batch]) {
-      uint8_t* const lows = out + (layout.flag_bytes() + own * low);
+      uint8_t* const lows = out + (layout.flag_bytes() + own * parts.low);
       uint8_t* const flags = out + own / 8;
       UNDULA_UNROLL
       for (uint32_t k = 0; k < Batch; ++k) {
         const uint32_t step = k * lanes();
-        if (own + step < range.end) store_bytes(lows + step * low, loaded[k], low);
-        const bool wide = magnitude(loaded[k]) > largest_of_width(low);
+        if (own + step < range.end) store_bytes(lows + step * parts.low, loaded[k], parts.low);
+        const bool wide = magnitude(loaded[k]) > largest_of_width(parts.low);
         const WaveMask votes = ballot(wide);
         if (own + step < flag_bits) flags[step / 8] = uint8_t(votes >> lane());
         if (votes == 0) continue;
-        const uint32_t patch = patches + count_below(votes) * patch_bytes;
-        if (wide) store_bytes(out + patch, uint32_t(loaded[k]) >> 8 * low, patch_bytes);
-        patches += count_ones(votes) * patch_bytes;
+        uint8_t* const patch = patches + (exceptions + count_below(votes)) * parts.patch;
+        if (wide) store_bytes(patch, uint32_t(loaded[k]) >> 8 * parts.low, parts.patch);
+        exceptions += count_ones(votes);
       }
     });
   });
@@ -101,46 +104,55 @@ UNDULA_DEVICE void write_pfor(uint8_t* out, Pfor layout, const int32_t* values, 
 template <class Unit>
 UNDULA_DEVICE Scanned count_flags(const uint8_t* in, Pfor layout, uint32_t begin) {
   uint32_t pair = 0;
-  UNDULA_KEEP_LOOP
-  for (uint32_t i = lane(); i < layout.flag_bytes() / sizeof(Unit); i += lanes()) {
-    pair += count_ones(uint32_t(view_as<Unit>(in)[i])) * (8 * sizeof(Unit) * i < begin ? 0x10001 : 1);
+  constexpr uint32_t unit = sizeof(Unit);
+  for (uint32_t i = lane(); i < layout.flag_bytes() / unit; i += lanes()) {
+    pair += count_ones(uint32_t(view_as<Unit>(in)[i])) * (8 * unit * i < begin ? 0x10001 : 1);
   }
   pair = wave_sum(pair);
   return {pair >> 16, pair & 0xFFFF};
 }
 
+// The values from `own` on, a wave's width apart. Advances `exceptions`.
+template <uint32_t Batch>
+UNDULA_DEVICE void unpack_batch(const uint8_t* in, Pfor layout, Parts parts, uint32_t own, uint32_t end,
+                                uint32_t& exceptions, int32_t (&values)[Batch]) {
+  const uint8_t* const lows = in + (layout.flag_bytes() + own * parts.low);
+  const uint8_t* const flags = in + own / 8;
+  const uint32_t flagged_end = layout.low < layout.high ? end : 0;
+  uint32_t bits[Batch], flagged[Batch], any = 0;
+  UNDULA_UNROLL
+  for (uint32_t k = 0; k < Batch; ++k) {
+    const uint32_t step = k * lanes();
+    bits[k] = own + step < end ? load_bytes(lows + step * parts.low, parts.low) : 0;
+    flagged[k] = (own + step < flagged_end ? flags[step / 8] : 0) & 1U << lane() % 8;
+    values[k] = sign_extended(bits[k], parts.low);
+    any |= flagged[k];
+  }
+  if (!wave_any(any != 0)) return;
+  UNDULA_UNROLL
+  for (uint32_t k = 0; k < Batch; ++k) {
+    const WaveMask votes = ballot(flagged[k] != 0);
+    const uint8_t* const patch =
+        in + (layout.patches_start() + (exceptions + count_below(votes)) * parts.patch);
+    const uint32_t high = flagged[k] != 0 ? load_bytes(patch, parts.patch) << 8 * parts.low : 0;
+    if (flagged[k] != 0) values[k] = sign_extended(bits[k] | high, parts.low + parts.patch);
+    exceptions += count_ones(votes);
+  }
+}
+
 template <uint32_t Batch>
 UNDULA_DEVICE void unpack_pfor(const uint8_t* in, Pfor layout, int32_t* values, Range range,
                                uint32_t exceptions) {
-  const uint32_t patch_bytes = layout.high - layout.low;
-  const uint32_t flagged_end = patch_bytes > 0 ? range.end : 0;
-  uint32_t patches = layout.patches_start() + exceptions * patch_bytes;
-  with_low_width(layout.low, [&](auto width) {
-    const uint32_t low = width.value;
+  with_parts(layout, [&](auto widths) {
     UNDULA_KEEP_LOOP
     for (uint32_t first = range.begin; first < range.end; first += Batch * lanes()) {
       const uint32_t own = first + lane();
-      const uint8_t* const lows = in + (layout.flag_bytes() + own * low);
-      const uint8_t* const flags = in + own / 8;
       int32_t* const out = values + own;
-      uint32_t bits[Batch], flag_bytes[Batch];
+      int32_t unpacked[Batch];
+      unpack_batch(in, layout, widths, own, range.end, exceptions, unpacked);
       UNDULA_UNROLL
       for (uint32_t k = 0; k < Batch; ++k) {
-        const uint32_t step = k * lanes();
-        bits[k] = own + step < range.end ? load_bytes(lows + step * low, low) : 0;
-        flag_bytes[k] = own + step < flagged_end ? flags[step / 8] : 0;
-      }
-      UNDULA_UNROLL
-      for (uint32_t k = 0; k < Batch; ++k) {
-        int32_t value = sign_extended(bits[k], low);
-        const bool wide = (flag_bytes[k] & 1U << lane() % 8) != 0;
-        if (const WaveMask votes = ballot(wide); votes != 0) {
-          const uint32_t patch = patches + count_below(votes) * patch_bytes;
-          if (wide)
-            value = sign_extended(bits[k] | load_bytes(in + patch, patch_bytes) << 8 * low, layout.high);
-          patches += count_ones(votes) * patch_bytes;
-        }
-        if (own + k * lanes() < range.end) out[k * lanes()] = value;
+        if (own + k * lanes() < range.end) out[k * lanes()] = unpacked[k];
       }
     }
   });

@@ -25,6 +25,10 @@ UNDULA_DEVICE uint32_t thread() { return uint32_t(thread_index()); }
 UNDULA_DEVICE uint32_t lane() { return uint32_t(lane_index()); }
 UNDULA_DEVICE uint32_t lanes() { return uint32_t(wave_width()); }
 
+// After a shuffle the compiler knows that the whole wave agrees, so what follows from the index stays in
+// scalar registers and its branches need no check for divergence.
+UNDULA_DEVICE uint32_t own_wave() { return uint32_t(wave_uniform(shuffle(wave_index(), 0))); }
+
 UNDULA_DEVICE uint32_t count_marked(Masks masks) {
   return count_ones(masks.at[0]) + count_ones(masks.at[1]) + count_ones(masks.at[2]) +
          count_ones(masks.at[3]);
