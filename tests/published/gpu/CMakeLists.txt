@@ -1,0 +1,1 @@
+undula_gpu_test(published_gpu_tests undula_gpu undula_reference)
