@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "reference_cpu/published/byte_rans.hpp"
 #include "reference_cpu/published/run_length.hpp"
 #include "reference_cpu/published/values.hpp"
 
@@ -126,7 +127,7 @@ PayloadCoder payload_coder(Codec codec, int rank) {
     if (codec == Codec::bitmap_line) return combined<flat_masks, every_line_width>;
     if (codec == Codec::twolevel) return combined<occupied_masks, occupied_line_width>;
     if (codec == Codec::octree_line) return combined<octree, occupied_line_width, 4>;
-    if (codec == Codec::octree) return combined<octree, block_pfor, 4>;
+    if (codec == Codec::octree || codec == Codec::octree_ans) return combined<octree, block_pfor, 4>;
   }
   throw Failure(Fault::unsupported, "this codec has no published coder for rank " + std::to_string(rank));
 }
@@ -149,9 +150,9 @@ void read_tiles(ByteReader& in, PayloadCoder coder, int tiles, Levels& levels) {
   }
 }
 
-ByteBreakdown read_body(Codec codec, int slices, std::span<const uint32_t> body, Levels& levels, int rank) {
+ByteBreakdown read_plain_body(Codec codec, int slices, std::span<const uint32_t> body, Levels& levels,
+                              int rank) {
   const PayloadCoder coder = payload_coder(codec, rank);
-  require_sound(body.size() <= published::max_body_words(codec, rank), "it is longer than any block");
   std::memset(&levels, 0, sizeof levels);
   ByteBreakdown tally;
   ByteReader in({reinterpret_cast<const uint8_t*>(body.data()), body.size_bytes()}, tally);
@@ -163,6 +164,24 @@ ByteBreakdown read_body(Codec codec, int slices, std::span<const uint32_t> body,
   in.skip_to(4, nullptr);
   in.finish();
   return tally;
+}
+
+// Entropy coding mixes the parts, so its stream is shared out in their proportions.
+ByteBreakdown shrunk_to(uint32_t bytes, ByteBreakdown parts) {
+  const uint64_t stream_bytes = bytes - 4 * published::byte_stream_start;
+  const uint32_t plain_bytes = parts.fixed + parts.significance + parts.values;
+  const auto significance = uint32_t(stream_bytes * parts.significance / plain_bytes);
+  const auto values = uint32_t(stream_bytes * parts.values / plain_bytes);
+  return {bytes - significance - values, significance, values};
+}
+
+ByteBreakdown read_body(Codec codec, int slices, std::span<const uint32_t> body, Levels& levels, int rank) {
+  require_sound(!body.empty() && body.size() <= published::max_body_words(codec, rank),
+                "no block has its length");
+  if (codec != Codec::octree_ans || !published::ByteStream::starts_with(body[0])) {
+    return read_plain_body(codec, slices, body, levels, rank);
+  }
+  return shrunk_to(body.size_bytes(), read_plain_body(codec, slices, restore_bytes(body), levels, rank));
 }
 
 }  // namespace
@@ -177,7 +196,9 @@ CodedBlock encode_levels(Codec codec, int slices, const Levels& levels, uint32_t
   }
   const uint32_t payload_bytes = out.size() - (rank == 2 ? 2 * slices : 0);
   out.pad_to(4);
-  return {uint16_t(out.size() / 4), payload_bytes};
+  if (codec != Codec::octree_ans) return {uint16_t(out.size() / 4), payload_bytes};
+  const uint32_t words = shorten_bytes({body, out.size() / 4});
+  return {uint16_t(words), 4 * words};
 }
 
 void decode_levels(Codec codec, int slices, std::span<const uint32_t> body, Levels& levels, int rank) {

@@ -133,6 +133,18 @@ TEST(PublishedLayout, FullTreesGiveWayToMasks) {
   EXPECT_EQ(encode({"", Codec::octree, 3}, *with_octree_of(4096).levels).body[1], 0x15555555U);
 }
 
+TEST(PublishedLayout, OctreeAnsHeadAndHistogram) {
+  // The payload has 4096 bytes of 255, 32768 + 2 of 1, four of 0, and one each of 16 and 128.
+  const Sample ones = sample("ones", [](Random&, int, int) { return 1; });
+  const Body body = encode({"", Codec::octree_ans, 3}, *ones.levels).body;
+  const uint32_t half_words = body[0] >> 15 & 0xFFFF;
+  EXPECT_EQ(body[0] & 0x80007FFF, 0x80000000 | (8 + 4096 + 32768) / 4);
+  EXPECT_EQ(body.size(), 1 + 32 + (half_words + 1) / 2 + 32);
+  EXPECT_EQ(Body(body.begin() + 1, body.begin() + 33),
+            words_of(join({{0xF1}, zeros(7), {1}, zeros(55), {1}, zeros(62), {0xC0}})));
+  expect_layout(Codec::octree_ans, {}, {0, 0, 0, 0, 1, 1, 0, 0});
+}
+
 TEST(PublishedLayout, LyingBodiesAreRefused) {
   const auto refused = [](Codec codec, const Bytes& bytes, int tiles = 0) {
     return decode({"", codec, tiles > 0 ? 2 : 3}, words_of(bytes), tiles) == nullptr;

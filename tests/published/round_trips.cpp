@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 #include "reference_cpu/published/significance.hpp"
 #include "tests/published/samples.hpp"
 
@@ -28,11 +30,31 @@ TEST(PublishedCoders, GiveBackEveryLevel) {
 TEST(PublishedCoders, ExtremeLevelsComeWithinAHundredthOfTheBound) {
   const Sample extreme = all_samples().back();
   for (const Coder coder : all_coders) {
-    if (coder.codec == Codec::octree_ans) continue;
     const size_t words = encode(coder, *extreme.levels).body.size();
     EXPECT_LE(words, published::max_body_words(coder.codec, coder.rank)) << coder.name;
     EXPECT_GE(words, published::max_body_words(coder.codec, coder.rank) * 0.99) << coder.name;
   }
+}
+
+TEST(PublishedCoders, OctreeAnsShortensWhatItCanAndKeepsTheRest) {
+  for (const Sample& block : all_samples()) {
+    const Body plain = encode({"", Codec::octree, 3}, *block.levels).body;
+    const Body coded = encode({"", Codec::octree_ans, 3}, *block.levels).body;
+    EXPECT_TRUE(coded.size() < plain.size() || coded == plain) << block.name;
+  }
+}
+
+TEST(PublishedCoders, OctreeAnsComesNearTheEntropyOfItsBytes) {
+  const Sample wavefield = decaying("wavefield", 36, 7);
+  const Body plain = encode({"", Codec::octree, 3}, *wavefield.levels).body;
+  std::array<double, 256> counts = {};
+  for (const std::byte byte : std::as_bytes(std::span(plain))) ++counts[size_t(byte)];
+  double words = 0;
+  for (const double count : counts)
+    words -= count > 0 ? count * std::log2(count / double(4 * plain.size())) / 32 : 0;
+  const double head_table_and_states = 1 + 32 + 32;
+  EXPECT_LT(encode({"", Codec::octree_ans, 3}, *wavefield.levels).body.size(),
+            1.03 * words + head_table_and_states);
 }
 
 TEST(PublishedCoders, BreakBytesDown) {
