@@ -36,6 +36,8 @@ def units_of(build: Path) -> list[Unit]:
     units = []
     for entry in json.loads((build / "compile_commands.json").read_text()):
         file = Path(entry["file"])
+        if not file.exists():  # generated during the build
+            continue
         words = re.sub(r"-isystem +", "-isystem", entry["command"])
         flags = [word for word in shlex.split(words) if re.match(r"-(D|I|isystem|std|m|fopenmp|nogpulib|-rocm)", word)]
         included = re.findall(r'^#include "(.*)"', file.read_text(), re.MULTILINE) if build in file.parents else [file]
