@@ -19,6 +19,7 @@ add_subdirectory(bindings/hdf5)
 add_subdirectory(bindings/python)
 add_subdirectory(experiments)
 add_subdirectory(cli)
+include(cmake/install.cmake)
 
 if(UNDULA_BUILD_TESTS)
   enable_testing()
