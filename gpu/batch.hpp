@@ -57,6 +57,7 @@ struct DecodeBatch {
   const uint32_t* stream;
   const StoredBody* bodies;  // [slot]
   uint32_t* fault;
+  uint32_t* payloads = nullptr;  // [slot][max_coded_words]: scratch, which only `octree-ans` needs
 };
 
 }  // namespace undula::gpu

@@ -1,7 +1,7 @@
 #include "gpu/published/coders.hpp"
 
 #include "gpu/published/bitmap.hpp"
-#include "gpu/published/octree.hpp"
+#include "gpu/published/octree_ans.hpp"
 #include "gpu/published/quadtree_decoder.hpp"
 #include "gpu/published/quadtree_encoder.hpp"
 #include "gpu/published/segrle.hpp"
@@ -67,6 +67,7 @@ Coders coders_of(Codec codec, int rank, const Tuning& tuning) {
     if (codec == Codec::twolevel) return {twolevel_encoder(tuning), decoder<TwoLevelDecoder>("twolevel")};
     if (codec == Codec::octree_line) return both<OctreeLineEncoder, OctreeLineDecoder>("octree-line");
     if (codec == Codec::octree) return both<OctreeEncoder, OctreeDecoder>("octree");
+    if (codec == Codec::octree_ans) return both<OctreeAnsEncoder, OctreeAnsDecoder>("octree-ans");
   }
   throw Failure(Fault::unsupported, "this codec has no GPU coder for rank " + std::to_string(rank));
 }

@@ -8,7 +8,7 @@ namespace undula::gpu {
 
 // Each call only enqueues work. The arrays of `levels` are 16-byte aligned, and `tuning` has its defaults
 // filled in: `twolevel` stages its body in more than 64 KB of LDS only where `slab_planes` is 32.
-// `octree-ans` also uses the room behind a body, and so may overwrite all `max_coded_words` of a slot.
+// `octree-ans` overwrites the values of `levels`.
 void encode_levels(Codec codec, const EncodeBatch& batch, const SparseLevels& levels, const Tuning& tuning,
                    void* queue);
 

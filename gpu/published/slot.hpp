@@ -50,7 +50,7 @@ struct EncodeSlot {
   uint32_t count;
   uint32_t tiles;  // rank 2 only
   const uint32_t* masks;
-  const int32_t* values;
+  int32_t* values;
   uint32_t* body;
 
   UNDULA_DEVICE uint8_t* bytes() const { return view_as<uint8_t>(body); }
@@ -66,6 +66,7 @@ struct DecodeSlot {
   const uint32_t* body;
   uint32_t* masks;
   int32_t* values;
+  uint32_t* payloads;  // of the whole batch
 
   UNDULA_DEVICE const uint8_t* bytes() const { return view_as<uint8_t>(body); }
   UNDULA_DEVICE bool ends_at(uint32_t end) const { return round_up(end, 4) == size; }
@@ -116,7 +117,7 @@ struct DecodeKernel {
     if (body.words > 0 && body.words <= max_words) {
       count = Coder::decode(shared, {4 * body.words, tiles_of(batch.grid, batch.first + group_index()),
                                      batch.stream + body.start, levels.masks + slot * block_lines,
-                                     levels.values + slot * block_samples});
+                                     levels.values + slot * block_samples, batch.payloads});
     }
     if (thread() != 0) return;
     levels.counts[slot] = count < malformed ? count : skipped_block;

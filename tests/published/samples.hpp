@@ -26,7 +26,7 @@ constexpr std::array all_coders = {
     Coder{"bitmap", Codec::bitmap, 3},     Coder{"bitmap-line", Codec::bitmap_line, 3},
     Coder{"twolevel", Codec::twolevel, 3}, Coder{"octree-line", Codec::octree_line, 3},
     Coder{"octree", Codec::octree, 3},     Coder{"zline tiles", Codec::zline, 2},
-    Coder{"quadtree", Codec::quadtree, 2}};
+    Coder{"quadtree", Codec::quadtree, 2}, Coder{"octree-ans", Codec::octree_ans, 3}};
 
 constexpr int32_t largest_level = 0x7FFFFF80;  // the last float under 2^31
 

@@ -103,13 +103,15 @@ inline uint32_t decode_on_device(Coder coder, const std::vector<Body>& bodies, i
     stream.insert(stream.end(), body.begin(), body.end());
   }
   const gpu::Buffer words = gpu::to_device(stream), stored = gpu::to_device(places);
+  const gpu::Buffer payloads(coder.codec == Codec::octree_ans ? 4 * bodies.size() * max_coded_words : 0);
   const gpu::Buffer fault = gpu::to_device(std::vector<uint32_t>{gpu::no_fault});
   const gpu::DecodeBatch batch = {grid_of(coder, bodies.size(), tiles),
                                   0,
                                   uint32_t(bodies.size()),
                                   words.as<uint32_t>(),
                                   stored.as<gpu::StoredBody>(),
-                                  fault.as<uint32_t>()};
+                                  fault.as<uint32_t>(),
+                                  payloads.as<uint32_t>()};
   gpu::decode_levels(coder.codec, batch, levels.view(), nullptr);
   return gpu::to_host<uint32_t>(fault)[0];
 }

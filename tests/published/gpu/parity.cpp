@@ -81,10 +81,12 @@ bool expect_same_verdict(Coder coder, const Body& body, int tiles, const DeviceL
 }
 
 TEST_P(PublishedKernels, JudgeDamagedBodiesAsTheOracleDoes) {
-  constexpr int trials = 16;
+  constexpr int trials = 40;
   const DeviceLevels levels(1);
   const std::vector<Sample> blocks = small_samples();
-  Random random(GetParam() + testing::UnitTest::GetInstance()->random_seed() * GTEST_FLAG_GET(shuffle));
+  // With --gtest_shuffle, every repeat tries other damage.
+  const int seed = GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 0;
+  Random random(GetParam() + 128 * seed);
   for (const Coder coder : all_coders) {
     std::array<int, 2> verdicts = {};
     const int tiles = coder.rank == 2 ? 7 : side;
