@@ -35,7 +35,12 @@ def test_later_npy_versions(undula, field, version):
 
 @pytest.mark.parametrize(
     ("cause", "samples"),
-    [("<i2", np.zeros(4, "i2")), ("<c8", np.zeros(4, "c8")), ("dtype", np.zeros(4, "f4,f4")), ("8 axes", np.zeros([1] * 9))],
+    [
+        ("<i2", np.zeros(4, "i2")),
+        ("<c8", np.zeros(4, "c8")),
+        ("dtype", np.zeros(4, "f4,f4")),
+        ("8 axes", np.zeros([1] * 9)),
+    ],
 )
 def test_npy_that_is_no_array_of_floats(undula, cause, samples):
     np.save("in.npy", samples)
@@ -54,7 +59,9 @@ def test_raw_files(undula, field):
     undula.refuses(1, ["20x35x45", "700x45"], "compress", "in.npy", "a.und", "--step", 1, "--shape", "700,45")
 
 
-@pytest.mark.parametrize(("data_format", "dtype"), [("native_float", "<f4"), ("xdr_float", ">f4"), ("native_double", "<f8")])
+@pytest.mark.parametrize(
+    ("data_format", "dtype"), [("native_float", "<f4"), ("xdr_float", ">f4"), ("native_double", "<f8")]
+)
 def test_rsf_split_moved_and_in_one_file(undula, field, data_format, dtype):
     header = f'\ufeffn1=45 n2=1\r\nsfput\tn2=35 n3=20 data_format="{data_format}"\r\n'
     Path("survey").mkdir()

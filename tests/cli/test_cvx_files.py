@@ -40,9 +40,7 @@ def test_our_streams_are_as_long_and_as_good(undula, case):
     assert ours == pytest.approx(theirs, rel=0.01, abs=1e-6)
 
 
-@pytest.mark.parametrize(
-    ("block", "sides"), [("32", (32, 32, 32)), ("64x8", (8, 64, 1)), ("8,256,16", (16, 256, 8))]
-)
+@pytest.mark.parametrize(("block", "sides"), [("32", (32, 32, 32)), ("64x8", (8, 64, 1)), ("8,256,16", (16, 256, 8))])
 def test_the_header_has_the_blocks_asked_for(undula, field, block, sides):
     undula("compress", "in.npy", "a.CVX", "--step", 0.25, "--block", block)
     assert struct.unpack_from("<6IfI", Path("a.CVX").read_bytes()) == (45, 35, 20, *sides, 4, 0)

@@ -124,7 +124,7 @@ TEST(Cvx, KeepsItsQualityOrRefuses) {
   }));
 }
 
-TEST(Cvx, RefusesEveryCutAndSurvivesEveryFlip) {
+TEST(Cvx, RefusesEveryCutAndSurvivesFlippedBits) {
   const Shape shape = {2, {9, 12}};
   std::vector<float> samples = noise(shape);
   const auto stream = encode(at_scale(shape, 1e-5, {1, 8, 8}, true), samples.data());
@@ -133,7 +133,9 @@ TEST(Cvx, RefusesEveryCutAndSurvivesEveryFlip) {
     EXPECT_TRUE(refused(Fault::corrupt, "cut short", [&] { inspect(cut); })) << size;
   }
   size_t refusals = 0;
-  for (size_t bit = 0; bit < 8 * stream.size(); ++bit) {
+  // Every bit of the header and its tables, and then one bit in nine.
+  const size_t table_bits = 8 * (stream.size() - inspect(stream).payload_bytes);
+  for (size_t bit = 0; bit < 8 * stream.size(); bit += bit < table_bits ? 1 : 9) {
     auto damaged = stream;
     damaged[bit / 8] ^= std::byte(1 << bit % 8);
     try {

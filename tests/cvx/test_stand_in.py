@@ -115,5 +115,7 @@ def test_a_caller_in_c(codec, tmp_path):
     program = tmp_path / "caller"
     paths = [f"-I{ROOT}/bindings/cvxcompress", f"-L{LIBRARIES}", f"-Wl,-rpath,{LIBRARIES}"]
     source = Path(__file__).with_name("caller.c")
-    subprocess.run(["cc", "-std=c99", "-Wall", "-Werror", source, "-o", program, *paths, "-lcvxcompress", "-lm"], check=True)
+    subprocess.run(
+        ["cc", "-std=c99", "-Wall", "-Werror", source, "-o", program, *paths, "-lcvxcompress", "-lm"], check=True
+    )
     assert subprocess.run([program], check=False).returncode == 0

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 
@@ -43,6 +44,21 @@ TEST(Encoding, IntegersRoundAndSaturate) {
   EXPECT_EQ(rounded(32767.9, int16), 32767);
   EXPECT_EQ(rounded(-1e9, int16), -32768);
   EXPECT_EQ(rounded(-0.7, {Encoding::unsigned_integer, 1, false}), 0);
+}
+
+TEST(Encoding, ThreeByteIntegers) {
+  const std::byte bytes[] = {std::byte(0xFF), std::byte(0x00), std::byte(0x01)};
+  const std::pair<Encoding, float> cases[] = {{{Encoding::signed_integer, 3, true}, -65535},
+                                              {{Encoding::unsigned_integer, 3, true}, 0xFF0001},
+                                              {{Encoding::signed_integer, 3, false}, 0x0100FF}};
+  for (const auto& [encoding, expected] : cases) {
+    float value = 0;
+    std::byte again[3];
+    EXPECT_TRUE(decode_samples(bytes, encoding, 1, usual_type(encoding), &value));
+    EXPECT_EQ(value, expected);
+    encode_samples(&value, SampleType::f32, 1, encoding, again);
+    EXPECT_TRUE(std::ranges::equal(again, bytes));
+  }
 }
 
 TEST(Encoding, BoundsSurviveRounding) {
