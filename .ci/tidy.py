@@ -1,7 +1,7 @@
 """Runs clang-tidy on every C++ file, or on those named, with the flags of the release build in build/.
 
-Tests are read as the unity files that they are built as, and kernels as the CPU test layer compiles them. The AMD
-side of gpu/platform is read with the flags of build-hip/.
+Tests are read as the unity files that they are built as, and kernels as the CPU test layer compiles them. The vendors'
+sides of gpu/platform are read as HIP, with the flags of build-hip/, and as CUDA.
 """
 
 import json
@@ -45,13 +45,21 @@ def units_of(build: Path) -> list[Unit]:
     return units
 
 
+def vendor_units() -> list[Unit]:
+    amd = [unit for unit in units_of(ROOT / "build-hip") if unit.file in VENDOR_SOURCES]
+    units = [Unit(unit.file, [*unit.flags, "-xhip", "--cuda-host-only"], unit.sources) for unit in amd]
+    nvcc = shutil.which("nvcc")
+    if not nvcc:
+        print("clang-tidy: there is no nvcc, so the NVIDIA side of gpu/platform is not read")
+        return units
+    flags = [*PLAIN_FLAGS, "-xcuda", "--cuda-host-only", "-nogpulib", f"--cuda-path={Path(nvcc).resolve().parents[1]}"]
+    # clang's CUDA headers lack the streaming store.
+    flags += ["-D__stcs(to,value)=(*(to)=(value))", '-DUNDULA_GPU_ARCHITECTURES="sm_90"']
+    return units + [Unit(file, flags, {file}) for file in VENDOR_SOURCES]
+
+
 def choose_units(wanted: set[Path]) -> list[Unit]:
-    vendor_units = units_of(ROOT / "build-hip") if wanted.intersection(VENDOR_SOURCES) else []
-    chosen = [
-        Unit(unit.file, [*unit.flags, "-xhip", "--cuda-host-only"], unit.sources)
-        for unit in vendor_units
-        if unit.file in VENDOR_SOURCES and unit.file in wanted
-    ]
+    chosen = vendor_units() if wanted.intersection(VENDOR_SOURCES) else []
     left = wanted - {VENDOR_SOURCES[0]}
     for unit in units_of(ROOT / "build"):
         is_kernel = any(source.suffix == ".hip" for source in unit.sources)
