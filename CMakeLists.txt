@@ -10,6 +10,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_subdirectory(core)
 add_subdirectory(reference_cpu)
+add_subdirectory(fast_cpu)
 add_subdirectory(gpu)
 add_subdirectory(api)
 add_subdirectory(io)

@@ -11,7 +11,7 @@ file(CONFIGURE OUTPUT built_in_solutions.inc CONTENT "R\"solutions(@solutions@)s
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(undula_api STATIC ${sources})
 target_include_directories(undula_api PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(undula_api PUBLIC undula_gpu $<TARGET_NAME_IF_EXISTS:undula_fast> undula_reference)
+target_link_libraries(undula_api PUBLIC undula_gpu undula_fast undula_reference)
 if(NOT EXISTS ${PROJECT_SOURCE_DIR}/gpu/codec.cpp AND NOT EXISTS ${PROJECT_SOURCE_DIR}/gpu/plan.cpp)
   add_library(undula_unlinked STATIC public/unlinked.cpp)
   target_link_libraries(undula_api PUBLIC undula_unlinked)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "api/cpu_kernels.hpp"
 #include "api/cvx.hpp"
 #include "api/debug.hpp"
 #include "api/device.hpp"
@@ -11,14 +12,6 @@
 #include "core/published/format.hpp"
 #include "reference_cpu/cvx/codec.hpp"
 #include "reference_cpu/pipeline.hpp"
-
-#if __has_include("fast_cpu/kernels.hpp")
-#include "fast_cpu/kernels.hpp"
-#else
-namespace undula::fast {
-inline const BlockKernels* kernels() { return nullptr; }
-}  // namespace undula::fast
-#endif
 
 namespace undula::api {
 namespace {
@@ -57,7 +50,7 @@ struct Plan::State {
   Resolved resolved;
   bool encodes;
   Grid grid = make_grid(shape, resolved.rank);
-  reference::Pipeline pipeline{options.backend == Backend::reference ? nullptr : fast::kernels(),
+  reference::Pipeline pipeline{options.backend == Backend::reference ? nullptr : cpu_kernels(),
                                options.threads};
   std::unique_ptr<Device> device = {};
 

@@ -51,9 +51,13 @@ template <class Sample>
 struct Range {
   Sample low, high;
 
+  UNDULA_SHARED static bool may_have_offset(const Coding& coding) {
+    return sizeof(Sample) == 8 || coding.settings.quality == Quality::max_error;
+  }
+
   // Far from zero, binary32 working values would spend their digits on the mean.
   UNDULA_SHARED Sample offset(const Coding& coding) const {
-    if (sizeof(Sample) == 4 && coding.settings.quality != Quality::max_error) return 0;
+    if (!may_have_offset(coding)) return 0;
     const Sample middle = low / 2 + high / 2;
     const bool far =
         magnitude(middle) > 2 * (high - low) && magnitude(middle) > 64 * coding.quantization.step;

@@ -1,0 +1,78 @@
+// The class model of core/ans/model.hpp on vectors, and a block's live groups.
+#pragma once
+
+#include "core/ans/choices.hpp"
+#include "fast_cpu/block_io.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace undula::fast::HWY_NAMESPACE {
+
+using ans::group_count, ans::group_size, ans::Head;
+
+struct Groups {
+  uint8_t classes[group_count];
+  uint16_t live[group_count];  // in rising order
+  int live_count;
+  // By place in `live`. A step of few lanes reads a vector that may end in the spare group.
+  alignas(64) int32_t levels[group_count + 1][group_size];
+
+  void find_live() {
+    live_count = 0;
+    for (int first = 0; first < group_count; first += width) {
+      const Words some = PromoteTo(words, LoadU(bytes, classes + first));
+      for (uint32_t rest = bits_of(words, some == Zero(words)) ^ all_lanes; rest != 0; rest &= rest - 1) {
+        live[live_count++] = uint16_t(first + __builtin_ctz(rest));
+      }
+    }
+  }
+};
+
+// A bit for each position of a group that lies within the block's edges.
+HWY_INLINE uint64_t held_cells(const BlockView& block, int group) {
+  if (block.samples == block_samples) return ~uint64_t(0);
+  uint64_t held = 0;
+  for (int position = 0; position < group_size; position += 4) {
+    const ans::Cell cell = ans::cell_of(group, position);
+    held |= uint64_t((1 << clamped(block.line_length(cell.a, cell.b) - cell.r, 0, 4)) - 1) << position;
+  }
+  return held;
+}
+
+// `value` is any float that truncates to `size`. From 16 up, a token is its exponent and its second bit, and
+// below that those give no less than the size.
+HWY_INLINE Ints token_of(Ints size, Floats value) {
+  const Words from_float = ShiftRight<22>(BitCast(words, value)) - Set(words, 2 * 127 - 8);
+  return BitCast(ints, Min(BitCast(words, size), from_float));
+}
+
+HWY_INLINE Ints with_sign_of(Ints size, Ints other) {
+  const Ints sign = ShiftRight<31>(other);
+  return (size ^ sign) - sign;
+}
+
+// Levels are exact floats.
+HWY_INLINE Ints signed_tokens(Ints levels) {
+  return with_sign_of(token_of(Abs(levels), ConvertTo(floats, Abs(levels))), levels);
+}
+
+HWY_INLINE Ints extra_bits(Ints tokens) {
+  const Ints size = Abs(tokens);
+  return IfThenZeroElse(size < Set(ints, ans::plain_tokens), ShiftRight<1>(size) - Set(ints, 5));
+}
+
+HWY_INLINE Words bits_in_step(Ints extra, int step) {
+  return BitCast(words, Min(Max(extra - Set(ints, 10 * step), Zero(ints)), Set(ints, 10)));
+}
+
+HWY_INLINE Ints smallest_magnitudes(Ints tokens) {
+  const Ints size = Abs(tokens);
+  const Words leading = BitCast(words, (size & Set(ints, 1)) + Set(ints, 2));
+  return IfThenElse(size < Set(ints, ans::plain_tokens), size,
+                    BitCast(ints, leading << BitCast(words, extra_bits(tokens))));
+}
+
+// The number of steps that the longest of these extra bits take.
+HWY_INLINE int extra_steps_for(Ints extra) { return divide_up(GetLane(MaxOfLanes(ints, extra)), 10); }
+
+}  // namespace undula::fast::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,187 @@
+// From an `ans` block's coefficients to its classes and levels, and back.
+#pragma once
+
+#include "core/sums.hpp"
+#include "fast_cpu/ans/model.hpp"
+#include "fast_cpu/transform.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace undula::fast::HWY_NAMESPACE {
+
+// The sum of term(coefficients) over the live bundles.
+template <class Term>
+HWY_INLINE uint32_t sum_over(const Spectrum& spectrum, Term term) {
+  Words sums = Zero(words);
+  for_each_live(spectrum, [&](int chunk, int b) HWY_ATTR {
+    for (const float* row : spectrum.bundle[chunk][b].at) sums = sums + term(Load(floats, row));
+  });
+  return GetLane(SumOfLanes(words, sums));
+}
+
+// A coefficient of fewer steps than this costs nothing.
+constexpr float costless_steps = 0.01F;
+
+HWY_NOINLINE inline uint32_t block_cost(const Spectrum& spectrum, float to_steps) {
+  return sum_over(spectrum, [&](Floats coefficients) HWY_ATTR {
+    const Floats steps = Min(Abs(coefficients) * Set(floats, to_steps), Set(floats, 0x1p30F));
+    const Floats least = Set(floats, 0.125F);
+    return ShiftRight<13>(BitCast(words, MulAdd(steps, steps, least)) - BitCast(words, least));
+  });
+}
+
+inline uint32_t choose_stretch(const Spectrum& spectrum, float to_steps, uint32_t samples) {
+  const uint32_t reaching = sum_over(spectrum, [&](Floats coefficients) HWY_ATTR {
+    const auto reaches = Abs(coefficients) * Set(floats, to_steps) >= Set(floats, 1);
+    return IfThenElseZero(RebindMask(words, reaches), Set(words, 1));
+  });
+  return ans::stretch_for(reaching, samples);
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> steps_of(D tag, const ans::Quantizer& quantizer, hn::Vec<D> coefficients) {
+  return MulAdd(Abs(coefficients), Set(tag, quantizer.to_steps), Set(tag, quantizer.rounding));
+}
+
+// Adds the tokens of each run of four along r.
+HWY_INLINE void add_tokens(const Bundle& bundle, ans::Quantizer quantizer, Ints (&sums)[2][4]) {
+  UNDULA_UNROLL
+  for (int run = 0; run < side / 4; ++run) {
+    Floats steps[4];
+    UNDULA_UNROLL
+    for (int i = 0; i < 4; ++i) steps[i] = steps_of(floats, quantizer, Load(floats, bundle.at[4 * run + i]));
+    UNDULA_UNROLL
+    for (const Floats some : steps) {
+      sums[run / 4][run % 4] = sums[run / 4][run % 4] + token_of(ConvertTo(ints, some), some);
+    }
+  }
+}
+
+// The classes of the groups within four neighbouring bundles.
+HWY_INLINE void classify(const BlockView& block, const Spectrum& spectrum, int chunk, int first_b,
+                         ans::Quantizer quantizer, Groups& groups) {
+  Ints sums[2][4];
+  UNDULA_UNROLL
+  for (int run = 0; run < side / 4; ++run) sums[run / 4][run % 4] = Zero(ints);
+  for (int b = first_b; b < first_b + 4; ++b) {
+    if (spectrum.is_live(chunk, b)) add_tokens(spectrum.bundle[chunk][b], quantizer, sums);
+  }
+  UNDULA_UNROLL
+  for (int half = 0; half < 2; ++half) {
+    transpose_quads(sums[half]);
+    const Ints total = sums[half][0] + sums[half][1] + sums[half][2] + sums[half][3];
+    alignas(64) int32_t totals[width];
+    Store(total, ints, totals);
+    for (uint32_t rest = bits_of(ints, total > Zero(ints)); rest != 0; rest &= rest - 1) {
+      const int lane = __builtin_ctz(rest);
+      const int group = ans::group_of(chunk * width + lane, first_b, 16 * half + 4 * (lane % 4));
+      groups.classes[group] = quantizer.class_of(totals[lane], count_ones(held_cells(block, group)));
+    }
+  }
+}
+
+HWY_NOINLINE inline void find_classes(const BlockView& block, const Spectrum& spectrum,
+                                      ans::Quantizer quantizer, Groups& groups) {
+  std::memset(groups.classes, 0, sizeof groups.classes);
+  for (int chunk = 0; chunk < chunks; ++chunk) {
+    for (int b = 0; b < side; b += 4) {
+      if ((spectrum.live[chunk] >> b & 0xF) != 0) classify(block, spectrum, chunk, b, quantizer, groups);
+    }
+  }
+  groups.find_live();
+}
+
+// The levels of the live groups.
+HWY_NOINLINE inline void find_levels(const Spectrum& spectrum, ans::Quantizer quantizer, Groups& groups) {
+  const hn::FixedTag<int32_t, 4> int_quad;
+  for (int i = 0; i < groups.live_count; ++i) {
+    const ans::Cell corner = ans::cell_of(groups.live[i], 0);
+    const int chunk = corner.a / width;
+    for (int64_t b = 0; b < 4; ++b) {
+      const Bundle& bundle = spectrum.bundle[chunk][corner.b + b];
+      const bool live = spectrum.is_live(chunk, int(corner.b + b));
+      hn::Vec<decltype(quad)> rows[4];
+      UNDULA_UNROLL
+      for (int r = 0; r < 4; ++r) {
+        rows[r] = live ? Load(quad, &bundle.at[corner.r + r][corner.a % width]) : Zero(quad);
+      }
+      transpose_quads(rows);
+      UNDULA_UNROLL
+      for (int64_t a = 0; a < 4; ++a) {
+        const auto levels = ConvertTo(int_quad, CopySignToAbs(steps_of(quad, quantizer, rows[a]), rows[a]));
+        Store(levels, int_quad, groups.levels[i] + 16 * a + 4 * b);
+      }
+    }
+  }
+}
+
+// The magnitude of the coefficient behind the magnitude of a level.
+template <class D>
+HWY_INLINE hn::Vec<D> dequantized(D tag, const ans::Dequantizer& dequantizer, hn::Vec<D> size) {
+  return IfThenElse(size > Set(tag, 1), size + Set(tag, dequantizer.rest), size * Set(tag, dequantizer.one)) *
+         Set(tag, dequantizer.step);
+}
+
+HWY_NOINLINE inline void dequantize_groups(const Groups& groups, ans::Dequantizer dequantizer,
+                                           Spectrum& spectrum) {
+  const hn::FixedTag<int32_t, 4> int_quad;
+  spectrum.clear_live();
+  for (int i = 0; i < groups.live_count; ++i) {
+    const ans::Cell corner = ans::cell_of(groups.live[i], 0);
+    const int chunk = corner.a / width;
+    const bool fresh = !spectrum.is_live(chunk, corner.b);
+    spectrum.live[chunk] |= 0xFU << corner.b;
+    for (int64_t b = 0; b < 4; ++b) {
+      Bundle& bundle = spectrum.bundle[chunk][corner.b + b];
+      if (fresh) clear(bundle);
+      hn::Vec<decltype(quad)> rows[4];
+      UNDULA_UNROLL
+      for (int64_t a = 0; a < 4; ++a) {
+        const auto levels = ConvertTo(quad, Load(int_quad, groups.levels[i] + 16 * a + 4 * b));
+        rows[a] = CopySign(dequantized(quad, dequantizer, Abs(levels)), levels);
+      }
+      transpose_quads(rows);
+      UNDULA_UNROLL
+      for (int r = 0; r < 4; ++r) Store(rows[r], quad, &bundle.at[corner.r + r][corner.a % width]);
+    }
+  }
+}
+
+// The squared error of each line of a bundle, added along r.
+HWY_INLINE Floats line_errors(const Bundle& bundle, const uint8_t* classes, ans::Quantizer quantizer,
+                              ans::Dequantizer dequantizer) {
+  Floats sums = Zero(floats);
+  for (int run = 0; run < side / 4; ++run) {
+    const uint32_t live = (classes[run] != 0 ? 0x0F : 0) | (width > 4 && classes[64 + run] != 0 ? 0xF0 : 0);
+    const auto coded = RebindMask(floats, lanes_of(live));
+    UNDULA_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      Floats error = Abs(Load(floats, bundle.at[4 * run + i]));
+      if (live != 0) {
+        const Floats size = Trunc(steps_of(floats, quantizer, error));
+        error = error - IfThenElseZero(coded, dequantized(floats, dequantizer, size));
+      }
+      sums = MulAdd(error, error, sums);
+    }
+  }
+  return sums;
+}
+
+// In working values. Every bundle that holds a coefficient other than zero is live.
+HWY_NOINLINE inline float coefficient_error(const Spectrum& spectrum, const Groups& groups,
+                                            ans::Quantizer quantizer, ans::Dequantizer dequantizer) {
+  Plane errors = {};
+  for_each_live(spectrum, [&](int chunk, int b) HWY_ATTR {
+    const uint8_t* const classes = groups.classes + ans::group_of(chunk * width, b, 0);
+    Store(line_errors(spectrum.bundle[chunk][b], classes, quantizer, dequantizer), floats,
+          errors.chunk[chunk].at[b]);
+  });
+  float lines[block_lines];
+  for (int64_t a = 0; a < side; a += width) {
+    for (int b = 0; b < side; b += width)
+      transpose(errors.chunk[a / width].at[b], width, &lines[side * a + b], side);
+  }
+  return fold(lines);
+}
+
+}  // namespace undula::fast::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,195 @@
+// Block load and store, a slice at a time. A whole slice with adjacent samples is read and written in place;
+// any other goes through a packed tile.
+#pragma once
+
+#include "core/quantizer.hpp"
+#include "fast_cpu/vectors.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace undula::fast::HWY_NAMESPACE {
+
+// Where a slice lies in the window. Sample (y, x) is data[offset + y * pitch + x * stride.x].
+struct SliceView : Slice {
+  int64_t offset, pitch;
+  int64_t begin_x, end_x;  // the window, from the slice's origin
+  int row_advance;         // how far along x each row starts after the last: 32 for rank 1, else 0
+  int first_row, last_row;
+  bool in_place;
+
+  int first_column(int y) const { return clamp_to_side(begin_x - int64_t(y) * row_advance); }
+  int last_column(int y) const { return clamp_to_side(end_x - int64_t(y) * row_advance); }
+  bool visible() const { return first_row < last_row; }
+};
+
+HWY_INLINE SliceView view_slice(const Field& field, Place place, ItemStart item, int z) {
+  const Slice slice = slice_of(field.grid, place, z);
+  const Triple at = {slice.origin.z - field.begin.z, slice.origin.y - field.begin.y,
+                     slice.origin.x - field.begin.x};
+  const bool linear = field.grid.rank == 1;
+  SliceView view = {slice,
+                    item.offset + at.z * field.stride.z + at.y * field.stride.y + at.x * field.stride.x,
+                    linear ? side * field.stride.x : field.stride.y,
+                    -at.x,
+                    field.end.x - slice.origin.x,
+                    linear ? side : 0,
+                    clamp_to_side(-at.y),
+                    linear ? slice.rows : clamp_to_side(field.end.y - slice.origin.y),
+                    false};
+  if (!item.visible || !slice_in_window(field, slice)) view.last_row = 0;
+  view.in_place = field.stride.x == 1 && view.first_row == 0 && view.last_row == side &&
+                  view.first_column(0) == 0 && view.last_column(side - 1) == side;
+  return view;
+}
+
+// Asks for the rows of a coming slice, a few at a time between bouts of arithmetic. Hardware prefetchers do
+// not follow rows this short.
+class Prefetch {
+ public:
+  static constexpr int portions = 2 * chunks;
+
+  Prefetch() = default;
+  Prefetch(const Field& field, const SliceView& view) {
+    if (field.stride.x != 1 || !view.visible() || view.begin_x > 0) return;
+    const int64_t size = sample_bytes(field.type);
+    start_ = static_cast<const char*>(field.data) + (view.offset + view.first_row * view.pitch) * size;
+    pitch_ = view.pitch * size;
+    last_byte_ = int(view.last_column(view.last_row - 1) * size) - 1;
+    rows_ = last_byte_ < 0 ? 0 : view.last_row - view.first_row;
+  }
+
+  HWY_INLINE void portion() { next_rows(side / portions); }
+  HWY_INLINE void rest() { next_rows(side); }
+
+ private:
+  HWY_INLINE void next_rows(int count) {
+    for (const int end = lesser(row_ + count, rows_); row_ < end; ++row_) {
+      const char* const row = start_ + row_ * pitch_;
+      for (int at = 0; at < last_byte_; at += 64) __builtin_prefetch(row + at, 0, 2);
+      __builtin_prefetch(row + last_byte_, 0, 2);
+    }
+  }
+
+  const char* start_ = nullptr;
+  int64_t pitch_ = 0;
+  int last_byte_ = 0, row_ = 0, rows_ = 0;
+};
+
+// A block's true lengths and its place in memory.
+struct BlockView {
+  // More slices than this would evict each other where pitches are powers of two.
+  static constexpr int lookahead = 2;
+
+  const Field& field;
+  int rank, slices, samples;
+  SliceView slice[side + lookahead];  // after the block's own, the first of the next block
+
+  BlockView(const Field& window, uint32_t block)
+      : field(window),
+        rank(window.grid.rank),
+        slices(slice_count(window.grid, place_of(window.grid, block))),
+        samples(samples_in_block(window.grid, block)) {
+    view_slices(block, slices, slice);
+    view_slices(lesser(block + 1, field.grid.blocks - 1), lookahead, slice + slices);
+  }
+
+  Prefetch ahead_of(int z) const { return {field, slice[z + lookahead]}; }
+
+  // Along the axis that is transformed last; see core/ans/model.hpp for a and b.
+  int line_length(int a, int b) const {
+    if (rank == 3) return b < slice[0].row_length(a) ? slices : 0;
+    return b < slices ? slice[b].row_length(a) : 0;
+  }
+
+ private:
+  void view_slices(uint32_t block, int count, SliceView* views) const {
+    const Place place = place_of(field.grid, block);
+    const ItemStart item = item_start(field, place.item);
+    for (int z = 0; z < count; ++z) views[z] = view_slice(field, place, item, z);
+  }
+};
+
+// 32 rows of 32 adjacent samples, which may be aligned to 4 bytes only.
+template <class Sample>
+struct Rows {
+  Sample* first;
+  int64_t pitch;
+
+  Sample* operator[](int y) const { return first + y * pitch; }
+
+  Sample at(int y, int x) const {
+    Sample sample;
+    std::memcpy(&sample, reinterpret_cast<const char*>((*this)[y] + x), sizeof sample);
+    return sample;
+  }
+};
+
+template <class Sample>
+struct alignas(64) Tile {
+  Sample at[side][side];
+
+  Rows<Sample> rows() { return {at[0], side}; }
+  HWY_INLINE void fill(Sample sample) {
+    const Tag<Sample> tag;
+    for (Sample* row : at) {
+      for (int x = 0; x < side; x += lanes_in<Sample>) Store(Set(tag, sample), tag, row + x);
+    }
+  }
+};
+
+template <class Sample>
+Rows<Sample> rows_in_place(const Field& field, const SliceView& view) {
+  return {static_cast<Sample*>(field.data) + view.offset, view.pitch};
+}
+
+template <class Sample>
+char* address_of(const Field& field, const SliceView& view, int y, int x) {
+  const int64_t offset = view.offset + y * view.pitch + x * field.stride.x;
+  return static_cast<char*>(field.data) + offset * int64_t(sizeof(Sample));
+}
+
+template <class Sample>
+Sample sample_at(const BlockView& block, int z, int y, int x) {
+  Sample sample;
+  std::memcpy(&sample, address_of<Sample>(block.field, block.slice[z], y, x), sizeof sample);
+  return sample;
+}
+
+// Strides count samples.
+template <class Sample>
+HWY_INLINE void copy_row(char* to, int64_t to_stride, const char* from, int64_t from_stride, int count) {
+  constexpr int64_t size = sizeof(Sample);
+  const Tag<uint8_t> tag;
+  int64_t x = 0;
+  for (; to_stride == 1 && from_stride == 1 && x + lanes_in<Sample> <= count; x += lanes_in<Sample>) {
+    StoreU(LoadU(tag, reinterpret_cast<const uint8_t*>(from + x * size)), tag,
+           reinterpret_cast<uint8_t*>(to + x * size));
+  }
+  for (; x < count; ++x) std::memcpy(to + x * to_stride * size, from + x * from_stride * size, size);
+}
+
+// Samples that the slice lacks read as `padding`. The window is the whole array.
+template <class Sample>
+HWY_NOINLINE Rows<Sample> read_slice(const Field& field, const SliceView& view, Sample padding,
+                                     Tile<Sample>& tile) {
+  if (view.in_place) return rows_in_place<Sample>(field, view);
+  if (view.samples() < block_lines) tile.fill(padding);
+  for (int y = 0; y < view.rows; ++y) {
+    copy_row<Sample>(reinterpret_cast<char*>(tile.at[y]), 1, address_of<Sample>(field, view, y, 0),
+                     field.stride.x, view.row_length(y));
+  }
+  return tile.rows();
+}
+
+// Writes only what lies in the window.
+template <class Sample>
+HWY_NOINLINE void write_slice(const Field& window, const SliceView& view, const Tile<Sample>& tile) {
+  for (int y = view.first_row; y < view.last_row; ++y) {
+    const int first = view.first_column(y);
+    if (first >= view.last_column(y)) continue;
+    copy_row<Sample>(address_of<Sample>(window, view, y, first), window.stride.x,
+                     reinterpret_cast<const char*>(&tile.at[y][first]), 1, view.last_column(y) - first);
+  }
+}
+
+}  // namespace undula::fast::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

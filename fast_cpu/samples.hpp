@@ -1,0 +1,86 @@
+// Samples to working values and back: `Scaling`, a slice at a time.
+#pragma once
+
+#include <limits>
+
+#include "fast_cpu/block_io.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace undula::fast::HWY_NAMESPACE {
+
+template <class Sample>
+struct Conversion {
+  Scaling<Sample> scaling;
+  Sample offset;
+};
+
+template <class Sample>
+HWY_NOINLINE void load_values(Rows<Sample> rows, const Conversion<Sample>& conversion, Plane& plane) {
+  const Tag<Sample> tag;
+  const hn::Rebind<float, Tag<Sample>> narrow;
+  const auto offset = Set(tag, conversion.offset);
+  const auto negligible = Set(tag, conversion.scaling.negligible);
+  const auto down = Set(tag, conversion.scaling.down);
+  for (int y = 0; y < side; ++y) {
+    UNDULA_UNROLL
+    for (int x = 0; x < side; x += lanes_in<Sample>) {
+      const auto sample = LoadU(tag, rows[y] + x) - offset;
+      // Masking first keeps subnormals, which are slow, away from the multiplier.
+      const auto value = IfThenZeroElse(Abs(sample) < negligible, sample) * down;
+      float* const to = &plane.chunk[x / width].at[y][x % width];
+      if constexpr (sizeof(Sample) == 4) {
+        Store(value, tag, to);
+      } else {
+        Store(DemoteTo(narrow, value), narrow, to);
+      }
+    }
+  }
+}
+
+template <class Sample>
+HWY_INLINE void load_slice(const BlockView& block, int z, const Conversion<Sample>& conversion,
+                           Plane& plane) {
+  Tile<Sample> tile;
+  load_values(read_slice(block.field, block.slice[z], conversion.offset, tile), conversion, plane);
+}
+
+// Binary32 numbers at `from`, as many as a vector of `Wide` holds.
+template <class Wide, class Narrow>
+HWY_INLINE Vector<Wide> load_as(const Narrow* from) {
+  const auto loaded = LoadU(hn::Rebind<Narrow, Tag<Wide>>(), from);
+  if constexpr (sizeof(Wide) == sizeof(Narrow)) {
+    return loaded;
+  } else {
+    return PromoteTo(Tag<Wide>(), loaded);
+  }
+}
+
+// The values and the offset are finite.
+template <class Sample>
+HWY_NOINLINE void store_values(const Plane& plane, const Conversion<Sample>& conversion, Rows<Sample> rows) {
+  const Tag<Sample> tag;
+  const auto offset = Set(tag, conversion.offset);
+  const auto up = Set(tag, conversion.scaling.up);
+  const auto largest = Set(tag, std::numeric_limits<Sample>::max());
+  const auto lowest = Set(tag, std::numeric_limits<Sample>::lowest());
+  for (int y = 0; y < side; ++y) {
+    UNDULA_UNROLL
+    for (int x = 0; x < side; x += lanes_in<Sample>) {
+      const auto value = load_as<Sample>(&plane.chunk[x / width].at[y][x % width]);
+      StoreU(Min(Max(MulAdd(value, up, offset), lowest), largest), tag, rows[y] + x);
+    }
+  }
+}
+
+template <class Sample>
+HWY_INLINE void store_slice(const BlockView& block, int z, const Conversion<Sample>& conversion,
+                            const Plane& plane) {
+  const SliceView& view = block.slice[z];
+  if (view.in_place) return store_values(plane, conversion, rows_in_place<Sample>(block.field, view));
+  Tile<Sample> tile;
+  store_values(plane, conversion, tile.rows());
+  write_slice(block.field, view, tile);
+}
+
+}  // namespace undula::fast::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

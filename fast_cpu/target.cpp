@@ -1,0 +1,132 @@
+// The kernels of one instruction set, which the build chooses; see vectors.hpp.
+#include "fast_cpu/ans/codec.hpp"
+#include "fast_cpu/kernels.hpp"
+#include "fast_cpu/published/coders.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace undula::fast::HWY_NAMESPACE {
+namespace {
+
+struct PublishedWorkspace {
+  Spectrum spectrum;
+  SparseLevels sparse;
+  Levels levels;
+};
+
+struct Workspace {
+  // Decoders work on a copy, so that they may read whole vectors at its end.
+  uint32_t body[max_coded_words + body_slack / 4];
+  union {
+    PublishedWorkspace published;
+    AnsWorkspace ans;
+  };
+};
+static_assert(sizeof(Workspace) <= levels_offset);
+
+Workspace& work_in(void* workspace) { return *static_cast<Workspace*>(workspace); }
+
+// Calls call(a sample of the field's type).
+template <class Call>
+HWY_INLINE auto with_type(const Field& field, Call call) {
+  return field.type == SampleType::f32 ? call(float()) : call(double());
+}
+
+bool has_coder(Codec codec, int rank) {
+  return (codec == Codec::octree && rank == 3) || (codec == Codec::quadtree && rank == 2);
+}
+
+bool energy(const Field& field, uint32_t first, std::span<Energy> energies, void* /*workspace*/) {
+  with_type(field, [&](auto sample) HWY_ATTR { block_energies<decltype(sample)>(field, first, energies); });
+  return true;
+}
+
+std::optional<double> error(const Field& field, const Coding& coding, uint32_t block, void* workspace) {
+  const BlockView view(field, block);
+  return with_type(field, [&](auto sample) HWY_ATTR {
+    return ans_error<decltype(sample)>(view, coding, work_in(workspace).ans);
+  });
+}
+
+bool quantize_sparsely(const BlockView& view, double step, PublishedWorkspace& work, Levels& levels) {
+  return with_type(view.field, [&](auto sample) HWY_ATTR {
+    return quantize_block<decltype(sample)>(view, step, work.spectrum, work.sparse.masks, levels);
+  });
+}
+
+bool quantize(const Field& field, double step, uint32_t block, Levels& levels, void* workspace) {
+  PublishedWorkspace& work = work_in(workspace).published;
+  if (!quantize_sparsely(BlockView(field, block), step, work, levels)) return false;
+  for (int line = 0; line < block_lines; ++line) {
+    if (work.sparse.masks.line[line] != 0) continue;
+    for (int r = 0; r < side; r += width) StoreU(Zero(ints), ints, &levels.line[line][r]);
+  }
+  return true;
+}
+
+template <class Source>
+void reconstruct_from(const BlockView& view, double step, const Source& source, Spectrum& spectrum) {
+  with_type(view.field,
+            [&](auto sample) HWY_ATTR { reconstruct_block<decltype(sample)>(view, step, source, spectrum); });
+}
+
+void reconstruct(const Field& window, double step, uint32_t block, const Levels& levels, void* workspace) {
+  reconstruct_from(BlockView(window, block), step, DenseLevels{levels},
+                   work_in(workspace).published.spectrum);
+}
+
+std::optional<CodedBlock> encode(const Field& field, const Coding& coding, uint32_t block, uint32_t* body,
+                                 void* workspace) {
+  const Codec codec = coding.settings.codec;
+  if (codec != Codec::ans && !has_coder(codec, field.grid.rank)) return {};
+  const BlockView view(field, block);
+  if (codec == Codec::ans) {
+    return with_type(field, [&](auto sample) HWY_ATTR {
+      return encode_ans<decltype(sample)>(view, coding, body, work_in(workspace).ans);
+    });
+  }
+  PublishedWorkspace& work = work_in(workspace).published;
+  if (!quantize_sparsely(view, coding.quantization.step, work, work.levels)) return {};
+  auto* const out = reinterpret_cast<uint8_t*>(body);
+  return codec == Codec::octree ? encode_octree(work.levels, work.sparse, out)
+                                : encode_quadtree(view.slices, work.levels, work.sparse, out);
+}
+
+bool decode_published(const BlockView& view, Codec codec, double step, std::span<const uint32_t> body,
+                      PublishedWorkspace& work) {
+  const auto* const in = reinterpret_cast<const uint8_t*>(body.data());
+  const bool sound = codec == Codec::octree
+                         ? decode_octree(in, in + body.size_bytes(), work.sparse)
+                         : decode_quadtree(view.slices, in, in + body.size_bytes(), work.sparse);
+  if (sound) reconstruct_from(view, step, work.sparse, work.spectrum);
+  return sound;
+}
+
+bool decode(const Field& window, Codec codec, const Quantization& quantization, uint32_t block,
+            std::span<const uint32_t> body, void* workspace) {
+  if (codec != Codec::ans && !has_coder(codec, window.grid.rank)) return false;
+  if (body.size() > published::max_body_words(codec, window.grid.rank)) return false;
+  Workspace& work = work_in(workspace);
+  std::memcpy(work.body, body.data(), body.size_bytes());
+  std::memset(work.body + body.size(), 0, body_slack);
+  body = {work.body, body.size()};
+  const BlockView view(window, block);
+  if (codec != Codec::ans) return decode_published(view, codec, quantization.step, body, work.published);
+  return with_type(window, [&](auto sample) HWY_ATTR {
+    return decode_ans<decltype(sample)>(view, quantization, body, work.ans);
+  });
+}
+
+}  // namespace
+}  // namespace undula::fast::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+namespace undula::fast {
+
+extern const Target UNDULA_TARGET;
+constinit const Target UNDULA_TARGET = {
+    UNDULA_TARGET_NAME,
+    {HWY_NAMESPACE::energy, HWY_NAMESPACE::error, HWY_NAMESPACE::encode, HWY_NAMESPACE::decode},
+    HWY_NAMESPACE::quantize,
+    HWY_NAMESPACE::reconstruct};
+
+}  // namespace undula::fast

@@ -1,0 +1,191 @@
+// The separable block transforms, in the oracle's order. The axes within a slice are done while it is in the
+// first-level cache. The last axis is done only for bundles that can hold a level other than zero.
+#pragma once
+
+#include "fast_cpu/line_gain.hpp"
+#include "fast_cpu/lines.hpp"
+#include "fast_cpu/samples.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace undula::fast::HWY_NAMESPACE {
+
+// Coefficient (a, b, r), as in core/ans/model.hpp, is bundle[a / width][b].at[r][a % width]. A bundle that
+// is not live stands for zeros, whatever it holds.
+struct Spectrum {
+  Bundle bundle[chunks][side];
+  uint32_t live[chunks];  // bit b
+
+  bool is_live(int chunk, int b) const { return (live[chunk] >> b & 1) != 0; }
+  void clear_live() { std::memset(live, 0, sizeof live); }
+};
+
+// Calls visit(chunk, b).
+template <class Visit>
+HWY_INLINE void for_each_live(const Spectrum& spectrum, Visit visit) {
+  for (int chunk = 0; chunk < chunks; ++chunk) {
+    for (uint32_t rest = spectrum.live[chunk]; rest != 0; rest &= rest - 1) visit(chunk, __builtin_ctz(rest));
+  }
+}
+
+// The energy under which `axes` transforms leave every coefficient below `size`. The margin is far more than
+// all rounding.
+inline float energy_below(float size, Basis basis, int axes) {
+  for (int axis = 0; axis < axes && basis != Basis::dct; ++axis) size /= wavelet_gain;
+  return 0.99F * size * size;
+}
+
+template <Direction Way>
+HWY_INLINE void transform_last_axis(const BlockView& block, Basis basis, int chunk, int b, Bundle& bundle) {
+  const int length = block.line_length(chunk * width, b);
+  const int last_lane = block.rank == 1 ? block.slice[b].rows - 1 - chunk * width : 0;
+  if (last_lane <= 0 || last_lane >= width || block.slice[b].last_columns == length) {
+    return transform_lines<Way>(basis, length, bundle.at[0], bundle.at[0]);
+  }
+  // The last row of a rank 1 array is shorter than its neighbours.
+  Bundle shorter;
+  transform_lines<Way>(basis, block.slice[b].last_columns, bundle.at[0], shorter.at[0]);
+  transform_lines<Way>(basis, length, bundle.at[0], bundle.at[0]);
+  for (int r = 0; r < side; ++r) bundle.at[r][last_lane] = shorter.at[r][last_lane];
+}
+
+HWY_NOINLINE inline void forward_slice(const BlockView& block, Basis basis, int z, Plane& plane,
+                                       Spectrum& spectrum) {
+  constexpr Direction way = Direction::forward;
+  Prefetch prefetch = block.ahead_of(z);
+  for (Bundle& columns : plane.chunk) {
+    prefetch.portion();
+    if (block.rank >= 2) transform_lines<way>(basis, block.slice[z].rows, columns.at[0], columns.at[0]);
+  }
+  for (int64_t chunk = 0; chunk < chunks; ++chunk) {
+    prefetch.portion();
+    Bundle scratch;
+    Bundle& rows = block.rank == 3 ? scratch : spectrum.bundle[chunk][z];
+    for (int x = 0; x < side; x += width) {
+      transpose(plane.chunk[x / width].at[chunk * width], width, rows.at[x], width);
+    }
+    if (block.rank < 3) continue;
+    transform_lines<way, within_bundle, across_bundles>(basis, block.slice[z].columns, rows.at[0],
+                                                        spectrum.bundle[chunk][0].at[z]);
+  }
+}
+
+// Sizes of coefficients, in working values.
+struct Limits {
+  float faint;    // smaller ones are of no account
+  float largest;  // the block is declined unless all are surely smaller
+};
+
+HWY_NOINLINE inline bool forward_last_axis(const BlockView& block, Basis basis, Limits limits,
+                                           Spectrum& spectrum) {
+  const Floats faint = Set(floats, energy_below(limits.faint, basis, 1));
+  const Floats largest = Set(floats, energy_below(limits.largest, basis, 1));
+  for (int chunk = 0; chunk < chunks; ++chunk) {
+    for (int b = 0; b < (block.rank == 3 ? side : block.slices); ++b) {
+      Bundle& bundle = spectrum.bundle[chunk][b];
+      for (int z = block.slices; block.rank == 3 && z < side; ++z) Store(Zero(floats), floats, bundle.at[z]);
+      const Floats energies = line_energies(bundle);
+      if (AllTrue(floats, energies < faint)) continue;
+      // A sample that is not finite ends here too.
+      if (!AllTrue(floats, energies < largest)) return false;
+      transform_last_axis<Direction::forward>(block, basis, chunk, b, bundle);
+      spectrum.live[chunk] |= 1U << b;
+    }
+  }
+  return true;
+}
+
+// Most blocks that are not faint show it in their first slice.
+template <class Sample>
+bool is_faint(const BlockView& block, const Conversion<Sample>& conversion, float faint_energy) {
+  float energy = 0;
+  for (int z = 0; z < block.slices; ++z) {
+    Plane plane;
+    load_slice(block, z, conversion, plane);
+    Floats sums = Zero(floats);
+    for (const Bundle& columns : plane.chunk) sums = sums + line_energies(columns);
+    energy += GetLane(SumOfLanes(floats, sums));
+    if (!(energy < faint_energy)) return false;
+    block.ahead_of(z).rest();
+  }
+  return true;
+}
+
+// Coefficients under `faint_steps` may come out as zeros. False if one may not be `representable`.
+template <class Sample>
+HWY_NOINLINE bool forward_transform(const BlockView& block, const Conversion<Sample>& conversion, Basis basis,
+                                    float faint_steps, Spectrum& spectrum) {
+  const Limits limits = {faint_steps * conversion.scaling.step, 0x1p30F * conversion.scaling.step};
+  spectrum.clear_live();
+  if (is_faint(block, conversion, energy_below(limits.faint, basis, block.rank))) return true;
+  for (int z = 0; z < block.slices; ++z) {
+    Plane plane;
+    load_slice(block, z, conversion, plane);
+    forward_slice(block, basis, z, plane, spectrum);
+  }
+  return forward_last_axis(block, basis, limits, spectrum);
+}
+
+// The first half of the inverse. `inverse_slice` then gives any slice.
+HWY_NOINLINE inline void inverse_last_axis(const BlockView& block, Basis basis, Spectrum& spectrum) {
+  for (int chunk = 0; chunk < chunks; ++chunk) {
+    for (int b = 0; spectrum.live[chunk] != 0 && b < (block.rank == 3 ? side : block.slices); ++b) {
+      if (spectrum.is_live(chunk, b)) {
+        transform_last_axis<Direction::inverse>(block, basis, chunk, b, spectrum.bundle[chunk][b]);
+      } else if (block.rank == 3) {
+        clear(spectrum.bundle[chunk][b]);
+      }
+    }
+  }
+}
+
+// Rows `first` to `first + width` of the plane become the lines of `rows`, or zeros if that is null.
+HWY_INLINE void set_rows(const Bundle* rows, int first, Plane& plane) {
+  for (int x = 0; x < side; x += width) {
+    Bundle& columns = plane.chunk[x / width];
+    if (rows != nullptr) {
+      transpose(rows->at[x], width, columns.at[first], width);
+    } else {
+      UNDULA_UNROLL
+      for (int y = 0; y < width; ++y) Store(Zero(floats), floats, columns.at[first + y]);
+    }
+  }
+}
+
+HWY_NOINLINE inline void inverse_slice(const BlockView& block, Basis basis, const Spectrum& spectrum, int z,
+                                       Plane& plane) {
+  constexpr Direction way = Direction::inverse;
+  Prefetch prefetch = block.ahead_of(z);
+  bool any_live = false;
+  for (int chunk = 0; chunk < chunks; ++chunk) {
+    prefetch.portion();
+    const bool live = block.rank == 3 ? spectrum.live[chunk] != 0 : spectrum.is_live(chunk, z);
+    any_live = any_live || live;
+    Bundle scratch;
+    if (live && block.rank == 3) {
+      transform_lines<way, across_bundles>(basis, block.slice[z].columns, spectrum.bundle[chunk][0].at[z],
+                                           scratch.at[0]);
+    }
+    set_rows(!live ? nullptr : block.rank == 3 ? &scratch : &spectrum.bundle[chunk][z], chunk * width, plane);
+  }
+  for (Bundle& columns : plane.chunk) {
+    prefetch.portion();
+    if (block.rank >= 2 && any_live) {
+      transform_lines<way>(basis, block.slice[z].rows, columns.at[0], columns.at[0]);
+    }
+  }
+}
+
+// Calls take(z, plane) for each slice that the window touches. Overwrites the coefficients.
+template <class Take>
+HWY_INLINE void inverse_transform(const BlockView& block, Basis basis, Spectrum& spectrum, Take take) {
+  inverse_last_axis(block, basis, spectrum);
+  for (int z = 0; z < block.slices; ++z) {
+    if (!block.slice[z].visible()) continue;
+    Plane plane;
+    inverse_slice(block, basis, spectrum, z, plane);
+    take(z, plane);
+  }
+}
+
+}  // namespace undula::fast::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
