@@ -12,10 +12,6 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(undula_api STATIC ${sources})
 target_include_directories(undula_api PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(undula_api PUBLIC undula_gpu undula_fast undula_reference)
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/gpu/codec.cpp AND NOT EXISTS ${PROJECT_SOURCE_DIR}/gpu/plan.cpp)
-  add_library(undula_unlinked STATIC public/unlinked.cpp)
-  target_link_libraries(undula_api PUBLIC undula_unlinked)
-endif()
 
 # The C interface, apart from the shared library so that tests can also link it with the kernels' CPU layer.
 add_library(undula_c OBJECT public/structs.cpp public/undula.cpp)

@@ -138,13 +138,4 @@ Field make_field(const Shape& shape, int rank, SampleType type, const void* data
   return field;
 }
 
-bool block_in_window(const Field& field, uint32_t block) {
-  const Place place = place_of(field.grid, block);
-  if (!item_start(field, place.item).visible) return false;
-  for (int z = 0; z < side; ++z) {
-    if (slice_in_window(field, slice_of(field.grid, place, z))) return true;
-  }
-  return false;
-}
-
 }  // namespace undula

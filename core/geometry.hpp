@@ -91,6 +91,14 @@ struct Slice {
 
 UNDULA_SHARED int clamp_to_side(int64_t length) { return int(clamped<int64_t>(length, 0, side)); }
 
+// Of a tile of a plane, or of a block of a volume, by its number in raster order.
+UNDULA_SHARED Triple tile_origin(const Grid& grid, uint32_t tile) {
+  const uint32_t row = grid.by_tiles_x.quotient(tile);
+  const uint32_t layer = grid.by_tiles_y.quotient(row);
+  return {int64_t(layer) * side, int64_t(row - layer * grid.tiles_y) * side,
+          int64_t(tile - row * grid.tiles_x) * side};
+}
+
 UNDULA_SHARED Slice slice_of(const Grid& grid, Place place, int z) {
   if (grid.rank == 1) {
     const int64_t start = (int64_t(place.number) * side + z) * block_lines;
@@ -98,12 +106,8 @@ UNDULA_SHARED Slice slice_of(const Grid& grid, Place place, int z) {
     const int rows = (count + side - 1) / side;
     return {{0, 0, start}, rows, lesser(count, side), count == 0 ? 0 : count - (rows - 1) * side};
   }
-  const uint32_t tile = grid.rank == 2 ? place.number * side + z : place.number;
-  const uint32_t row = grid.by_tiles_x.quotient(tile);
-  const uint32_t layer = grid.by_tiles_y.quotient(row);
-  const Triple origin = {int64_t(layer) * side + (grid.rank == 3 ? z : 0),
-                         int64_t(row - layer * grid.tiles_y) * side,
-                         int64_t(tile - row * grid.tiles_x) * side};
+  Triple origin = tile_origin(grid, grid.rank == 2 ? place.number * side + z : place.number);
+  if (grid.rank == 3) origin.z += z;
   if (origin.z >= grid.extent.z) return {origin, 0, 0, 0};
   const int columns = clamp_to_side(grid.extent.x - origin.x);
   return {origin, clamp_to_side(grid.extent.y - origin.y), columns, columns};
@@ -117,13 +121,25 @@ UNDULA_SHARED int slice_count(const Grid& grid, Place place) {
   return clamp_to_side(grid.extent.z - slice_of(grid, place, 0).origin.z);
 }
 
+// A quick test that a block has all its samples. It says no to all of a plane with ragged tiles.
+UNDULA_SHARED bool is_full(const Grid& grid, Place place) {
+  if (grid.rank == 1) return (int64_t(place.number) + 1) * block_samples <= grid.extent.x;
+  if (slice_count(grid, place) < side) return false;
+  return grid.rank == 2 ? (grid.extent.x | grid.extent.y) % side == 0
+                        : slice_of(grid, place, 0).samples() == block_lines;
+}
+
+// In the slices under `z`, which is at most slice_count.
+UNDULA_SHARED int samples_before(const Grid& grid, Place place, int z) {
+  if (grid.rank == 3 || is_full(grid, place)) return z * slice_of(grid, place, 0).samples();
+  int samples = 0;
+  for (int i = 0; i < z; ++i) samples += slice_of(grid, place, i).samples();
+  return samples;
+}
+
 UNDULA_SHARED int samples_in_block(const Grid& grid, uint32_t block) {
   const Place place = place_of(grid, block);
-  const int slices = slice_count(grid, place);
-  if (grid.rank == 3) return slices * slice_of(grid, place, 0).samples();
-  int samples = 0;
-  for (int z = 0; z < slices; ++z) samples += slice_of(grid, place, z).samples();
-  return samples;
+  return samples_before(grid, place, slice_count(grid, place));
 }
 
 // Where an item starts, in samples from Field::data, if the window holds it.
@@ -175,6 +191,13 @@ UNDULA_SHARED bool slice_in_window(const Field& field, const Slice& slice) {
 }
 
 // Whether the window holds any sample of the block.
-bool block_in_window(const Field& field, uint32_t block);
+UNDULA_SHARED bool block_in_window(const Field& field, uint32_t block) {
+  const Place place = place_of(field.grid, block);
+  if (!item_start(field, place.item).visible) return false;
+  for (int z = 0; z < side; ++z) {
+    if (slice_in_window(field, slice_of(field.grid, place, z))) return true;
+  }
+  return false;
+}
 
 }  // namespace undula

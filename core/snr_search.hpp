@@ -25,12 +25,16 @@ struct SnrSearch {
 
   UNDULA_SHARED static constexpr bool samples_first(uint32_t blocks) { return blocks >= 64 * sample_stride; }
 
+  UNDULA_SHARED static constexpr uint32_t blocks_in_pass(uint32_t blocks, int pass) {
+    return samples_first(blocks) && pass < sampled_passes ? blocks / sample_stride : blocks;
+  }
+
   UNDULA_SHARED static SnrSearch start(const Settings& settings, SampleType type, uint32_t blocks,
                                        Energy energy) {
     SnrSearch search = {};
     search.type = type;
     search.blocks = blocks;
-    search.count = samples_first(blocks) ? blocks / sample_stride : blocks;
+    search.count = blocks_in_pass(blocks, 0);
     search.trial = coding_at(settings, type, 0);
     search.budget = error_budget(settings, type, energy);
     // Near the ends of binary64, squares of errors are not measured reliably.
@@ -58,7 +62,7 @@ struct SnrSearch {
     last_excess = excess;
     last_whole = whole;
     done = ++pass == max_passes || (whole && error <= budget && excess >= -tolerance());
-    if (pass == sampled_passes) count = blocks;
+    count = blocks_in_pass(blocks, pass);
     if (!done) try_step(next_log_step(excess));
   }
 

@@ -12,12 +12,12 @@ namespace undula::gpu {
 
 // Choices that change the speed and never the bytes. A 0 takes the default for the device.
 struct Tuning {
-  int slab_planes = 0;       // planes of a block in LDS at once: 32, or 8 for 64 KB
-  int prefetch = 0;          // 1: fetch the next block into the cache; 2: do not
-  int copy_threads = 0;      // group size of the fill and copy kernels: 32, 64, 128 or 256
-  int copy_lookup = 0;       // 1: find the block once per wave; 2: once per thread
-  int plain_coder = 0;       // 1: the plain `twolevel` kernel instead of the optimized one
-  uint32_t batch_blocks = 0; // blocks that pass through the scratch at once
+  int slab_planes = 0;        // planes of a block in LDS at once: 32, or 8 for 64 KB
+  int prefetch = 0;           // 1: fetch the next block into the cache; 2: do not
+  int copy_threads = 0;       // group size of the fill and copy kernels: 32, 64, 128 or 256
+  int copy_lookup = 0;        // 1: find the block once per wave; 2: once per thread
+  int plain_coder = 0;        // 1: the plain `twolevel` kernel instead of the optimized one
+  uint32_t batch_blocks = 0;  // blocks that pass through the scratch at once
 };
 
 struct Request {
@@ -56,7 +56,7 @@ struct EncodeCall {
   const double* device_rms = nullptr;  // the same, read when the work runs
   Outcome* outcome = nullptr;          // device memory; null for the plan's own
   void* queue = nullptr;               // the caller's hipStream_t or cudaStream_t
-  void* tail_queue = nullptr;          // if set, coding and packing finish there and the input is free sooner
+  void* tail_queue = nullptr;          // if set, the stream is packed there, and `queue` is free sooner
 };
 
 struct DecodeCall {

@@ -74,7 +74,8 @@ class WaveDecoder {
       : window_(window), words_(words), left_(int(half_words)) {
     UNDULA_UNROLL
     for (int k = 0; k < Depth; ++k) {
-      states_[k] = stream_lane(k) < lanes ? words[rans_stream_words(half_words, stream_lane(k))] : state_floor;
+      states_[k] =
+          stream_lane(k) < lanes ? words[rans_stream_words(half_words, stream_lane(k))] : state_floor;
     }
     slide();
   }

@@ -90,11 +90,11 @@ void decode_levels(Codec codec, const DecodeBatch& batch, const SparseLevels& le
 }
 
 Stage encode_stage(Codec codec, int rank, uint32_t blocks, const Tuning& tuning) {
-  return stage_of("code", coders_of(codec, rank, tuning).encoder, blocks);
+  return stage_of("coder", coders_of(codec, rank, tuning).encoder, blocks);
 }
 
 Stage decode_stage(Codec codec, int rank, uint32_t blocks, const Tuning& tuning) {
-  return stage_of("decode", coders_of(codec, rank, tuning).decoder, blocks);
+  return stage_of("coder", coders_of(codec, rank, tuning).decoder, blocks);
 }
 
 }  // namespace undula::gpu

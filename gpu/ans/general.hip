@@ -1,0 +1,235 @@
+// The `ans` quantizer for every case: either transform, offsets, gaps, constant blocks, and decoding in the
+// encoder for a bound or a measured error. It reads a block several times, all but once from the cache.
+#include "core/sums.hpp"
+#include "gpu/ans/lists.hpp"
+#include "gpu/ans/quantizer.hpp"
+
+namespace undula::gpu {
+namespace {
+
+using namespace ans;
+
+template <class Sample>
+struct Survey {
+  Range<Sample> range;
+  bool has_gaps, constant;
+};
+
+template <class Sample>
+UNDULA_DEVICE Survey<Sample> survey_block(ListsShared& shared, const ColumnView<Sample>& column) {
+  constexpr Sample huge = Sample(sizeof(Sample) == 4 ? __FLT_MAX__ : __DBL_MAX__);
+  Range<Sample> range = {huge, -huge};
+  const auto first = BitsOf<Sample>(column.last > 0 ? sample_bits(column[0]) : 0);
+  BitsOf<Sample> differences = 0;
+  bool gaps = false;
+  const auto look_at = [&](Sample sample) {
+    differences |= bits_as<BitsOf<Sample>>(sample) ^ first;
+    gaps = gaps || !is_finite(sample);
+    if (is_finite(sample)) range = {lesser(range.low, sample), greater(range.high, sample)};
+  };
+  if (column.last == side) {
+    UNDULA_UNROLL
+    for (int y = 0; y < side; ++y) look_at(column[y]);
+  } else {
+    for (int y = 0; y < column.last; ++y) look_at(column[y]);
+  }
+  if (thread_index() == 0) shared.gap = first;
+  const bool has_gaps = barrier_any(gaps);
+  const bool varies = barrier_any(differences != 0 || (column.last > 0 && first != shared.gap));
+  return {{group_min(shared.fold, range.low), group_max(shared.fold, range.high)}, has_gaps, !varies};
+}
+
+template <class Term>
+UNDULA_DEVICE uint32_t sum_over_block(FoldShared& shared, const Line& line, Term term) {
+  uint32_t sum = 0;
+  UNDULA_UNROLL
+  for (int r = 0; r < side; ++r) sum += term(line[r]);
+  return group_sum(shared, sum);
+}
+
+template <class Sample, int Planes>
+struct QuantizeGeneral {
+  static constexpr int threads = block_lines;
+  struct Shared {
+    Slab<Planes> slab;
+    GroupsShared groups;
+    ListsShared lists;
+  };
+
+  Source source;
+  GroupedLevels groups;
+  uint32_t* bodies;
+  const ShortDct* short_dct;
+  bool only_deferred, prefetches;
+
+  // The block that the group is working on.
+  struct Work {
+    uint32_t slot, samples;
+    Site<Sample> site;
+    Coding coding;
+    Scaling<Sample> scaling;
+    Head head;
+    Sample offset;
+    bool has_gaps;
+    double error;
+  };
+
+  UNDULA_DEVICE Basis basis_of(const Work& work) const {
+    return {source.field.grid.rank, work.head.wavelet != 0, short_dct};
+  }
+  UNDULA_DEVICE uint32_t* body_of(const Work& work) const {
+    return bodies + size_t(work.slot) * max_coded_words;
+  }
+  UNDULA_DEVICE static uint32_t limit_of(const Work& work) {
+    return word_limit(work.samples * sizeof(Sample) / 4);
+  }
+
+  UNDULA_DEVICE void transform(Shared& shared, const Work& work, Line& line) const {
+    const auto load = [&](const Sample* sample) {
+      const Sample value = *sample;
+      return is_finite(value) ? work.scaling.load(value - work.offset) : __builtin_nanf("");
+    };
+    Line column;
+    forward_column(basis_of(work), work.site, Filled{work.has_gaps}, load, column);
+    forward_planes(shared.slab, basis_of(work), work.site.lengths, Filled{work.has_gaps}, -1, column, line);
+    if (work.has_gaps) gather(line, [&](int r) { return __builtin_isnan(line[r]) ? 0 : line[r]; });
+  }
+
+  // To choose, it tries the wavelet, then the DCT, and then the wavelet again if that was better.
+  UNDULA_DEVICE void choose_transform(Shared& shared, Work& work, Line& line) const {
+    const Transform wanted = work.coding.settings.transform;
+    uint32_t wavelet_cost = 0;
+    UNDULA_KEEP_LOOP
+    for (int attempt = 0;; ++attempt) {
+      work.head.wavelet = wanted == Transform::best ? attempt != 1 : wanted == Transform::wavelet;
+      transform(shared, work, line);
+      if (wanted != Transform::best || attempt == 2) return;
+      const uint32_t cost = sum_over_block(shared.groups.fold, line, [&](float coefficient) {
+        return coefficient_cost(coefficient, work.scaling.to_steps);
+      });
+      if (attempt == 1 && !prefers_wavelet(wavelet_cost, cost)) return;
+      wavelet_cost = cost;
+    }
+  }
+
+  // Leaves the decoder's coefficients in the line. False if the block is not representable.
+  UNDULA_DEVICE bool quantize(Shared& shared, Work& work, Line& line) const {
+    if (work.coding.quantization.bound > 0) {
+      const auto reaches = [&](float coefficient) {
+        return reaches_step(coefficient, work.scaling.to_steps) ? 1U : 0U;
+      };
+      work.head.stretch = stretch_for(sum_over_block(shared.groups.fold, line, reaches), work.samples);
+    }
+    const auto quantizer = Quantizer::of(work.coding.settings, work.scaling.to_steps, work.head.stretch);
+    shared.groups.cells[major_index()][minor_index()] = uint8_t(work.site.lengths.cells);
+    const bool fits = !barrier_any(!add_tokens(shared.groups, quantizer, line));
+    choose_classes(shared.groups, quantizer, work.site.lengths.ragged,
+                   groups.classes + work.slot * ans::group_count);
+    barrier();
+    if (!fits) return false;
+    const auto dequantize = Dequantizer::of(work.coding.quantization, work.scaling.step, work.head);
+    float error = 0;
+    write_levels(line_classes(shared.groups.classes), quantizer, line, line_levels(groups, work.slot),
+                 [&](int r, int32_t level) {
+                   const float decoded = level == 0 ? 0 : dequantize(level);
+                   error = add_error(error, line[r], decoded);
+                   line[r] = decoded;
+                 });
+    if (measures(work, true)) work.error = in_samples(group_sum(shared.groups.fold, error), work.scaling.up);
+    return true;
+  }
+
+  UNDULA_DEVICE bool measures(const Work& work, bool from_coefficients) const {
+    return source.search != nullptr &&
+           error_from_coefficients(work.coding.settings, source.field.type) == from_coefficients;
+  }
+
+  UNDULA_DEVICE static double column_error(const Work& work, const Line& values) {
+    double sum = 0;
+    UNDULA_UNROLL
+    for (int y = 0; y < side; ++y) {
+      const Sample sample = y < work.site.column.last ? work.site.column[y] : Sample(__builtin_nanf(""));
+      if (is_finite(sample))
+        sum = add_square(sum, double(sample) - double(work.scaling.store(values[y], work.offset)));
+    }
+    return sum;
+  }
+
+  // Gives the length of the body before its rANS stream.
+  UNDULA_DEVICE uint32_t check_and_list(Shared& shared, Work& work, const Line& line) const {
+    const double bound = work.coding.quantization.bound;
+    const uint32_t words = lists_start(work.head, sizeof(Sample) / 4);
+    if (bound == 0 && !work.has_gaps && !measures(work, false)) return words;
+    Line values;
+    PlaneMemory memory;
+    const auto fetch = [&](Line& to) { gather(to, [&](int r) { return line[r]; }); };
+    const bool live = wave_any(line_classes(shared.groups.classes).bytes != 0);
+    inverse_block(shared.slab, memory, basis_of(work), work.site.lengths, live, fetch, values);
+    if (measures(work, false)) work.error = group_sum(shared.groups.fold, column_error(work, values));
+    if (bound == 0 && !work.has_gaps) return words;
+    ListWriter<Sample> lists(shared.lists, work.site.column, work.scaling, work.offset, bound, values);
+    if (work.has_gaps) lists.find_gaps();
+    if (bound > 0) lists.find_corrections();
+    const uint32_t total = lists.append(body_of(work), words, limit_of(work), work.head);
+    return total > words && total >= limit_of(work) ? raw_block : total;
+  }
+
+  UNDULA_DEVICE uint32_t constant_block(Work& work) const {
+    work.head.kind = constant_kind;
+    if (thread_index() != 0) return 0;
+    const Sample sample = work.site.column[0];
+    write_sample(body_of(work) + 1, sample);
+    return sample_bits(sample) == 0 ? 1 : 1 + sizeof(Sample) / 4;
+  }
+
+  // Gives GroupedBlock::words, to thread 0 at least.
+  UNDULA_DEVICE uint32_t code_block(Shared& shared, Work& work) const {
+    const Survey<Sample> survey = survey_block(shared.lists, work.site.column);
+    if (survey.constant) return constant_block(work);
+    work.offset = survey.range.offset(work.coding);
+    work.head.has_offset = work.offset != 0;
+    work.has_gaps = survey.has_gaps;
+    if (work.coding.lossless || !survey.range.fits(work.scaling, work.offset)) return raw_block;
+    if (thread_index() == 0 && work.head.has_offset != 0) write_sample(body_of(work) + 1, work.offset);
+    Line line;
+    choose_transform(shared, work, line);
+    return quantize(shared, work, line) ? check_and_list(shared, work, line) : raw_block;
+  }
+
+  UNDULA_DEVICE void operator()(Shared& shared) const {
+    const auto is_mine = [&](uint32_t slot) {
+      return !only_deferred || groups.blocks[slot].words == deferred_block;
+    };
+    if (is_skipped(source) || !any_slot<threads>(group_index(), group_count(), source.count, is_mine)) return;
+    const Coding coding = coding_of(source);
+    const auto scaling = Scaling<Sample>::of(coding.quantization.step);
+    shared.groups.start();
+    for (uint32_t slot = group_index(); slot < source.count; slot += group_count()) {
+      if (!is_mine(slot)) continue;
+      if (prefetches && !only_deferred && slot + group_count() < source.count) {
+        prefetch_block<Sample>(source.field, block_at(source, slot + group_count()));
+      }
+      const uint32_t block = block_at(source, slot);
+      const Site<Sample> site = locate<Sample>(source.field, block);
+      const uint32_t samples =
+          site.lengths.ragged ? samples_in_block(source.field.grid, block) : block_samples;
+      Work work = {slot, samples, site, coding, scaling, {}, 0, false, 0};
+      const uint32_t words = code_block(shared, work);
+      barrier();
+      if (thread_index() != 0) continue;
+      groups.blocks[slot] = {word_of(work.head), words};
+      if (source.search != nullptr) source.errors[source.first + slot] = work.error;
+    }
+  }
+};
+
+}  // namespace
+
+void quantize_general(const Launcher& launcher, const Machine& machine, const Source& source,
+                      const GroupedLevels& groups, uint32_t* bodies, bool only_deferred) {
+  const char* name = only_deferred ? "deferred" : source.search != nullptr ? "trial" : "transform";
+  run_transform<QuantizeGeneral>(launcher, name, machine, source.field.type, source.count, source, groups,
+                                 bodies, machine.short_dct, only_deferred, machine.tuning.prefetch == 1);
+}
+
+}  // namespace undula::gpu

@@ -1,0 +1,112 @@
+// The `ans` quantizer for the common case: finite binary32 samples under the DCT, without a bound.
+#include "gpu/ans/quantizer.hpp"
+
+namespace undula::gpu {
+namespace {
+
+using namespace ans;
+
+// False only for a column that could be part of a constant block other than an empty one.
+UNDULA_DEVICE bool may_be_constant(const ColumnView<float>& column) {
+  const uint32_t top = column.last > 0 ? bits_as<uint32_t>(column[0]) : 0;
+  const uint32_t bottom = column.last > 0 ? bits_as<uint32_t>(column[column.last - 1]) : 0;
+  const uint32_t leftmost = shuffle(top, lane_index() - minor_index());
+  return column.last == 0 || (top != 0 && top == bottom && top == leftmost);
+}
+
+template <bool Measures, int Planes>
+struct QuantizePlain {
+  static constexpr int threads = block_lines;
+  struct Shared {
+    Slab<Planes> slab;
+    GroupsShared groups;
+  };
+
+  Source source;
+  GroupedLevels groups;
+  const ShortDct* short_dct;
+  bool prefetches;
+
+  UNDULA_DEVICE void finish_line(Shared& shared, uint32_t slot, Plane plane, const Coding& coding,
+                                 const Scaling<float>& scaling, const Quantizer& quantizer,
+                                 const Line& line) const {
+    const LineClasses classes = line_classes(shared.groups.classes);
+    if constexpr (Measures) {
+      const auto dequantize = Dequantizer::of(coding.quantization, scaling.step, {});
+      float error = 0;
+      write_levels(classes, quantizer, line, line_levels(groups, slot), [&](int r, int32_t level) {
+        error = add_error(error, line[r], level == 0 ? 0 : dequantize(level));
+      });
+      error = group_sum(shared.groups.fold, error);
+      if (thread_index() == 0) source.errors[source.first + slot] = in_samples(error, scaling.up);
+    } else if (plane == Plane::live) {
+      write_levels(classes, quantizer, line, line_levels(groups, slot), [](int, int32_t) {});
+    } else {
+      UNDULA_UNROLL
+      for (int i = 0; i < side / 4; ++i) {
+        if (classes.is_live(i)) line_levels(groups, slot)[16 * i] = {};
+      }
+    }
+  }
+
+  UNDULA_DEVICE void defer_all() const {
+    for (uint32_t slot = group_index() * threads + thread_index(); slot < source.count;
+         slot += group_count() * threads) {
+      groups.blocks[slot] = {0, deferred_block};
+    }
+  }
+
+  UNDULA_DEVICE void operator()(Shared& shared) const {
+    if (is_skipped(source)) return;
+    const Coding coding = coding_of(source);
+    if (coding.lossless) return defer_all();
+    const auto scaling = Scaling<float>::of(coding.quantization.step);
+    const auto quantizer = Quantizer::of(coding.settings, scaling.to_steps, 0);
+    const Basis basis = {source.field.grid.rank, false, short_dct};
+    // Measuring needs the coefficients of silent planes too.
+    const float silence = Measures ? 0 : silence_under(1 - quantizer.rounding, scaling.to_steps, false);
+    const auto load = [&](const float* sample) { return scaling.load(load_streaming(sample)); };
+    shared.groups.start();
+    for (uint32_t slot = group_index(); slot < source.count; slot += group_count()) {
+      const Site<float> site = locate<float>(source.field, block_at(source, slot));
+      if (prefetches && slot + group_count() < source.count) {
+        prefetch_block<float>(source.field, block_at(source, slot + group_count()));
+      }
+      Line column;
+      Line line;
+      forward_column(basis, site, AsTheyAre(), load, column);
+      const bool varies = !may_be_constant(site.column);
+      const Plane plane =
+          forward_planes(shared.slab, basis, site.lengths, AsTheyAre(), silence, column, line);
+      if (site.lengths.ragged)
+        shared.groups.cells[major_index()][minor_index()] = uint8_t(site.lengths.cells);
+      const bool fits =
+          plane == Plane::live ? add_tokens(shared.groups, quantizer, line) : plane == Plane::silent;
+      const bool ordinary = !barrier_any(!fits);
+      choose_classes(shared.groups, quantizer, site.lengths.ragged, groups.classes + slot * ans::group_count);
+      const bool taken = barrier_any(varies) && ordinary;
+      if (thread_index() == 0) groups.blocks[slot] = {0, taken ? 1 : deferred_block};
+      if (taken) finish_line(shared, slot, plane, coding, scaling, quantizer, line);
+    }
+  }
+};
+
+template <class, int Planes>
+using QuantizeOnly = QuantizePlain<false, Planes>;
+template <class, int Planes>
+using QuantizeAndMeasure = QuantizePlain<true, Planes>;
+
+}  // namespace
+
+void quantize_plain(const Launcher& launcher, const Machine& machine, const Source& source,
+                    const GroupedLevels& groups) {
+  const bool prefetches = machine.tuning.prefetch == 1;
+  if (source.search != nullptr) {
+    return run_on_slabs<QuantizeAndMeasure, float>(launcher, "trial", machine, source.count, source, groups,
+                                                   machine.short_dct, prefetches);
+  }
+  run_on_slabs<QuantizeOnly, float>(launcher, "transform", machine, source.count, source, groups,
+                                    machine.short_dct, prefetches);
+}
+
+}  // namespace undula::gpu

@@ -1,0 +1,106 @@
+// From the coefficients in a group's registers to classes and levels, for both `ans` quantizer kernels.
+#pragma once
+
+#include "core/ans/choices.hpp"
+#include "gpu/dispatch.hpp"
+#include "gpu/reduce.hpp"
+#include "gpu/transform.hpp"
+
+namespace undula::gpu {
+
+struct GroupsShared {
+  uint32_t token_sums[ans::group_count];  // zero between blocks
+  alignas(8) uint8_t classes[ans::group_count];
+  uint8_t cells[side][side];  // of each line of a ragged block
+  FoldShared fold;
+
+  // The first barrier of the first transform orders this before any use.
+  UNDULA_DEVICE void start() {
+    if (thread_index() < ans::group_count) token_sums[thread_index()] = 0;
+  }
+};
+
+// A thread's line crosses eight groups, this one first, with four cells in each.
+UNDULA_DEVICE int first_group() { return ans::group_of(major_index(), minor_index(), 0); }
+
+struct LineClasses {
+  uint64_t bytes;
+  UNDULA_DEVICE bool is_live(int i) const { return (bytes >> 8 * i & 0xFF) != 0; }
+};
+
+UNDULA_DEVICE LineClasses line_classes(const uint8_t* classes) {
+  return {*reinterpret_cast<const uint64_t*>(classes + first_group())};
+}
+
+// The line's four cells in its i-th group are at [16 * i].
+UNDULA_DEVICE Quad<int32_t>* line_levels(const GroupedLevels& groups, uint32_t slot) {
+  const int cell = first_group() * ans::group_size + ans::position_of(major_index(), minor_index(), 0);
+  return reinterpret_cast<Quad<int32_t>*>(groups.levels + size_t(slot) * block_samples + cell);
+}
+
+// ans::token_of the whole part of `steps`: from 16 up, a token is the top bits of the float.
+UNDULA_DEVICE uint32_t token_of_steps(float steps) {
+  return steps < ans::plain_tokens ? uint32_t(steps) : (bits_as<uint32_t>(steps) >> 22) - (2 * 127 - 8);
+}
+
+// False if a coefficient, all of which must be finite, is not representable.
+UNDULA_DEVICE bool add_tokens(GroupsShared& shared, const ans::Quantizer& quantizer, const Line& line) {
+  bool fits = true;
+  UNDULA_UNROLL
+  for (int i = 0; i < side / 4; ++i) {
+    const float* cells = &line[4 * i];
+    const float largest =
+        quantizer.steps(__builtin_fmaxf(__builtin_fmaxf(magnitude(cells[0]), magnitude(cells[1])),
+                                        __builtin_fmaxf(magnitude(cells[2]), magnitude(cells[3]))));
+    if (largest < 1) continue;
+    fits = fits && representable(largest);
+    uint32_t sum = 0;
+    UNDULA_UNROLL
+    for (int r = 0; r < 4; ++r) sum += token_of_steps(quantizer.steps(cells[r]));
+    atomic_add(&shared.token_sums[first_group() + i], sum);
+  }
+  return fits;
+}
+
+UNDULA_DEVICE uint32_t cells_in_group(const GroupsShared& shared, int group) {
+  uint32_t cells = 0;
+  UNDULA_KEEP_LOOP
+  for (int position = 0; position < ans::group_size; position += 4) {
+    const ans::Cell cell = ans::cell_of(group, position);
+    cells += clamped(shared.cells[cell.a][cell.b] - cell.r, 0, 4);
+  }
+  return cells;
+}
+
+// After a barrier behind add_tokens; the classes are ready after the next.
+UNDULA_DEVICE void choose_classes(GroupsShared& shared, const ans::Quantizer& quantizer, bool ragged,
+                                  uint8_t* classes) {
+  const int group = thread_index();
+  if (group >= ans::group_count) return;
+  const uint32_t sum = shared.token_sums[group];
+  shared.token_sums[group] = 0;
+  const uint32_t cells = ragged && sum > 0 ? greater(cells_in_group(shared, group), 1U) : ans::group_size;
+  classes[group] = shared.classes[group] = uint8_t(quantizer.class_of(sum, cells));
+}
+
+// Writes the levels of the live groups. Calls seen(r, level) for every cell, with constants.
+template <class Seen>
+UNDULA_DEVICE void write_levels(LineClasses classes, const ans::Quantizer& quantizer, const Line& line,
+                                Quad<int32_t>* levels, Seen seen) {
+  UNDULA_UNROLL
+  for (int i = 0; i < side / 4; ++i) {
+    if (classes.is_live(i)) {
+      Quad<int32_t> quad;
+      UNDULA_UNROLL
+      for (int r = 0; r < 4; ++r) quad.at[r] = quantizer.level(line[4 * i + r]);
+      levels[16 * i] = quad;
+      UNDULA_UNROLL
+      for (int r = 0; r < 4; ++r) seen(4 * i + r, quad.at[r]);
+    } else {
+      UNDULA_UNROLL
+      for (int r = 0; r < 4; ++r) seen(4 * i + r, 0);
+    }
+  }
+}
+
+}  // namespace undula::gpu

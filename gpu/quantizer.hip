@@ -1,0 +1,175 @@
+// The stages that all published coders share: load, 9/7 transform and quantizer, and their inverses.
+#include "gpu/dispatch.hpp"
+#include "gpu/scan.hpp"
+#include "gpu/transform.hpp"
+
+namespace undula::gpu {
+namespace {
+
+template <int Planes>
+struct LevelsShared {
+  Slab<Planes> slab;
+  ScanShared<block_lines> scan;
+  uint32_t by_line[side][pitch];
+};
+
+// A thread's line in the order of `Levels`. In a plane, threads go by row and lines by tile.
+UNDULA_DEVICE int line_index(int rank) {
+  return rank == 3 ? thread_index() : side * minor_index() + major_index();
+}
+
+// A prefix sum in line order. The caller must pass a barrier before the next.
+template <int Planes>
+UNDULA_DEVICE Scanned scan_lines(LevelsShared<Planes>& shared, int rank, uint32_t value) {
+  if (rank == 3) return group_exclusive_sum_once(shared.scan, value);
+  shared.by_line[minor_index()][major_index()] = value;
+  barrier();
+  uint32_t& in_order = shared.by_line[major_index()][minor_index()];
+  const Scanned scanned = group_exclusive_sum_once(shared.scan, in_order);
+  in_order = scanned.before;
+  barrier();
+  return {shared.by_line[minor_index()][major_index()], scanned.total};
+}
+
+// Calls visit(i) with constants for the bits of a mask. Most runs of four are empty in the whole wave.
+template <class Visit>
+UNDULA_DEVICE void for_each_bit(uint32_t mask, Visit visit) {
+  const uint32_t in_wave = wave_or(mask);
+  UNDULA_UNROLL
+  for (int first = 0; first < side; first += 4) {
+    if ((in_wave >> first & 15) == 0) continue;
+    UNDULA_UNROLL
+    for (int i = first; i < first + 4; ++i) {
+      if ((mask >> i & 1) != 0) visit(i);
+    }
+  }
+}
+
+template <class Sample, int Planes>
+struct QuantizeLevels {
+  static constexpr int threads = block_lines;
+  using Shared = LevelsShared<Planes>;
+
+  Source source;
+  SparseLevels levels;
+  bool prefetches;
+
+  // Added to a line's count: above any block's total, and 1,024 of them still fit.
+  static constexpr uint32_t unrepresentable = 1U << 20;
+
+  // Turns the coefficients into steps.
+  UNDULA_DEVICE static uint32_t significance_mask(Line& line, float to_steps, float& largest) {
+    uint32_t mask = 0;
+    UNDULA_UNROLL
+    for (int i = 0; i < side; ++i) {
+      line[i] *= to_steps;
+      largest = __builtin_fmaxf(largest, magnitude(line[i]));
+      if (magnitude(line[i]) >= 1) mask |= 1U << i;
+    }
+    return mask;
+  }
+
+  UNDULA_DEVICE void write_levels(Shared& shared, uint32_t slot, Plane plane, float to_steps,
+                                  Line& line) const {
+    const int rank = source.field.grid.rank;
+    float largest = 0;
+    const uint32_t mask = plane == Plane::live ? significance_mask(line, to_steps, largest) : 0;
+    const bool fits = plane != Plane::not_finite && representable(largest);
+    const Scanned scanned = scan_lines(shared, rank, fits ? count_ones(mask) : unrepresentable);
+    if (thread_index() == 0)
+      levels.counts[slot] = scanned.total < unrepresentable ? scanned.total : raw_block;
+    if (scanned.total == 0 || scanned.total >= unrepresentable) return;
+    levels.masks[slot * block_lines + line_index(rank)] = mask;
+    if (plane != Plane::live) return;
+    int32_t* next = levels.values + size_t(slot) * block_samples + scanned.before;
+    for_each_bit(mask, [&](int i) { *next++ = truncate(line[i]); });
+  }
+
+  UNDULA_DEVICE void operator()(Shared& shared) const {
+    const auto scaling = Scaling<Sample>::of(coding_of(source).quantization.step);
+    const Basis basis = {source.field.grid.rank == 3 ? 3 : 2, true, nullptr};
+    const float silence = silence_under(1, scaling.to_steps, true);
+    const auto load = [&](const Sample* sample) { return scaling.load(load_streaming(sample)); };
+    for (uint32_t slot = group_index(); slot < source.count; slot += group_count()) {
+      const Site<Sample> site = locate<Sample>(source.field, source.first + slot);
+      Line column;
+      Line line;
+      if (prefetches && slot + group_count() < source.count) {
+        prefetch_block<Sample>(source.field, source.first + slot + group_count());
+      }
+      forward_column(basis, site, AsTheyAre(), load, column);
+      const Plane plane =
+          forward_planes(shared.slab, basis, site.lengths, AsTheyAre(), silence, column, line);
+      write_levels(shared, slot, plane, scaling.to_steps, line);
+    }
+  }
+};
+
+template <class Sample, int Planes>
+struct ReconstructLevels {
+  static constexpr int threads = block_lines;
+  using Shared = LevelsShared<Planes>;
+
+  Target target;
+  SparseLevels levels;
+
+  // Read a block ahead. The mask means nothing unless the block has values.
+  struct Summary {
+    uint32_t count, mask;
+  };
+
+  UNDULA_DEVICE Summary summary_of(uint32_t slot, int rank) const {
+    if (slot >= target.batch.count) return {skipped_block, 0};
+    const uint32_t count = levels.counts[slot];
+    if (count <= block_samples && uint32_t(side * thread_index()) < count) {
+      prefetch(levels.values + size_t(slot) * block_samples + side * thread_index());
+    }
+    return {count, levels.masks[slot * block_lines + line_index(rank)]};
+  }
+
+  // All loads are issued before the first is waited for.
+  UNDULA_DEVICE static void fetch_line(const int32_t* next, uint32_t mask, float step, Line& line) {
+    int32_t values[side] = {};
+    for_each_bit(mask, [&](int i) { values[i] = load_constant(next++); });
+    gather(line, [&](int i) { return bin_edge(values[i], step); });
+  }
+
+  UNDULA_DEVICE void operator()(Shared& shared) const {
+    const auto scaling = Scaling<Sample>::of(target.control->coding.quantization.step);
+    const Basis basis = {target.window.grid.rank == 3 ? 3 : 2, true, nullptr};
+    PlaneMemory memory;
+    Summary next = summary_of(group_index(), basis.rank);
+    for (uint32_t slot = group_index(); slot < target.batch.count; slot += group_count()) {
+      const Summary summary = next;
+      next = summary_of(slot + group_count(), basis.rank);
+      if (summary.count == skipped_block) continue;
+      Line column;
+      if (summary.count == 0) {
+        clear(column);
+      } else {
+        const uint32_t before = scan_lines(shared, basis.rank, count_ones(summary.mask)).before;
+        const int32_t* values = levels.values + size_t(slot) * block_samples + before;
+        const auto fetch = [&](Line& line) { fetch_line(values, summary.mask, scaling.step, line); };
+        inverse_block(shared.slab, memory, basis, {}, wave_any(summary.mask != 0), fetch, column);
+      }
+      store_values(locate<Sample>(target.window, target.batch.first + slot).column, scaling, Sample(0),
+                   column);
+    }
+  }
+};
+
+}  // namespace
+
+void quantize_levels(const Launcher& launcher, const Machine& machine, const Source& source,
+                     const SparseLevels& levels) {
+  run_transform<QuantizeLevels>(launcher, "transform", machine, source.field.type, source.count, source,
+                                levels, machine.tuning.prefetch == 1);
+}
+
+void reconstruct_levels(const Launcher& launcher, const Machine& machine, const Target& target,
+                        const SparseLevels& levels) {
+  run_transform<ReconstructLevels>(launcher, "transform", machine, target.window.type, target.batch.count,
+                                   target, levels);
+}
+
+}  // namespace undula::gpu

@@ -1,0 +1,1 @@
+undula_gpu_test(gpu_test undula_api GTest::gmock)

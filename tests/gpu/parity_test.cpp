@@ -1,0 +1,159 @@
+// The GPU's streams and decoded samples against the oracle's.
+#include <algorithm>
+
+#include "tests/api/support.hpp"
+#include "tests/emulator/gpu_test.hpp"
+#include "tests/support/fields.hpp"
+
+namespace undula::gpu {
+namespace {
+
+using namespace api_test;
+using fields::Content;
+
+api::Options on(api::Backend backend, api::Options options) {
+  options.backend = backend;
+  return options;
+}
+
+api::Options with(Transform transform, api::Options options) {
+  options.transform = transform;
+  return options;
+}
+
+// Names the first block whose entry or record differs.
+testing::AssertionResult same_stream(const Stream& expected, const Stream& actual) {
+  if (expected == actual) return testing::AssertionSuccess();
+  const Header wanted = api::inspect(expected);
+  const Header found = api::inspect(actual);
+  auto failure = testing::AssertionFailure()
+                 << "steps " << wanted.quantization.step << " and " << found.quantization.step;
+  const Grid grid = make_grid(wanted.shape, wanted.rank);
+  uint64_t at = wanted.records_offset();
+  for (uint32_t block = 0; block < wanted.blocks; ++block) {
+    if (wanted.entry(block) != found.entry(block)) {
+      return failure << "; block " << block << " has entry " << found.entry(block) << ", not "
+                     << wanted.entry(block);
+    }
+    const uint64_t end = at + 4 * uint64_t(record_words(grid, wanted.type, block, wanted.entry(block)));
+    for (uint64_t i = at + 4; i < end; ++i) {
+      if (expected[i] != actual[i])
+        return failure << "; block " << block << " differs at byte " << i - at - 4;
+    }
+    at = end;
+  }
+  return failure << "; a checksum or the header differs";
+}
+
+template <class Sample>
+testing::AssertionResult same_samples(const std::vector<Sample>& expected,
+                                      const std::vector<Sample>& actual) {
+  for (size_t i = 0; i < expected.size(); ++i) {
+    if (std::memcmp(&expected[i], &actual[i], sizeof(Sample)) !=
+        0) {  // NOLINT(bugprone-suspicious-memory-comparison)
+      return testing::AssertionFailure() << "sample " << i << " is " << actual[i] << ", not " << expected[i];
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+template <class Sample = float>
+void expect_parity(Content content, const Shape& shape, const api::Options& options,
+                   const std::optional<Window>& window = {}) {
+  SCOPED_TRACE(testing::Message() << "content " << int(content) << ", " << api::text_of(shape) << ", "
+                                  << api::name_of(options.quality) << " " << options.value << ", "
+                                  << sizeof(Sample) << " bytes");
+  const auto samples = fields::make<Sample>(content, shape);
+  const Stream stream = encoded(shape, samples, on(api::Backend::reference, options));
+  EXPECT_TRUE(same_stream(stream, encoded(shape, samples, on(api::Backend::gpu, options))));
+  EXPECT_TRUE(same_samples(decoded<Sample>(stream, window, on(api::Backend::reference, options)),
+                           decoded<Sample>(stream, window, on(api::Backend::gpu, options))));
+}
+
+constexpr Content all_contents[] = {Content::waves,   Content::front,    Content::noise, Content::spikes,
+                                    Content::plateau, Content::constant, Content::gaps,  Content::patterns};
+
+UNDULA_GPU_SUITE(Parity);
+
+TEST_P(Parity, PublishedCodecsOnEveryContent) {
+  for (const Content content : all_contents) {
+    expect_parity(content, shaped({33, 32, 45}), at(Quality::scale, 0.05, Codec::octree));
+    expect_parity(content, shaped({70, 400}), at(Quality::step, 0.01, Codec::quadtree));
+  }
+  expect_parity(Content::front, shaped({32, 64, 96}), at(Quality::step, 0.01, Codec::zline));
+  expect_parity<double>(Content::waves, shaped({20, 32, 40}), at(Quality::scale, 0.01, Codec::octree));
+  expect_parity<double>(Content::gaps, shaped({100, 400}), at(Quality::scale, 0.01, Codec::zline));
+}
+
+TEST_P(Parity, AnsAtAStepOnEveryContent) {
+  for (const Content content : all_contents)
+    expect_parity(content, shaped({32, 37, 52}), at(Quality::step, 0.05, Codec::ans));
+}
+
+TEST_P(Parity, AnsUnderABoundOnEveryContent) {
+  for (const Content content : all_contents) {
+    expect_parity(content, shaped({32, 32, 43}), at(Quality::max_error, 1e-3));
+    expect_parity<double>(content, shaped({70, 90}), at(Quality::max_error, 1e-5));
+  }
+  expect_parity(Content::plateau, shaped({9, 32, 43}), at(Quality::max_error, 5e-6));
+  expect_parity(Content::front, shaped({32, 32, 96}), at(Quality::max_error, 0));
+}
+
+TEST_P(Parity, AnsAtAnSnr) {
+  expect_parity(Content::waves, shaped({32, 32, 40}), at(Quality::snr, 40));
+  expect_parity(Content::front, shaped({32, 40, 64}), with(Transform::dct, at(Quality::snr, 40)));
+  expect_parity(Content::gaps, shaped({20, 32, 64}), with(Transform::dct, at(Quality::snr, 50)));
+  expect_parity(Content::spikes, shaped({70, 100}), with(Transform::dct, at(Quality::snr, 90)));
+  expect_parity<double>(Content::plateau, shaped({5000}), at(Quality::snr, 120));
+  expect_parity(Content::noise, shaped({20, 20, 20}), at(Quality::snr, 200));
+}
+
+TEST_P(Parity, AnsFromOneLaneToSixtyFourAndUpToTheWidestLevels) {
+  for (const double step : {100.0, 20.0, 5.0, 1.0, 0.2, 1e-3, 1e-5, 1e-7, 1e-9}) {
+    expect_parity(Content::waves, shaped({32, 32, 32}), at(Quality::step, step, Codec::ans));
+  }
+  expect_parity<double>(Content::noise, shaped({32, 32, 32}), at(Quality::step, 2e-9, Codec::ans));
+  expect_parity(Content::waves, shaped({32, 32, 40}),
+                with(Transform::wavelet, at(Quality::scale, 0.01, Codec::ans)));
+}
+
+TEST_P(Parity, OddShapes) {
+  for (const Shape& shape : {shaped({1, 1, 1}), shaped({16, 17}), shaped({128, 256}), shaped({2, 2, 100}),
+                             shaped({33001}), shaped({31}), shaped({2, 9, 1, 10, 40}), shaped({4, 0, 5})}) {
+    expect_parity(Content::waves, shape, at(Quality::scale, 0.02, Codec::ans));
+    expect_parity(Content::gaps, shape, at(Quality::max_error, 1e-2));
+  }
+}
+
+TEST_P(Parity, WindowsOfEveryKindOfBlock) {
+  for (const Content content : {Content::front, Content::gaps, Content::constant, Content::patterns}) {
+    expect_parity(content, shaped({20, 40, 70}), at(Quality::max_error, 1e-3),
+                  Window{{3, 30, 1}, {19, 39, 40}});
+  }
+  expect_parity(Content::front, shaped({20, 40, 70}), at(Quality::step, 0.01),
+                Window{{3, 0, 31}, {19, 9, 70}});
+  expect_parity(Content::waves, shaped({40000}), at(Quality::max_error, 1e-3), Window{{1001}, {33003}});
+}
+
+TEST_P(Parity, NoTuningChangesAByte) {
+  const Tuning tunings[] = {
+      {.slab_planes = 8, .prefetch = 2, .copy_threads = 32, .copy_lookup = 1, .batch_blocks = 1},
+      {.copy_threads = 64, .copy_lookup = 2, .batch_blocks = 3},
+      {.copy_threads = 256, .copy_lookup = 2, .batch_blocks = 4}};
+  for (const Tuning& tuning : tunings) {
+    for (api::Options options : {at(Quality::step, 0.01), with(Transform::dct, at(Quality::snr, 30))}) {
+      options.tuning = tuning;
+      expect_parity(Content::front, shaped({12, 32, 150}), options);
+    }
+  }
+}
+
+// Its passes over a sample need 1,024 blocks, which only a real GPU gets through quickly.
+TEST_P(Parity, SearchThatStartsOnASample) {
+  if (platform() == Platform::emulated) GTEST_SKIP() << "too slow for the CPU layer";
+  expect_parity(Content::waves, shaped({4, 1024, 1100}), with(Transform::dct, at(Quality::snr, 40)));
+  expect_parity(Content::spikes, shaped({4, 1024, 1100}), at(Quality::snr, 70));
+}
+
+}  // namespace
+}  // namespace undula::gpu
