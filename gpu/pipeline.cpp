@@ -193,7 +193,7 @@ void Pipeline::decode(const Launcher& launcher, const DecodeCall& call) {
   Outcome* outcome = call.outcome != nullptr ? call.outcome : &scratch_.control->outcome;
   for_each_batch(grid_.blocks, [&](uint32_t first, uint32_t count) {
     const DecodeBatch batch = {
-        grid_, first, count, static_cast<const uint32_t*>(call.stream), scratch_.stored, &outcome->fault};
+        grid_, first, count, static_cast<const uint32_t*>(call.stream), scratch_.stored, &outcome->fault, scratch_.bodies};
     const Target target = {call.window, batch, scratch_.control};
     read_index(launcher, target, lead_, call.bytes, scratch_.stored, scratch_.sorted, outcome);
     if (count > 0) decode_batch(launcher, target);
