@@ -133,6 +133,17 @@ TEST(PublishedLayout, FullTreesGiveWayToMasks) {
   EXPECT_EQ(encode({"", Codec::octree, 3}, *with_octree_of(4096).levels).body[1], 0x15555555U);
 }
 
+TEST(PublishedLayout, AQuadtreeAsLongAsTheMasksStays) {
+  const Body body = encode({"", Codec::quadtree, 2}, *with_quadtrees_near_the_limit().levels).body;
+  const auto* const bytes = reinterpret_cast<const uint8_t*>(body.data());
+  Bytes modes;
+  for (size_t tile = 0, start = 64; tile < 18; ++tile) {
+    modes.push_back(bytes[start]);
+    start += bytes[2 * tile] + 256 * bytes[2 * tile + 1];
+  }
+  EXPECT_EQ(Bytes(modes.begin() + 14, modes.end()), (Bytes{127, 128, 128, 255}));
+}
+
 TEST(PublishedLayout, OctreeAnsHeadAndHistogram) {
   // The payload has 4096 bytes of 255, 32768 + 2 of 1, four of 0, and one each of 16 and 128.
   const Sample ones = sample("ones", [](Random&, int, int) { return 1; });

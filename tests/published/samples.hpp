@@ -74,6 +74,15 @@ inline Sample with_octree_of(int nodes) {
   });
 }
 
+// Tile t has all 85 inner nodes and 155 + t leaves, so tile 16 is the last whose quadtree fits 128 bytes.
+inline Sample with_quadtrees_near_the_limit() {
+  return sample("quadtrees near the limit", [](Random& random, int line, int x) {
+    const int y = line % side, quadrant = y / 4 * 8 + x / 4,
+              leaf = (y / 2 % 2 * 2 + x / 2 % 2) * 64 + quadrant;
+    return (x | y) % 2 == 0 && leaf < 155 + line / side ? random.level(8) : 0;
+  });
+}
+
 // Like a wavefield: dense and large at low frequencies.
 inline Sample decaying(const std::string& name, int reach, int bits) {
   return sample(name, [=](Random& random, int line, int z) {
@@ -99,6 +108,7 @@ inline std::vector<Sample> small_samples() {
 
 inline std::vector<Sample> all_samples() {
   std::vector<Sample> all = small_samples();
+  all.push_back(with_quadtrees_near_the_limit());
   all.push_back(with_octree_of(4095));
   all.push_back(with_octree_of(4096));
   all.push_back(

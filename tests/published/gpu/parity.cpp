@@ -81,9 +81,8 @@ bool expect_same_verdict(Coder coder, const Body& body, int tiles, const DeviceL
 }
 
 TEST_P(PublishedKernels, JudgeDamagedBodiesAsTheOracleDoes) {
-  constexpr int trials = 40;
   const DeviceLevels levels(1);
-  const std::vector<Sample> blocks = small_samples();
+  const std::vector<Sample> blocks = all_samples();
   // With --gtest_shuffle, every repeat tries other damage.
   const int seed = GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 0;
   Random random(GetParam() + 128 * seed);
@@ -92,6 +91,7 @@ TEST_P(PublishedKernels, JudgeDamagedBodiesAsTheOracleDoes) {
     const int tiles = coder.rank == 2 ? 7 : side;
     for (const Sample& block : blocks) {
       const Body body = encode(coder, *block.levels, tiles).body;
+      const int trials = body.size() < 2000 ? 24 : 3;
       for (int trial = 0; trial < trials; ++trial) {
         SCOPED_TRACE(block.name + ", " + coder.name + ", trial " + std::to_string(trial));
         ++verdicts[int(expect_same_verdict(coder, damaged(body, random), tiles, levels))];
