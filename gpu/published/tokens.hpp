@@ -27,7 +27,7 @@ struct TokenReader {
 
   // For `next < end`. A malformed token gives a length of 0.
   UNDULA_DEVICE Run read(Lead lone_zero) {
-    const int32_t lead = view_as<int8_t>(bytes)[next];
+    const int32_t lead = sign_extended(bytes[next], 1);
     const bool is_run = lead == short_run && next + 1 < end;
     if (!is_run && !is_literal(lead)) return read_rare(lead, lone_zero);
     const Run run = {is_run ? 0 : lead, is_run ? bytes[next + 1] : 1U};
