@@ -37,6 +37,10 @@ struct TokenReader {
 
  private:
   UNDULA_DEVICE Run read_rare(int32_t lead, Lead lone_zero) {
+    if (lead == level_16 && next + 2 < end) {
+      next += 3;
+      return {sign_extended(load_bytes(bytes + next - 2, 2), 2), 1};
+    }
     const uint32_t size = token_bytes(lead, lone_zero);
     if (size == 0 || next + size > end) return {0, 0};
     const uint32_t operand = size > 1 ? load_bytes(bytes + next + 1, size - 1) : 0;
