@@ -20,7 +20,6 @@ std::vector<std::string> configs_in(const std::string& folder) {
     const std::string extension = io::extension_of(entry.path());
     if (extension == ".yaml" || extension == ".yml") paths.push_back(entry.path());
   }
-  if (paths.empty()) throw Failure(Fault::io, "the folder " + folder + " holds no .yaml file");
   std::sort(paths.begin(), paths.end());
   return paths;
 }
@@ -44,10 +43,12 @@ std::string home_folder() {
 std::vector<std::string> find_configs(const std::string& name) {
   const std::string home = home_folder() + "/";
   std::error_code error;
-  for (const std::string& path :
-       {name, home + "configs/" + name + ".yaml", home + "configs/" + name, home + name}) {
-    if (!name.empty() && fs::exists(path, error))
-      return fs::is_directory(path, error) ? configs_in(path) : std::vector{path};
+  // A folder of the user's that has no configs, such as one of results, does not hide a config of its name.
+  for (const std::string& path : {name, home + "configs/" + name, home + name}) {
+    if (name.empty()) break;
+    if (fs::is_regular_file(path, error)) return {path};
+    if (fs::is_regular_file(path + ".yaml", error)) return {path + ".yaml"};
+    if (auto paths = configs_in(path); !paths.empty()) return paths;
   }
   throw Failure(Fault::io, "there is no config " + name + ", here or in " + home + "configs");
 }
