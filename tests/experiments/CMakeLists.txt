@@ -1,0 +1,1 @@
+undula_gpu_test(experiments_tests undula_experiments)

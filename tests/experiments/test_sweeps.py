@@ -1,0 +1,119 @@
+"""What the rows say, against NumPy and the published tables."""
+
+import csv
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+
+def column(rows, name):
+    return [float(row[name]) for row in rows]
+
+
+def test_a_row_agrees_with_the_program_and_numpy(run, samples):
+    config = "data: {file: field.npy, window: '1:,3:-2,5:'}\nsweep: {codecs: octree, mulfac: 8, details: bytes}"
+    (row,) = run(config)
+    window = samples[1:, 3:-2, 5:]
+    np.save("window.npy", window)
+    program = run.attempt(config).args[0]
+    subprocess.run([program, "compress", "window.npy", "window.und", "--step", "0.125"], check=True)
+    subprocess.run([program, "decompress", "window.und", "decoded.npy"], check=True)
+    error = np.load("decoded.npy").astype("f8") - window
+    size = Path("window.und").stat().st_size
+    assert int(row["stream_bytes"]) == size
+    assert sum(int(row[f"{part}_bytes"]) for part in ("index", "fixed", "significance", "value")) == size
+    assert float(row["ratio"]) == pytest.approx(window.nbytes / size)
+    assert float(row["relative_error"]) == pytest.approx(np.linalg.norm(error) / np.linalg.norm(window), rel=1e-5)
+    assert float(row["max_error"]) == pytest.approx(np.abs(error).max())
+    assert float(row["encode_gbs"]) == pytest.approx(window.nbytes / float(row["encode_ms"]) / 1e6, rel=1e-5)
+    assert run.record()["input_hashes"] == {"field": row["input_hash"]}
+
+
+def test_same_error_is_met_by_every_route(run, samples):
+    routes = ", ".join(f"{{codec: octree, mulfac: 8, by: {by}}}" for by in ("step", "scale", "max_error", "snr"))
+    octree, *others = run(
+        "data: field.npy\nsweep:\n- {codecs: octree, mulfac: 8, repeats: 0}\n"
+        f"- {{codecs: ans, transforms: dct, same_error: [{routes}], repeats: 0}}"
+    )
+    assert column(others, "relative_error") == pytest.approx([float(octree["relative_error"])] * 4, rel=0.03)
+    assert float(others[0]["relative_error"]) == pytest.approx(float(octree["relative_error"]), rel=2e-3)
+
+
+def test_what_is_missing_or_cannot_be_done_is_reported_and_fails_nothing(run, samples, monkeypatch):
+    monkeypatch.setenv("UNDULA_PYTHON", "./no-python")
+    rows = run(
+        "peers: {cvxcompress: missing.so}\ndata: [field.npy, {dataset: none.npy}]\n"
+        "sweep: {codecs: [cvxcompress, zfp, quadtree, fp8], scale: 0.1, repeats: 0}"
+    )
+    assert [row["status"] for row in rows] == ["absent", "absent", "unsupported", "ok"] + ["absent"] * 4
+    assert "missing.so" in rows[0]["note"] and "hdf5plugin" in rows[1]["note"] and "UNDULA_DATA" in rows[4]["note"]
+
+
+def test_the_peers_need_the_bytes_that_their_own_programs_do(run):
+    pytest.importorskip("hdf5plugin")
+    table = Path(os.environ["UNDULA_DATA"], "fields", "peers.csv")
+    if not table.exists():
+        pytest.skip("needs fields/peers.csv under UNDULA_DATA")
+    known = next(row for row in csv.DictReader(table.read_text().splitlines()) if row["field"] == "vorticity")
+    rows = run(
+        "data: {dataset: fields/vorticity.npy}\n"
+        f"sweep: {{codecs: [zfp, sz3, sperr], max_error: {known['bound']}, repeats: 0}}"
+    )
+    assert column(rows, "stream_bytes") == pytest.approx(
+        [int(known[f"{row['codec']}_bound"]) for row in rows], rel=0.01
+    )
+    assert max(column(rows, "max_error")) <= float(known["bound"]) * 1.001
+
+
+def test_a_calibrated_snapshot_is_the_step_nearest_its_ratio_and_is_cached(run):
+    config = "data: {snapshot: %s, shape: 64x64x64, model: layered}\nsweep: {codecs: zline, mulfac: 8, repeats: 0}"
+    (early,) = run(config % "early")
+    step = int(early["time_step"])
+    neighbours = run(config % [step - 1, step, step + 1])
+    assert np.argmin(np.abs(np.array(column(neighbours, "published_ratio")) - 36.8)) == 1
+    assert neighbours[1]["input_hash"] == early["input_hash"] and float(early["rms"]) == pytest.approx(1)
+    cached = {path: path.stat().st_mtime_ns for path in Path("results/.cache").iterdir()}
+    assert run(config % "early") == [early]
+    assert len(cached) == 8 and all(path.stat().st_mtime_ns == time for path, time in cached.items())
+    for path in Path("results/.cache").glob("*.npy"):
+        np.save(path, np.ones((64, 64, 64), "f4"))
+    assert run(config % "early") == [early]
+
+
+def test_an_unfinished_run_resumes_unless_its_input_changed(run, samples):
+    config = "data: [field.npy, {file: field.npy, name: loud, amplitude: 9}]\nsweep: {codecs: ans, step: 0.1}"
+    Path("results/study/results.csv").mkdir(parents=True)
+    assert run.attempt(config).returncode == 1
+    journal = Path("results/study/unfinished.jsonl").read_text()
+    Path("results/study/results.csv").rmdir()
+    Path("results/study/unfinished.jsonl").write_text(journal[:-20])
+    assert "1 taken from an unfinished run" in run.attempt(config).stdout
+    assert f'"encode_ms":"{run.rows()[0]["encode_ms"]}"' in journal and len(run.rows()) == 2
+    assert not Path("results/study/unfinished.jsonl").exists()
+    Path("results/study/unfinished.jsonl").write_text(journal)
+    np.save("field.npy", samples[1:])
+    assert "unfinished" not in run.attempt(config).stdout
+
+
+def test_parts_merge_into_the_whole(run, samples):
+    from analysis.merge import merge
+    from analysis.results import ResultsError
+
+    config = "data: field.npy\nsweep: {codecs: [octree, fp8], step: [0.1, 1], repeats: 0}\nfigures: slices"
+    whole, exhibits = run(config), run.record()["exhibits"]
+    for part in (1, 2):
+        assert run.attempt(config, "--out", f"part{part}", "--set", f"part={part}/2").returncode == 0
+    merge([Path("part2/study"), Path("part1/study")], Path("results/merged"))
+    assert run.rows("merged") == whole and run.record("merged")["exhibits"] == exhibits
+    with pytest.raises(ResultsError, match="each part once"):
+        merge([Path("part1/study")], Path("results/merged"))
+
+
+def test_validation_passes_and_says_when_there_is_no_gpu(run):
+    rows = run(None, "--set", "only.data=[thin, zeros]", name="validate")
+    checked = [row for row in rows if row["status"] == "ok"]
+    assert {row["stream"] for row in checked} == {row["decode"] for row in checked} == {"same"}
+    assert run.record("validate")["gpu"] or "NOT VALIDATED" in rows[-1]["note"]
