@@ -51,7 +51,9 @@ def draw_curves(axes: Axes, curves: Mapping[str, Sequence[Row]], x: str, y: str)
     variants: Counter[str] = Counter()
     for name, rows in curves.items():
         codec, order = rows[0]["codec"], np.argsort(numbers(rows, x))
-        look = look_of(codec, variants[codec]) | ({} if len(rows) > 1 else {"linestyle": "none", "markersize": 8})
+        look = look_of(codec, variants[codec])
+        if len(rows) == 1:
+            look.update(linestyle="none", markersize=8)
         axes.plot(numbers(rows, x)[order], numbers(rows, y)[order], label=name, **look)
         variants[codec] += 1
 

@@ -60,6 +60,7 @@ struct Tally {
     for (size_t i = 0; i < lesser(failures.size(), most_repeated); ++i)
       table.print(failures[i].second, failures[i].first);
     for (const auto& [status, count] : statuses) std::printf("%zu %s, ", count, status.c_str());
+    if (statuses.empty()) std::printf("no rows, ");
     if (resumed > 0) std::printf("%zu taken from an unfinished run, ", resumed);
     std::printf("%.1f s: %s/results.csv\n\n", seconds, folder.c_str());
     std::fflush(stdout);
