@@ -9,4 +9,5 @@ sweep:
   codecs: [zline, octree-line, octree, ans]
   mulfac: 8
   repeats: 0
+show: [published_ratio, time_step, model]
 figures: [slices]

@@ -16,4 +16,5 @@ sweep:
     step: [0.125, 1e-6]
     backends: gpu
     repeats: 3
+show: [scratch_bytes, raw_bytes]
 figures: [throughput]

@@ -65,7 +65,8 @@ def name_bars(axes: Axes, names: Sequence[str], ends: Values, texts: Sequence[st
     axes.set_xlim(0, (ends.max() or 1) * (1.06 + 0.025 * max(map(len, texts))))
     axes.grid(visible=True, axis="x")
     for position, (end, text) in enumerate(zip(ends, texts, strict=True)):
-        axes.annotate(text, (end, position), xytext=(3, 0), textcoords="offset points", va="center", fontsize=8)
+        label = axes.annotate(text, (end, position), (3, 0), textcoords="offset points", va="center", fontsize=8)
+        label.set_bbox({"facecolor": "white", "edgecolor": "none", "pad": 0.5})
 
 
 def draw_bars(axes: Axes, names: Sequence[str], rows: Sequence[Row], values: Values, texts: Sequence[str] = ()) -> None:

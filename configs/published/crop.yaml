@@ -1,10 +1,13 @@
 title: The published rate-distortion curve
 description: >
   A 128^3 crop of the early snapshot, at unit RMS. The published crop's position is not known. Ours is centred
-  on x and y, and its depth is fixed by geometry alone: it starts one crop below the surface.
-variables: {size: 512, crop: "128:256,192:320,192:320"}
+  on x and y, and its depth is fixed by geometry alone: it starts one crop below the surface. The
+  same crop of the late snapshot, and the one at the surface, show how much the curve depends on that choice.
+variables: {size: 512, crop: "128:256,192:320,192:320", surface: "0:128,192:320,192:320"}
 data:
   - {name: crop, snapshot: early, shape: [$size, $size, $size], window: $crop, unit_rms: true}
+  - {name: late crop, snapshot: late, shape: [$size, $size, $size], window: $crop, unit_rms: true}
+  - {name: surface crop, snapshot: early, shape: [$size, $size, $size], window: $surface, unit_rms: true}
 sweep:
   codecs: [zline, octree]
   mulfac: [1, 2, 5, 10, 20, 40, 80]
@@ -12,30 +15,30 @@ sweep:
 figures: [rate_distortion]
 claims:
   - {number: 11, text: Ratio of octree at mulfac 1, published: 166, tolerance: 0.1,
-     shape: 128x128x128, column: published_ratio, where: {codec: octree, value: 1}}
+     shape: 128x128x128, column: published_ratio, where: {data: crop, codec: octree, value: 1}}
   - {number: 11, text: Relative error of octree at mulfac 1, published: 0.132, tolerance: 0.1,
-     shape: 128x128x128, column: relative_error, where: {codec: octree, value: 1}}
+     shape: 128x128x128, column: relative_error, where: {data: crop, codec: octree, value: 1}}
   - {number: 11, text: Ratio of octree at mulfac 2, published: 98, tolerance: 0.1,
-     shape: 128x128x128, column: published_ratio, where: {codec: octree, value: 2}}
+     shape: 128x128x128, column: published_ratio, where: {data: crop, codec: octree, value: 2}}
   - {number: 11, text: Relative error of octree at mulfac 2, published: 0.0822, tolerance: 0.1,
-     shape: 128x128x128, column: relative_error, where: {codec: octree, value: 2}}
+     shape: 128x128x128, column: relative_error, where: {data: crop, codec: octree, value: 2}}
   - {number: 11, text: Ratio of octree at mulfac 5, published: 53, tolerance: 0.1,
-     shape: 128x128x128, column: published_ratio, where: {codec: octree, value: 5}}
+     shape: 128x128x128, column: published_ratio, where: {data: crop, codec: octree, value: 5}}
   - {number: 11, text: Relative error of octree at mulfac 5, published: 0.0425, tolerance: 0.1,
-     shape: 128x128x128, column: relative_error, where: {codec: octree, value: 5}}
+     shape: 128x128x128, column: relative_error, where: {data: crop, codec: octree, value: 5}}
   - {number: 11, text: Ratio of octree at mulfac 10, published: 35, tolerance: 0.1,
-     shape: 128x128x128, column: published_ratio, where: {codec: octree, value: 10}}
+     shape: 128x128x128, column: published_ratio, where: {data: crop, codec: octree, value: 10}}
   - {number: 11, text: Relative error of octree at mulfac 10, published: 0.0251, tolerance: 0.1,
-     shape: 128x128x128, column: relative_error, where: {codec: octree, value: 10}}
+     shape: 128x128x128, column: relative_error, where: {data: crop, codec: octree, value: 10}}
   - {number: 11, text: Ratio of octree at mulfac 20, published: 25, tolerance: 0.1,
-     shape: 128x128x128, column: published_ratio, where: {codec: octree, value: 20}}
+     shape: 128x128x128, column: published_ratio, where: {data: crop, codec: octree, value: 20}}
   - {number: 11, text: Relative error of octree at mulfac 20, published: 0.0145, tolerance: 0.1,
-     shape: 128x128x128, column: relative_error, where: {codec: octree, value: 20}}
+     shape: 128x128x128, column: relative_error, where: {data: crop, codec: octree, value: 20}}
   - {number: 11, text: Ratio of octree at mulfac 40, published: 18, tolerance: 0.1,
-     shape: 128x128x128, column: published_ratio, where: {codec: octree, value: 40}}
+     shape: 128x128x128, column: published_ratio, where: {data: crop, codec: octree, value: 40}}
   - {number: 11, text: Relative error of octree at mulfac 40, published: 0.00813, tolerance: 0.1,
-     shape: 128x128x128, column: relative_error, where: {codec: octree, value: 40}}
+     shape: 128x128x128, column: relative_error, where: {data: crop, codec: octree, value: 40}}
   - {number: 11, text: Ratio of octree at mulfac 80, published: 14, tolerance: 0.1,
-     shape: 128x128x128, column: published_ratio, where: {codec: octree, value: 80}}
+     shape: 128x128x128, column: published_ratio, where: {data: crop, codec: octree, value: 80}}
   - {number: 11, text: Relative error of octree at mulfac 80, published: 0.00446, tolerance: 0.1,
-     shape: 128x128x128, column: relative_error, where: {codec: octree, value: 80}}
+     shape: 128x128x128, column: relative_error, where: {data: crop, codec: octree, value: 80}}

@@ -8,6 +8,7 @@ data:
 sweep:
   - {data: sines, codecs: [zline, octree-line], scale: 0.05, repeats: 0}
   - {data: layers, codecs: cvx, scale: 0.01, repeats: 0}
+show: [published_api_ratio, stream_bytes]
 figures: []
 claims:
   - {number: 3, text: Ratio of octree-line through the API, published: 213.0, tolerance: 0.005,

@@ -2,14 +2,16 @@ title: The published ratios on wavefields
 description: >
   The published snapshots are not public, so ours are calibrated on the baseline: early and late are the time
   steps at which zline comes nearest 36.8 and 26. Nothing else is fitted. Claims count bytes as the port does
-  (published_ratio); the figures count every byte of our streams.
+  (published_ratio); the column ratio counts every byte of our streams.
 variables: {size: 512}
 data:
   - {snapshot: [early, late], shape: [$size, $size, $size]}
 sweep:
-  codecs: [zline, segrle, bitmap, bitmap-line, twolevel, octree-line, octree, cvx, octree-ans, ans]
-  mulfac: 8
-  repeats: 0
+  - codecs: [zline, segrle, bitmap, bitmap-line, twolevel, octree-line, octree, cvx, octree-ans]
+    mulfac: 8
+    repeats: 0
+  - {codecs: ans, same_error: {codec: octree, mulfac: 8}, repeats: 0}
+show: [published_ratio, time_step]
 figures:
   - type: bytes
     caption: >

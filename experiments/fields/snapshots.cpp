@@ -32,11 +32,13 @@ struct Watch {
   double last_ratio = 0, best_miss = HUGE_VAL;
   Snapshot best = {};
 
-  // The ratio falls smoothly, so each stride covers most of the way that the last two looks predict.
+  // Each stride covers most of the way that the last two looks predict. The fall can quicken, and the solver
+  // cannot go back, so it is taken to be at least twice its usual pace.
   void follow(const Array& field, int step, double ratio) {
+    constexpr double usual_fall = 42.6 - 26;  // from a field at rest to the typical step
     const int longest = greater(typical_step / 10, 4);
     const double fall = last_step == 0 ? 0 : (last_ratio - ratio) / (step - last_step);
-    const double stride = fall > 0 ? 0.7 * (ratio - target) / fall : longest;
+    const double stride = 0.7 * (ratio - target) / greater(fall, 2 * usual_fall / typical_step);
     if (magnitude(ratio - target) < best_miss) best = {gathered(field, field.shape, field.type), step};
     best_miss = lesser(best_miss, magnitude(ratio - target));
     next_step =

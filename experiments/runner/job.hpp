@@ -11,6 +11,7 @@ struct Job {
   std::unique_ptr<Context> context;
   const Kind* kind = nullptr;
   std::vector<Case> cases = {};
+  Names columns = {};  // of the table on the terminal
   bool wants_report = true;
 };
 

@@ -68,12 +68,15 @@ void keep_part(const Node& part, std::vector<Case>& cases) {
 void plan_job(Job& job) {
   const Node& config = job.config;
   job.kind = &kind_of(config);
-  Names keys = {"title", "description", "kind", "variables", "peers", "figures", "claims", "report", "part"};
+  Names keys = {"title",   "description", "kind",   "variables", "peers",
+                "figures", "claims",      "report", "show",      "part"};
   keys.insert(keys.end(), job.kind->keys.begin(), job.kind->keys.end());
   config.allow(keys);
   check_texts(config, {"title", "description"});
   for (const Node& figure : config["figures"].items()) check_figure(figure);
   for (const Node& claim : config["claims"].items()) check_claim(claim);
+  job.columns = job.kind->columns;
+  for (const Node& column : config["show"].items()) job.columns.emplace_back(column.text());
   job.wants_report = config["report"].flag_or(true) && !config["part"];
   job.context->peers = std::make_shared<Peers>(config["peers"], job.context->folder);
   job.cases = job.kind->plan(config, *job.context);

@@ -75,7 +75,7 @@ size_t run_job(const Job& job, const std::string& folder) {
   Results results(folder, job.config, about(job), stamp_of(own_program));
   std::printf("%s (%s)\n", job.config["title"].text_or(job.name).c_str(),
               device_name(job.context->backend == api::Backend::gpu).c_str());
-  const Table table(job.kind->columns, job.cases);
+  const Table table(job.columns, job.cases);
   Tally tally;
   for (size_t number = 1; number <= job.cases.size(); ++number) {
     const Case& item = job.cases[number - 1];

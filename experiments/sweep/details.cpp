@@ -22,8 +22,8 @@ void add_slices(const Array& input, const Array& decoded, std::vector<Exhibit>& 
   exhibits.insert(exhibits.end(), {original, error});
 }
 
-// The container is counted as it is. The published coders' payload also has a size for empty blocks, which
-// the container does not store, so those are in `payload_bytes` and in none of the parts.
+// The published layouts give a block of zeros a size, which `payload_bytes` counts and our container does not
+// store: that is `unstored_bytes`.
 void describe_published_bytes(const Header& header, Bytes stream, Row& row) {
   const Grid grid = make_grid(header.shape, header.rank);
   const std::vector<Bytes> bodies = bodies_of(stream);
@@ -43,6 +43,7 @@ void describe_published_bytes(const Header& header, Bytes stream, Row& row) {
   row.set("index_bytes", double(stream.size() - fixed - significance - values))
       .set("fixed_bytes", double(fixed));
   row.set("significance_bytes", double(significance)).set("value_bytes", double(values));
+  row.set("unstored_bytes", double(header.payload_bytes) - double(fixed + significance + values));
 }
 
 }  // namespace
