@@ -119,9 +119,11 @@ struct SegrleEncoder {
   }
 };
 
-// Each thread reads its own segments: for their length, for the masks, and for the values.
+// Each thread reads its own segments: for their length, for the masks, and for the values. A block of a
+// wavefield has a few dozen segments, so groups are small and many are resident.
 struct SegrleDecoder {
-  static constexpr int threads = quad_threads;
+  static constexpr int threads = 64;
+  static constexpr int min_groups = 32;
   struct Shared {
     LineIndex index;
     ScanShared<threads> scan;
@@ -165,15 +167,16 @@ struct SegrleDecoder {
   }
 
   UNDULA_DEVICE static uint32_t index_masks(Shared& shared, const DecodeSlot& slot) {
-    Masks masks;
-    UNDULA_UNROLL
-    for (uint32_t i = 0; i < 4; ++i) masks.at[i] = shared.index.masks[4 * thread() + i];
-    view_as<Masks>(slot.masks)[thread()] = masks;
-    Scanned values = group_exclusive_sum_once(shared.scan, count_marked(masks));
-    UNDULA_UNROLL
-    for (uint32_t i = 0; i < 4; ++i) {
-      shared.index.first_value[4 * thread() + i] = uint16_t(values.before);
-      values.before += count_ones(masks.at[i]);
+    constexpr uint32_t own_lines = block_lines / threads;
+    LineIndex& index = shared.index;
+    for (uint32_t line = thread(); line < block_lines; line += threads) slot.masks[line] = index.masks[line];
+    const uint32_t first = own_lines * thread();
+    uint32_t marked = 0;
+    for (uint32_t i = 0; i < own_lines; ++i) marked += count_ones(index.masks[first + i]);
+    Scanned values = group_exclusive_sum_once(shared.scan, marked);
+    for (uint32_t i = 0; i < own_lines; ++i) {
+      index.first_value[first + i] = uint16_t(values.before);
+      values.before += count_ones(index.masks[first + i]);
     }
     return values.total;
   }
