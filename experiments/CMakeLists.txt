@@ -33,4 +33,4 @@ set_source_files_properties(runner/load.cpp runner/results.cpp metrics/profiles.
 target_include_directories(undula_experiments SYSTEM PRIVATE ${UNDULA_YAML_INCLUDE})
 target_link_libraries(undula_experiments
                       PUBLIC undula_solver undula_api undula_io undula_sample_loops OpenMP::OpenMP_CXX
-                      PRIVATE Eigen3::Eigen nlohmann_json::nlohmann_json ${UNDULA_YAML_LIBRARY} ${CMAKE_DL_LIBS})
+                      PRIVATE undula_c Eigen3::Eigen nlohmann_json::nlohmann_json ${UNDULA_YAML_LIBRARY} ${CMAKE_DL_LIBS})

@@ -9,6 +9,8 @@ from types import ModuleType
 from . import (
     ablation,
     breakdown,
+    gradient_error,
+    gradient_images,
     histogram,
     rate_difference,
     rate_distortion,
@@ -16,6 +18,7 @@ from . import (
     ratio_speed,
     scaling,
     slices,
+    snapshot_cost,
     spectrum,
     stages,
     throughput,
@@ -25,6 +28,8 @@ from . import (
 TYPES: dict[str, tuple[ModuleType, str]] = {
     "ablation": (ablation, "One change at a time"),
     "bytes": (breakdown, "Where the bytes go"),
+    "gradient_error": (gradient_error, "What compression does to the gradient"),
+    "gradient_images": (gradient_images, "Migrated images and their differences"),
     "histogram": (histogram, "Error histograms"),
     "rate_difference": (rate_difference, "Average rate difference"),
     "rate_distortion": (rate_distortion, "Rate and distortion"),
@@ -32,6 +37,7 @@ TYPES: dict[str, tuple[ModuleType, str]] = {
     "ratio_speed": (ratio_speed, "Ratio against throughput"),
     "scaling": (scaling, "Scaling with threads"),
     "slices": (slices, "Original, decoded and error"),
+    "snapshot_cost": (snapshot_cost, "What snapshots cost the solver"),
     "spectrum": (spectrum, "Error spectra and seams"),
     "stages": (stages, "Time per stage"),
     "throughput": (throughput, "Throughput"),

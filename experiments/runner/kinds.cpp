@@ -1,3 +1,4 @@
+#include "experiments/imaging/imaging.hpp"
 #include "experiments/runner/experiment.hpp"
 #include "experiments/sweep/sweep.hpp"
 #include "experiments/validation/validation.hpp"
@@ -16,14 +17,24 @@ const std::vector<Kind>& kinds() {
        {"data", "codec", "backend", "variant", "quality", "value", "rms", "levels", "coder", "stream",
         "decode", "window"},
        plan_validation},
+      {"imaging",
+       {"survey", "sweep", "backend", "tolerance", "refinements", "image_stride"},
+       {"model", "codec", "quality", "value", "ratio", "relative_error", "amplitude_bias", "best",
+        "adjoint_mismatch"},
+       plan_imaging},
+      {"snapshot-cost",
+       {"simulation", "sweep", "every", "snapshots", "repeats"},
+       {"model", "codec", "streams", "every", "ratio", "step_ms", "snapshot_ms", "overhead"},
+       plan_snapshot_cost},
   };
   return all;
 }
 
 const Names& figure_types() {
   static const Names all = {
-      "ablation",    "bytes",   "histogram", "rate_difference", "rate_distortion", "ratio_over_time",
-      "ratio_speed", "scaling", "slices",    "spectrum",        "stages",          "throughput",
+      "ablation",        "bytes",       "histogram",      "rate_difference", "rate_distortion",
+      "ratio_over_time", "ratio_speed", "scaling",        "slices",          "spectrum",
+      "stages",          "throughput",  "gradient_error", "gradient_images", "snapshot_cost",
   };
   return all;
 }

@@ -3,25 +3,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <numeric>
 
-#include "core/failure.hpp"
 #include "experiments/solver/benchmark.hpp"
 #include "experiments/solver/section.hpp"
+#include "tests/io/refusal.hpp"
 
 namespace undula::solver {
 namespace {
-
-template <class Call>
-void expect_refusal(const std::string& cause, const Call& call) {
-  try {
-    call();
-    ADD_FAILURE() << "accepted; expected: " << cause;
-  } catch (const Failure& failure) {
-    EXPECT_PRED_FORMAT2(testing::IsSubstring, cause, failure.what());
-  }
-}
 
 void expect_water_over_varying_rock(const std::string& name) {
   const Triple extent = {64, 16, 48};
@@ -39,7 +28,7 @@ TEST(Model, LayeredIsWaterOverRockThatVariesAlongY) { expect_water_over_varying_
 TEST(Model, MarmousiIsPreferredWhereItIsFound) {
   if (find_marmousi().empty()) {
     EXPECT_EQ(resolve_model("auto"), "layered");
-    expect_refusal("data/fetch.py", [] { resolve_model("marmousi"); });
+    EXPECT_TRUE(refused(Fault::io, "data/fetch.py", [] { resolve_model("marmousi"); }));
     GTEST_SKIP() << "Marmousi is not under UNDULA_DATA or the fetcher's folder";
   }
   EXPECT_EQ(resolve_model("auto"), "marmousi");
@@ -47,23 +36,30 @@ TEST(Model, MarmousiIsPreferredWhereItIsFound) {
 }
 
 TEST(Model, RefusesBadNamesShapesAndFiles) {
-  expect_refusal("unknown velocity model 'salt'", [] { resolve_model("salt"); });
-  expect_refusal("2 or 3 axes, not 1", [] { extent_of({64}); });
-  expect_refusal("not 3", [] { extent_of({64, 3, 64}); });
-  expect_refusal("cannot read", [] { read_marmousi(testing::TempDir() + "no such model"); });
-  expect_refusal("the Marmousi model has 2568004", [] { read_marmousi("/dev/null"); });
+  EXPECT_TRUE(refused(Fault::argument, "unknown velocity model 'salt'", [] { resolve_model("salt"); }));
+  EXPECT_TRUE(refused(Fault::argument, "2 or 3 axes, not 1", [] { extent_of({64}); }));
+  EXPECT_TRUE(refused(Fault::argument, "not 3", [] { extent_of({64, 3, 64}); }));
+  EXPECT_TRUE(refused(Fault::io, "cannot read", [] { read_marmousi(testing::TempDir() + "no such model"); }));
+  EXPECT_TRUE(refused(Fault::corrupt, "the Marmousi model has 2568004", [] { read_marmousi("/dev/null"); }));
 }
 
 TEST(Solver, RefusesWhatItCannotSimulate) {
   Model model = make_model("layered", {64, 1, 64});
-  expect_refusal("unstable", [&] { make_solver(model, {.time_step = 3e-3}, Device::cpu); });
-  expect_refusal("sponge of 32", [&] { make_solver(model, {.sponge = 32}, Device::cpu); });
+  EXPECT_TRUE(
+      refused(Fault::argument, "unstable", [&] { make_solver(model, {.time_step = 3e-3}, Device::cpu); }));
+  EXPECT_TRUE(
+      refused(Fault::argument, "sponge of 32", [&] { make_solver(model, {.sponge = 32}, Device::cpu); }));
   const auto solver = make_solver(model, {}, Device::cpu);
-  expect_refusal("(4, 0, 64) is outside", [&] { solver->start({{{{4, 0, 64}}, {1}}}); });
-  expect_refusal("share a grid point", [&] { solver->start({{{{4, 0, 9}, {4, 0, 9}}, {1, 1}}}); });
-  expect_refusal("free surface", [&] { solver->start({{{{0, 0, 9}}, {1}}}); });
+  EXPECT_TRUE(refused(Fault::argument, "(4, 0, 64) is outside", [&] {
+    solver->start({{{{4, 0, 64}}, {1}}});
+  }));
+  EXPECT_TRUE(refused(Fault::argument, "share a grid point", [&] {
+    solver->start({{{{4, 0, 9}, {4, 0, 9}}, {1, 1}}});
+  }));
+  EXPECT_TRUE(refused(Fault::argument, "free surface", [&] { solver->start({{{{0, 0, 9}}, {1}}}); }));
   model.velocity[99] = NAN;
-  expect_refusal("1 velocities are not positive", [&] { make_solver(model, {}, Device::cpu); });
+  EXPECT_TRUE(refused(Fault::argument, "1 velocities are not positive",
+                      [&] { make_solver(model, {}, Device::cpu); }));
 }
 
 TEST(Benchmark, HasOneSourceForEvery512Cells) {

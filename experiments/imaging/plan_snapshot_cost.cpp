@@ -1,0 +1,130 @@
+#include <algorithm>
+
+#include "experiments/imaging/imaging.hpp"
+#include "experiments/imaging/saver.hpp"
+#include "experiments/imaging/store.hpp"
+#include "experiments/metrics/timing.hpp"
+#include "experiments/runner/machine.hpp"
+#include "experiments/solver/benchmark.hpp"
+#include "gpu/platform/runtime.hpp"
+
+namespace undula::experiments {
+namespace {
+
+struct CostRequest {
+  std::string model;
+  Triple extent = {};
+  int first_step = 0, snapshots = 4, repeats = 3;
+  std::vector<int> intervals = {};
+  std::vector<Ladder> ladders = {};
+};
+
+// One row of the table, while it is measured.
+struct Contender {
+  Row row;
+  std::shared_ptr<Saver> saver;  // null for the solver alone
+  int every;
+  std::vector<double> step_seconds = {};
+  uint64_t stored_bytes = 0;  // of the last snapshot of each repeat
+};
+
+CostRequest read_request(const Node& config, const Context& context) {
+  const Node& simulation = config.required("simulation");
+  simulation.allow({"model", "shape", "first_step"});
+  CostRequest request = {read_model(simulation["model"]), read_extent(simulation.required("shape"), 16)};
+  request.first_step = simulation["first_step"].integer_or(solver::late_step(request.extent), 1, 1000000);
+  request.snapshots = config["snapshots"].integer_or(request.snapshots, 1, 10000);
+  request.repeats = config["repeats"].integer_or(request.repeats, 1, 1000);
+  for (const Node& every : config.required("every").items())
+    request.intervals.push_back(every.integer(1, 1000));
+  if (request.intervals.empty()) config["every"].refuse("expected at least one interval");
+  for (const Node& entry : config.required("sweep").items()) {
+    request.ladders.push_back(read_ladder(entry, api::Backend::gpu, context.threads, {host_copy}));
+  }
+  return request;
+}
+
+double rms_of(const solver::Solver& solver) {
+  const solver::FieldView field = solver.field();
+  Call call;
+  call.strides = field.strides.data();
+  call.gpu_stream = solver.queue();
+  Method method = {"auto", {}};
+  method.options.backend = api::Backend::gpu;
+  return public_plan(method, solver).rms(field.data, call);
+}
+
+// Steps and bounds are given for a field of unit RMS, as in the other benchmarks.
+void enter(const Ladder& ladder, double rms, const CostRequest& request, solver::Solver& solver, Peers& peers,
+           std::vector<Contender>& contenders) {
+  const double unit = ladder.key == "step" || ladder.key == "max_error" ? rms : 1;
+  for (const double value : ladder.values) {
+    for (const int queues : {1, 2}) {
+      const std::shared_ptr<Saver> saver = make_saver(ladder, value * unit, queues == 2, solver, peers);
+      saver->save_and_advance(1);  // loads the kernels
+      saver->stored_bytes();
+      for (const int every : request.intervals) {
+        const Row row = Row().set("codec", ladder.method.codec).set(ladder.labels(value));
+        contenders.push_back({Row(row).set("streams", queues).set("every", every), saver, every});
+      }
+    }
+  }
+}
+
+void time_once(Contender& contender, int snapshots, solver::Solver& solver) {
+  gpu::Event start, end;
+  start.record(solver.queue());
+  for (int i = 0; i < snapshots; ++i) {
+    contender.saver ? contender.saver->save_and_advance(contender.every) : solver.advance(contender.every);
+  }
+  if (contender.saver) contender.saver->join();
+  end.record(solver.queue());
+  contender.step_seconds.push_back(end.seconds_since(start) / (snapshots * contender.every));
+  if (contender.saver) contender.stored_bytes += contender.saver->stored_bytes();
+}
+
+Row row_of(const Contender& contender, double alone, const CostRequest& request) {
+  const double seconds = median(contender.step_seconds);
+  Row row = contender.row;
+  row.set("step_ms", 1e3 * seconds).set("overhead", seconds / alone - 1).set("device", device_name(true));
+  if (!contender.saver) return row;
+  const auto raw_bytes = double(solver::cell_count(request.extent) * sizeof(float) * request.repeats);
+  return row.set("snapshot_ms", 1e3 * (seconds - alone) * contender.every)
+      .set("ratio", raw_bytes / double(contender.stored_bytes));
+}
+
+// The contenders take turns, so that all see much the same wavefield and the same clocks.
+Finding measure(const CostRequest& request, Peers& peers) {
+  const auto solver = solver::start_benchmark(request.model, request.extent, solver::Device::gpu);
+  solver->advance(request.first_step);
+  const double rms = rms_of(*solver);
+  std::vector<Contender> contenders = {
+      {Row().set("codec", "none"), nullptr, std::ranges::max(request.intervals)}};
+  Finding finding;
+  for (const Ladder& ladder : request.ladders) {
+    try {
+      enter(ladder, rms, request, *solver, peers, contenders);
+    } catch (const Absent& absent) {
+      finding.rows.push_back(
+          Row().set("codec", ladder.method.codec).set("status", "absent").set("note", absent.reason));
+    }
+  }
+  for (int repeat = 0; repeat < request.repeats; ++repeat) {
+    for (Contender& contender : contenders) time_once(contender, request.snapshots, *solver);
+  }
+  for (const Contender& contender : contenders) {
+    finding.rows.push_back(row_of(contender, median(contenders[0].step_seconds), request));
+    finding.rows.back().set("first_step", request.first_step).set("last_step", solver->step());
+  }
+  return finding;
+}
+
+}  // namespace
+
+std::vector<Case> plan_snapshot_cost(const Node& config, const Context& context) {
+  const CostRequest request = read_request(config, context);
+  return {guarded_case(labels_of(request.model, request.extent, api::Backend::gpu),
+                       [request, peers = context.peers] { return measure(request, *peers); })};
+}
+
+}  // namespace undula::experiments

@@ -1,0 +1,1 @@
+undula_gpu_test(imaging_tests undula_experiments)
