@@ -79,4 +79,4 @@ def test_a_sweep_equals_the_programs_although_a_worker_dies(client: Any, tmp_pat
     subprocess.run([sys.executable, "-m", "undula", *alone], check=True)
     assert (tmp_path / "killed").exists()
     assert rows(folder) == rows(tmp_path / "alone" / folder.name) != []
-    assert (tmp_path / "cluster" / "report.html").is_file()
+    assert (folder / "report.html").is_file()

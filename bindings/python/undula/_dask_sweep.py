@@ -63,5 +63,5 @@ def run_sweep(
         folders = [_unpack(files, Path(scratch, str(number))) for number, files in enumerate(client.gather(futures))]
         experiment = Path(out) / folders[0].name
         _analysis("merge").merge(folders, experiment)
-    _analysis("report").write_report([experiment], Path(out) / "report.html")
+    _analysis("report").write_report([experiment], experiment / "report.html")
     return experiment
