@@ -135,6 +135,19 @@ void expand(Node& node, const Node& variables, Budget& budget, size_t depth) {
   replace(node, value);
 }
 
+// The parser's messages do not name what editors and web pages slip into a text unseen.
+std::string likely_cause(std::string_view text) {
+  if (text.find("\n\t") != std::string_view::npos)
+    return "; a line is indented with a tab, and YAML takes spaces only";
+  if (text.find("\xC2\xA0") != std::string_view::npos)
+    return "; the text has a no-break space, which YAML does not take for a space";
+  if (text.find("```") != std::string_view::npos)
+    return "; the ``` of a Markdown fence does not belong in the file";
+  if (text.find('\r') != std::string_view::npos && text.find('\n') == std::string_view::npos)
+    return "; lines must end in LF or CRLF, not CR alone";
+  return "";
+}
+
 }  // namespace
 
 Node parse_yaml(std::string_view text, const std::string& name) {
@@ -150,7 +163,8 @@ Node parse_yaml(std::string_view text, const std::string& name) {
     }
     return converter.convert(document, "", document.Mark(), 0);
   } catch (const YAML::Exception& error) {
-    throw Failure(Fault::argument, converter.place(error.mark) + ": not valid YAML: " + error.msg);
+    throw Failure(Fault::argument,
+                  converter.place(error.mark) + ": not valid YAML: " + error.msg + likely_cause(text));
   }
 }
 

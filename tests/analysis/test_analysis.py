@@ -8,11 +8,11 @@ import pytest
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
-from analysis.claims import judge  # noqa: E402
-from analysis.figures import TYPES  # noqa: E402
-from analysis.rates import relative_size, total_ratio  # noqa: E402
-from analysis.results import Results, ResultsError, Spec, load  # noqa: E402
-from analysis.style import LOOKS  # noqa: E402
+from analysis.claims import judge
+from analysis.figures import TYPES
+from analysis.rates import relative_size, total_ratio
+from analysis.results import Results, ResultsError, Spec, load
+from analysis.style import LOOKS
 
 
 def row(**cells):
