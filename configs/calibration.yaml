@@ -6,8 +6,7 @@ variables: {size: 512}
 data:
   - {snapshot: [early, late], shape: [$size, $size, $size]}
 sweep:
-  codecs: [zline, octree-line, octree, ans]
-  mulfac: 8
-  repeats: 0
+  - {codecs: [zline, octree-line], mulfac: 8, repeats: 0, details: []}
+  - {codecs: [octree, ans], same_error: {codec: octree, mulfac: 8}, repeats: 0}
 show: [published_ratio, time_step, model]
 figures: [slices]

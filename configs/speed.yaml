@@ -1,7 +1,7 @@
 title: Speed on the GPU
 description: >
   Whole calls with the checksum, on data that is on the device, with the step given, at octree's error for
-  mulfac 8. Bitcomp rounds its step to a power of two, so it runs at its nearest error.
+  mulfac 8. Bitcomp runs at the same measured error.
 variables: {size: 512, small: 256, plane: 8192}
 data:
   - {snapshot: [late, early], shape: [$size, $size, $size]}

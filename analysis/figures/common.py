@@ -11,19 +11,9 @@ from ..results import Row, Values, group_by, numbers
 from ..style import colour_of, in_batches, look_of, panels, shared_legend
 from ..text import cube_or_shape, distinct_names, short
 
-# Shade and hatch of the parts of a stacked bar.
-PART_LOOKS = (
-    ("0.15", ""),
-    ("white", "////"),
-    ("0.55", ""),
-    ("0.88", ""),
-    ("white", "...."),
-    ("0.7", "xxxx"),
-    ("white", "\\\\\\\\"),
-    ("0.4", "oo"),
-    ("white", "||||"),
-    ("0.8", "++"),
-)
+# The parts of a stacked bar. The counts have no common factor, so the pairs do not soon repeat.
+PART_SHADES = ("0.15", "white", "0.55", "0.88", "#fde9b8", "#a9cbe8", "#cfe5c3")
+PART_HATCHES = ("", "////", "", "", "....", "xxxx", "\\\\", "||||")
 
 
 def having(rows: Sequence[Row], *columns: str) -> list[Row]:
@@ -78,7 +68,8 @@ def draw_stacks(axes: Axes, parts: Mapping[str, Values]) -> Values:
     """Gives the length of each bar. A part has its look by its position, and counts NaN as nothing."""
     ends = np.zeros(len(next(iter(parts.values()))))
     for index, (name, values) in enumerate(parts.items()):
-        shade, hatch = PART_LOOKS[index % len(PART_LOOKS)]
+        shade, hatch = PART_SHADES[index % len(PART_SHADES)], PART_HATCHES[index % len(PART_HATCHES)]
+        shade = "0.75" if hatch and shade == PART_SHADES[0] else shade
         lengths = np.nan_to_num(values)
         if lengths.any():
             axes.barh(range(len(ends)), lengths, 0.7, ends, color=shade, hatch=hatch, ec="black", lw=0.5, label=name)

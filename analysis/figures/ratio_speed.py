@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from matplotlib.figure import Figure
 
-from ..results import Results, Spec, group_by
+from ..results import Results, Spec, group_by, numbers
 from ..style import label_axes, panels, shared_legend
 from ..text import curves_of, devices_of, field_of
 from .common import draw_curves, having
@@ -15,7 +15,14 @@ def draw(results: Results, spec: Spec) -> Iterator[Figure]:
         figure, all_axes = panels(2)
         for axes, direction in zip(all_axes, ("Encode", "Decode"), strict=True):
             draw_curves(axes, curves_of(rows), f"{direction.lower()}_gbs", "ratio")
-            label_axes(axes, "", f"{direction} (GB/s of raw data)", "Ratio (raw bytes / stream bytes)", log="xy")
+            speeds = numbers(rows, f"{direction.lower()}_gbs")
+            # A narrow logarithmic axis would make small differences look large.
+            wide = speeds.max() > 10 * speeds.min()
+            label_axes(
+                axes, "", f"{direction} (GB/s of raw data)", "Ratio (raw bytes / stream bytes)", "xy" if wide else "y"
+            )
+            if not wide:
+                axes.set_xlim(0, 1.1 * speeds.max())
         figure.suptitle(f"{field_of(rows[0])} on {devices_of(rows)}", fontsize="medium")
         shared_legend(figure)
         yield figure

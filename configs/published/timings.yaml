@@ -11,7 +11,8 @@ data:
 sweep:
   - {name: coders, data: [early, late, crop], codecs: [zline, octree-line, octree], mulfac: 8, backends: gpu}
   - {name: coders, data: sines, codecs: [zline, octree-line], scale: 0.05, backends: gpu}
-  - {name: twolevel, data: small, codecs: twolevel, mulfac: 8, backends: gpu, tuning: {plain_coder: [1, 0]}}
+  - {name: twolevel, data: small, codecs: twolevel, mulfac: 8, backends: gpu,
+     tuning: {plain_coder: [1, 0], slab_planes: [0, 8]}}
   - {name: sizes, data: [small, late, large], codecs: zline, scale: 0.125, backends: gpu}
 figures:
   - {type: throughput, where: {sweep: coders}}
@@ -45,9 +46,14 @@ claims:
   - {number: 7, text: "Encode speed of octree over zline, crop", published: [0.80, 1.03], <<: *amd,
      shape: 128x128x128, column: encode_gbs, where: {data: crop, codec: octree}, over: {codec: zline}}
   - {number: 8, text: Time of the plain two-level coder over the optimized one, published: [2.5, 5.3], <<: *amd,
-     shape: 256x256x256, column: encode_us_code, where: {sweep: twolevel, plain_coder: 1}, over: {plain_coder: 0}}
+     shape: 256x256x256, column: encode_us_coder, over: {plain_coder: 0},
+     where: {sweep: twolevel, plain_coder: 1, slab_planes: 0},
+     note: "The plain kernel is not published. Ours is the optimized one with every technique but the wave scans left out."}
+  - {number: 8, text: "The same, with values staged in 64 KB of LDS", published: [2.5, 5.3], <<: *amd,
+     shape: 256x256x256, column: encode_us_coder, over: {plain_coder: 0},
+     where: {sweep: twolevel, plain_coder: 1, slab_planes: 8}}
   - {number: 8, text: "Optimized two-level coder, microseconds", published: 14, <<: *amd,
-     shape: 256x256x256, column: encode_us_code, where: {sweep: twolevel, plain_coder: 0},
+     shape: 256x256x256, column: encode_us_coder, where: {sweep: twolevel, plain_coder: 0, slab_planes: 0},
      note: "That both coders write the same bytes is a row of validate.yaml."}
   - {number: 9, text: "Transform alone, GB/s", published: [2300, 2400], <<: *amd,
      column: encode_gbs_transform, where: {sweep: coders, data: late, codec: octree},

@@ -63,7 +63,7 @@ sweep: {codecs: octree, mulfac: 8, backends: [gpu, cpu], repeats: 1, details: by
     EXPECT_EQ(rows[0].get(column), rows[1].get(column)) << column;
   }
   // The published claims name these stages.
-  for (const char* column : {"scratch_bytes", "encode_us_transform", "encode_us_code"})
+  for (const char* column : {"scratch_bytes", "encode_us_transform", "encode_us_coder"})
     EXPECT_NE(rows[0].get(column), "") << column;
 }
 
