@@ -8,9 +8,9 @@ survey: {shape: 160x320x320, steps: 1600, every: 8}
 refinements: 2
 image_stride: 2
 sweep:
-  - {codec: octree, step: [1.0e-6, 5.0e-6, 2.5e-5, 1.0e-4]}
-  - {codec: ans, step: [3.0e-6, 1.5e-5, 7.5e-5, 3.0e-4]}
-  - {codec: bitcomp-sparse, max_error: [2.0e-6, 8.0e-6, 3.2e-5, 1.28e-4]}
+  - {codec: octree, step: [5.0e-6, 2.0e-5, 8.0e-5, 3.0e-4]}
+  - {codec: ans, step: [1.0e-5, 4.0e-5, 1.6e-4, 6.0e-4]}
+  - {codec: bitcomp-sparse, max_error: [8.0e-6, 3.2e-5, 1.28e-4, 5.12e-4]}
   - {codec: binary16}
   - {codec: fewer-steps, every: [16, 18, 20]}
 figures: [gradient_error, gradient_images]
