@@ -1,5 +1,6 @@
 #include "api/debug.hpp"
 
+#include <algorithm>
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
@@ -18,11 +19,16 @@ long debug_level() {
   return level;
 }
 
+// Batches and search passes repeat their stages, so each is shown once, with its number of launches.
 void report_stages(const char* direction, std::span<const gpu::Stage> stages) {
   for (const gpu::Stage& stage : stages) {
-    std::fprintf(stderr, "undula:   %s %-12s %-20s %u groups of %u, LDS %zu bytes, scratch %zu bytes\n",
-                 direction, stage.name.c_str(), stage.variant.c_str(), stage.groups, stage.threads,
-                 stage.lds_bytes, stage.scratch_bytes);
+    const auto same = [&](const gpu::Stage& other) {
+      return other.name == stage.name && other.variant == stage.variant && other.groups == stage.groups;
+    };
+    if (&*std::ranges::find_if(stages, same) != &stage) continue;
+    std::fprintf(stderr, "undula:   %s %-10s %-18s %td x %u groups of %u, LDS %zu bytes, scratch %zu bytes\n",
+                 direction, stage.name.c_str(), stage.variant.c_str(), std::ranges::count_if(stages, same),
+                 stage.groups, stage.threads, stage.lds_bytes, stage.scratch_bytes);
   }
 }
 

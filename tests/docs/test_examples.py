@@ -111,3 +111,12 @@ def test_a_c_program_through_find_package(example: Example, folder: Path, prefix
 @pytest.mark.usefixtures("folder")
 def test_commands(example: Example) -> None:
     subprocess.run(["sh", "-ec", "\n".join(quick_commands(example))], check=True)
+
+
+@for_each([example for example in examples("yaml") if "\nsweep:" in example.code])
+def test_configs(example: Example, folder: Path) -> None:
+    """A fifth of each sweep's cases, which is enough to show that every key and name is valid."""
+    for name in set(re.findall(r"\w+\.npy", example.code)) - {"field.npy"}:
+        (folder / name).write_bytes((folder / "field.npy").read_bytes())
+    (folder / "example.yaml").write_text(example.code)
+    subprocess.run(["undula", "run", "example.yaml", "--set", "part=1/5"], check=True)

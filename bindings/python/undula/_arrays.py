@@ -1,5 +1,6 @@
 """Arrays of NumPy, CuPy, PyTorch and other DLPack libraries, as the extension module takes them."""
 
+import contextlib
 import sys
 from typing import Any
 
@@ -22,11 +23,25 @@ def _detached(array: Any) -> Any:
     return array.detach() if getattr(array, "requires_grad", False) else array
 
 
+def _library(array: Any, name: str, kind: str) -> Any:
+    """The module `name` if the array is of its class `kind`, else None. Imports nothing."""
+    module = sys.modules.get(name)
+    return module if module is not None and isinstance(array, getattr(module, kind)) else None
+
+
+def _its_device(array: Any) -> Any:
+    """A context in which the array's GPU is current: both libraries export and allocate only there."""
+    if torch := _library(array, "torch", "Tensor"):
+        return torch.cuda.device(array.device)
+    return array.device if _library(array, "cupy", "ndarray") else contextlib.nullcontext()
+
+
 def view(array: Any) -> object:
     """A GPU array as a DLPack capsule, which serves one call; any other as it is."""
     if not on_gpu(array):
         return array
-    return _detached(array).__dlpack__(stream=_DEFAULT_STREAMS[int(array.__dlpack_device__()[0])])
+    with _its_device(array):
+        return _detached(array).__dlpack__(stream=_DEFAULT_STREAMS[int(array.__dlpack_device__()[0])])
 
 
 def as_numpy(array: Any) -> NDArray[Any]:
@@ -58,11 +73,10 @@ def empty_beside(array: Any, shape: tuple[int, ...], dtype: str) -> Any:
     """A new array of the same library and on the same device as `array`."""
     if not on_gpu(array):
         return np.empty(shape, dtype)
-    if hasattr(array, "new_empty"):
-        return array.new_empty(shape, dtype=getattr(sys.modules["torch"], dtype))
-    cupy = sys.modules.get("cupy")
-    if cupy is not None and isinstance(array, cupy.ndarray):
-        with array.device:
+    if torch := _library(array, "torch", "Tensor"):
+        return array.new_empty(shape, dtype=getattr(torch, dtype))
+    if cupy := _library(array, "cupy", "ndarray"):
+        with _its_device(array):
             return cupy.empty(shape, dtype)
     raise TypeError(
         f"cannot allocate beside a {type(array).__name__}: wrap it by cupy.from_dlpack or torch.from_dlpack"
@@ -71,7 +85,5 @@ def empty_beside(array: Any, shape: tuple[int, ...], dtype: str) -> Any:
 
 def trimmed(room: Any, length: int) -> Any:
     """The first bytes of a GPU buffer as a copy, since a view would keep the whole worst case alive."""
-    if hasattr(room, "clone"):
-        return room[:length].clone()
-    with room.device:
-        return room[:length].copy()
+    with _its_device(room):
+        return room[:length].clone() if hasattr(room, "clone") else room[:length].copy()

@@ -131,6 +131,18 @@ TEST_P(DeviceApi, TheManualsLoopKeepsSeveralSnapshotsInFlight) {
   }
 }
 
+// The variable is read once, so this takes a process of its own.
+TEST_P(DeviceApi, DebugLevelTwoPrintsTheStages) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto plan_and_exit = [] {
+    setenv("UNDULA_DEBUG", "2", 1);
+    api::Plan(box, SampleType::f32, at(Quality::snr, 30)).device();
+    std::_Exit(0);
+  };
+  EXPECT_EXIT(plan_and_exit(), testing::ExitedWithCode(0),
+              "bytes of device memory.*encode transform.*LDS.*decode");
+}
+
 TEST_P(DeviceApi, TuningWritesWhatLaterPlansLoad) {
   const std::string other = api::text_of(api::Solution{{"made_up", "ans", "small"}, {.prefetch = 2}});
   const SolutionFile file(other);
