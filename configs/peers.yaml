@@ -1,7 +1,7 @@
 title: Beside CvxCompress, zfp, SZ3 and SPERR
 description: >
   Two crops of wavefields and the public fields, from the folder that UNDULA_DATA names. Every byte of our
-  streams counts; for zfp, SZ3 and SPERR, the bytes of one HDF5 chunk. Those three run on one thread, so all
+  streams counts; for zfp, SZ3 and SPERR, the bytes of one HDF5 chunk. Those three run on one thread, so all timed
   rows do.
 data:
   - dataset: fields/wave_early.npy

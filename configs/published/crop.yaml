@@ -15,7 +15,9 @@ sweep:
 figures: [rate_distortion]
 claims:
   - {number: 11, text: Ratio of octree at mulfac 1, published: 166, tolerance: 0.1,
-     shape: 128x128x128, column: published_ratio, where: {data: crop, codec: octree, value: 1}}
+     shape: 128x128x128, column: published_ratio, where: {data: crop, codec: octree, value: 1},
+     note: "The published crop is not public. The less of a crop the waves fill, the higher its ratio and the lower
+       its error; the figure has two more crops."}
   - {number: 11, text: Relative error of octree at mulfac 1, published: 0.132, tolerance: 0.1,
      shape: 128x128x128, column: relative_error, where: {data: crop, codec: octree, value: 1}}
   - {number: 11, text: Ratio of octree at mulfac 2, published: 98, tolerance: 0.1,
