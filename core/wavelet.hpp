@@ -24,10 +24,7 @@ struct Wavelet {
       even[k] = line[2 * k];
       odd[k] = line[2 * k + 1];
     }
-    predict(odd, even, first_predict);
-    update(even, odd, first_update);
-    predict(odd, even, second_predict);
-    update(even, odd, second_update);
+    lift_all<false, 0>(even, odd);
     UNDULA_UNROLL
     for (int k = 0; k < N / 2; ++k) {
       line[k] = Lanes::scale(even[k], gain);
@@ -46,10 +43,7 @@ struct Wavelet {
       even[k] = Lanes::scale(line[k], inverse_gain);
       odd[k] = Lanes::scale(line[N / 2 + k], gain);
     }
-    update(even, odd, -second_update);
-    predict(odd, even, -second_predict);
-    update(even, odd, -first_update);
-    predict(odd, even, -first_predict);
+    lift_all<true, 0>(even, odd);
     UNDULA_UNROLL
     for (int k = 0; k < N / 2; ++k) {
       line[2 * k] = even[k];
@@ -57,28 +51,30 @@ struct Wavelet {
     }
   }
 
- private:
-  static constexpr float first_predict = -1.586134342059924F;
-  static constexpr float first_update = -0.052980118572961F;
-  static constexpr float second_predict = 0.882911075530934F;
-  static constexpr float second_update = 0.443506852043971F;
   static constexpr float gain = 1.149604398860241F;
   static constexpr float inverse_gain = float(1 / 1.149604398860241);
 
-  template <int Half>
-  UNDULA_SHARED static void predict(Lane (&odd)[Half], const Lane (&even)[Half], float weight) {
-    UNDULA_UNROLL
-    for (int k = 0; k < Half; ++k) {
+  // One of a level's four lifting steps, at position k. It reads what the step before left at k and at one
+  // neighbour, so a backend may take the positions in any order that respects that.
+  template <bool Inverse, int Step, int Half>
+  UNDULA_SHARED static void lift(Lane (&even)[Half], Lane (&odd)[Half], int k) {
+    constexpr int forward_step = Inverse ? 3 - Step : Step;
+    constexpr float weights[] = {-1.586134342059924F, -0.052980118572961F, 0.882911075530934F,
+                                 0.443506852043971F};
+    constexpr float weight = Inverse ? -weights[forward_step] : weights[forward_step];
+    if constexpr (forward_step % 2 == 0) {
       odd[k] = Lanes::scale_add(Lanes::add(even[k], even[k + 1 < Half ? k + 1 : k]), weight, odd[k]);
+    } else {
+      even[k] = Lanes::scale_add(Lanes::add(odd[k > 0 ? k - 1 : 0], odd[k]), weight, even[k]);
     }
   }
 
-  template <int Half>
-  UNDULA_SHARED static void update(Lane (&even)[Half], const Lane (&odd)[Half], float weight) {
+ private:
+  template <bool Inverse, int Step, int Half>
+  UNDULA_SHARED static void lift_all(Lane (&even)[Half], Lane (&odd)[Half]) {
     UNDULA_UNROLL
-    for (int k = 0; k < Half; ++k) {
-      even[k] = Lanes::scale_add(Lanes::add(odd[k > 0 ? k - 1 : 0], odd[k]), weight, even[k]);
-    }
+    for (int k = 0; k < Half; ++k) lift<Inverse, Step>(even, odd, k);
+    if constexpr (Step < 3) lift_all<Inverse, Step + 1>(even, odd);
   }
 };
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/quantizer.hpp"
-#include "fast_cpu/vectors.hpp"
+#include "fast_cpu/prefetch.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace undula::fast::HWY_NAMESPACE {
@@ -21,67 +21,56 @@ struct SliceView : Slice {
   bool visible() const { return first_row < last_row; }
 };
 
-HWY_INLINE SliceView view_slice(const Field& field, Place place, ItemStart item, int z) {
-  const Slice slice = slice_of(field.grid, place, z);
-  const Triple at = {slice.origin.z - field.begin.z, slice.origin.y - field.begin.y,
-                     slice.origin.x - field.begin.x};
-  const bool linear = field.grid.rank == 1;
-  SliceView view = {slice,
-                    item.offset + at.z * field.stride.z + at.y * field.stride.y + at.x * field.stride.x,
-                    linear ? side * field.stride.x : field.stride.y,
-                    -at.x,
-                    field.end.x - slice.origin.x,
-                    linear ? side : 0,
-                    clamp_to_side(-at.y),
-                    linear ? slice.rows : clamp_to_side(field.end.y - slice.origin.y),
-                    false};
-  if (!item.visible || !slice_in_window(field, slice)) view.last_row = 0;
-  view.in_place = field.stride.x == 1 && view.first_row == 0 && view.last_row == side &&
-                  view.first_column(0) == 0 && view.last_column(side - 1) == side;
-  return view;
-}
-
-// Asks for the rows of a coming slice, a few at a time between bouts of arithmetic. Hardware prefetchers do
-// not follow rows this short.
-class Prefetch {
+// Gives a block's slices one after another.
+class SliceWalk {
  public:
-  static constexpr int portions = 2 * chunks;
-
-  Prefetch() = default;
-  Prefetch(const Field& field, const SliceView& view) {
-    if (field.stride.x != 1 || !view.visible() || view.begin_x > 0) return;
-    const int64_t size = sample_bytes(field.type);
-    start_ = static_cast<const char*>(field.data) + (view.offset + view.first_row * view.pitch) * size;
-    pitch_ = view.pitch * size;
-    last_byte_ = int(view.last_column(view.last_row - 1) * size) - 1;
-    rows_ = last_byte_ < 0 ? 0 : view.last_row - view.first_row;
+  SliceWalk() = default;
+  SliceWalk(const Field& field, uint32_t block)
+      : field_(&field), place_(place_of(field.grid, block)), item_(item_start(field, place_.item)) {
+    view_whole(0, first_);
   }
 
-  HWY_INLINE void portion() { next_rows(side / portions); }
-  HWY_INLINE void rest() { next_rows(side); }
+  // The slices of a cube differ from its first in little.
+  HWY_INLINE void view(int z, SliceView& view) const {
+    if (field_->grid.rank < 3 || !first_.visible() || first_.origin.z + z >= field_->end.z) {
+      return view_whole(z, view);
+    }
+    view = first_;
+    view.origin.z = first_.origin.z + z;
+    view.offset = first_.offset + z * field_->stride.z;
+  }
 
  private:
-  HWY_INLINE void next_rows(int count) {
-    for (const int end = lesser(row_ + count, rows_); row_ < end; ++row_) {
-      const char* const row = start_ + row_ * pitch_;
-      for (int at = 0; at < last_byte_; at += 64) __builtin_prefetch(row + at, 0, 2);
-      __builtin_prefetch(row + last_byte_, 0, 2);
-    }
+  HWY_NOINLINE void view_whole(int z, SliceView& view) const {
+    const Field& field = *field_;
+    const Slice slice = slice_of(field.grid, place_, z);
+    const Triple at = {slice.origin.z - field.begin.z, slice.origin.y - field.begin.y,
+                       slice.origin.x - field.begin.x};
+    const bool linear = field.grid.rank == 1;
+    static_cast<Slice&>(view) = slice;
+    view.offset = item_.offset + at.z * field.stride.z + at.y * field.stride.y + at.x * field.stride.x;
+    view.pitch = linear ? side * field.stride.x : field.stride.y;
+    view.begin_x = -at.x;
+    view.end_x = field.end.x - slice.origin.x;
+    view.row_advance = linear ? side : 0;
+    view.first_row = clamp_to_side(-at.y);
+    view.last_row = linear ? slice.rows : clamp_to_side(field.end.y - slice.origin.y);
+    if (!item_.visible || !slice_in_window(field, slice)) view.last_row = 0;
+    view.in_place = field.stride.x == 1 && view.first_row == 0 && view.last_row == side &&
+                    view.first_column(0) == 0 && view.last_column(side - 1) == side;
   }
 
-  const char* start_ = nullptr;
-  int64_t pitch_ = 0;
-  int last_byte_ = 0, row_ = 0, rows_ = 0;
+  const Field* field_ = nullptr;
+  Place place_ = {};
+  ItemStart item_ = {};
+  SliceView first_ = {};
 };
 
 // A block's true lengths and its place in memory.
 struct BlockView {
-  // More slices than this would evict each other where pitches are powers of two.
-  static constexpr int lookahead = 2;
-
   const Field& field;
   int rank, slices, samples;
-  SliceView slice[side + lookahead];  // after the block's own, the first of the next block
+  SliceView slice[side + 1];  // after the block's own, the first of the next block
 
   BlockView(const Field& window, uint32_t block)
       : field(window),
@@ -89,10 +78,19 @@ struct BlockView {
         slices(slice_count(window.grid, place_of(window.grid, block))),
         samples(samples_in_block(window.grid, block)) {
     view_slices(block, slices, slice);
-    view_slices(lesser(block + 1, field.grid.blocks - 1), lookahead, slice + slices);
+    view_slices(lesser(block + 1, field.grid.blocks - 1), 1, slice + slices);
   }
 
-  Prefetch ahead_of(int z) const { return {field, slice[z + lookahead]}; }
+  // One slice is far enough ahead, and more would evict each other where pitches are powers of two.
+  HWY_INLINE Prefetch ahead_of(int z) const {
+    const SliceView& view = slice[z + 1];
+    if (field.stride.x != 1 || !view.visible() || view.begin_x > 0 || view.last_column(0) == 0) return {};
+    const int64_t size = sample_bytes(field.type);
+    const int rows =
+        view.last_row - view.first_row - (view.last_column(view.last_row - 1) < view.last_column(0) ? 1 : 0);
+    return {static_cast<const char*>(field.data) + (view.offset + view.first_row * view.pitch) * size,
+            view.pitch * size, rows, int(view.last_column(0) * size)};
+  }
 
   // Along the axis that is transformed last; see core/ans/model.hpp for a and b.
   int line_length(int a, int b) const {
@@ -102,9 +100,8 @@ struct BlockView {
 
  private:
   void view_slices(uint32_t block, int count, SliceView* views) const {
-    const Place place = place_of(field.grid, block);
-    const ItemStart item = item_start(field, place.item);
-    for (int z = 0; z < count; ++z) views[z] = view_slice(field, place, item, z);
+    const SliceWalk walk(field, block);
+    for (int z = 0; z < count; ++z) walk.view(z, views[z]);
   }
 };
 

@@ -57,8 +57,15 @@ class Strip {
 
   HWY_NOINLINE void finish() {
     for (int i = 0; i < count_; ++i) columns_[i] = {};
+    // In rows. Hardware prefetchers stop at the end of each page.
+    const int ahead = divide_up(longest, greater(count_, 1));
     for (int y = 0; y < side; ++y) {
-      for (int i = 0; i < count_; ++i) columns_[i].add_row(members_[i].rows[y]);
+      for (int i = 0; i < count_; ++i) {
+        UNDULA_UNROLL
+        for (int x = 0; x < side; x += 64 / sizeof(Sample))
+          __builtin_prefetch(members_[i].rows[y + ahead] + x);
+        columns_[i].add_row(members_[i].rows[y]);
+      }
     }
     for (int i = 0; i < count_; ++i) {
       const double sum = columns_[i].fold();
@@ -101,10 +108,12 @@ void block_energies(const Field& field, uint32_t first, std::span<Energy> energi
   for (size_t done = 0; done < energies.size(); done += together) {
     const size_t count = lesser(together, energies.size() - done);
     Tally tallies[Strip<Sample>::longest];
+    SliceWalk walks[Strip<Sample>::longest];
+    for (size_t i = 0; i < count; ++i) walks[i] = SliceWalk(field, uint32_t(first + done + i));
     for (int z = 0; z < side; ++z) {
       for (size_t i = 0; i < count; ++i) {
-        const Place place = place_of(field.grid, uint32_t(first + done + i));
-        const SliceView view = view_slice(field, place, item_start(field, place.item), z);
+        SliceView view;
+        walks[i].view(z, view);
         if (view.rows > 0) strip.add(field, view, z, tallies[i]);
       }
     }

@@ -14,16 +14,20 @@ struct Conversion {
   Sample offset;
 };
 
+// Rows are read from their end: what a hardware prefetcher then runs on into is the block before, which is
+// cached, and not the next, which would be evicted before its turn.
 template <class Sample>
-HWY_NOINLINE void load_values(Rows<Sample> rows, const Conversion<Sample>& conversion, Plane& plane) {
+HWY_NOINLINE void load_values(Rows<Sample> rows, const Conversion<Sample>& conversion, Plane& plane,
+                              Prefetch& prefetch) {
   const Tag<Sample> tag;
   const hn::Rebind<float, Tag<Sample>> narrow;
   const auto offset = Set(tag, conversion.offset);
   const auto negligible = Set(tag, conversion.scaling.negligible);
   const auto down = Set(tag, conversion.scaling.down);
   for (int y = 0; y < side; ++y) {
+    if (y % width == 0) prefetch.portion();
     UNDULA_UNROLL
-    for (int x = 0; x < side; x += lanes_in<Sample>) {
+    for (int x = side - lanes_in<Sample>; x >= 0; x -= lanes_in<Sample>) {
       const auto sample = LoadU(tag, rows[y] + x) - offset;
       // Masking first keeps subnormals, which are slow, away from the multiplier.
       const auto value = IfThenZeroElse(Abs(sample) < negligible, sample) * down;
@@ -38,10 +42,10 @@ HWY_NOINLINE void load_values(Rows<Sample> rows, const Conversion<Sample>& conve
 }
 
 template <class Sample>
-HWY_INLINE void load_slice(const BlockView& block, int z, const Conversion<Sample>& conversion,
-                           Plane& plane) {
+HWY_INLINE void load_slice(const BlockView& block, int z, const Conversion<Sample>& conversion, Plane& plane,
+                           Prefetch& prefetch) {
   Tile<Sample> tile;
-  load_values(read_slice(block.field, block.slice[z], conversion.offset, tile), conversion, plane);
+  load_values(read_slice(block.field, block.slice[z], conversion.offset, tile), conversion, plane, prefetch);
 }
 
 // Binary32 numbers at `from`, as many as a vector of `Wide` holds.
@@ -57,13 +61,15 @@ HWY_INLINE Vector<Wide> load_as(const Narrow* from) {
 
 // The values and the offset are finite.
 template <class Sample>
-HWY_NOINLINE void store_values(const Plane& plane, const Conversion<Sample>& conversion, Rows<Sample> rows) {
+HWY_NOINLINE void store_values(const Plane& plane, const Conversion<Sample>& conversion, Rows<Sample> rows,
+                               Prefetch& prefetch) {
   const Tag<Sample> tag;
   const auto offset = Set(tag, conversion.offset);
   const auto up = Set(tag, conversion.scaling.up);
   const auto largest = Set(tag, std::numeric_limits<Sample>::max());
   const auto lowest = Set(tag, std::numeric_limits<Sample>::lowest());
   for (int y = 0; y < side; ++y) {
+    if (y % width == 0) prefetch.portion();
     UNDULA_UNROLL
     for (int x = 0; x < side; x += lanes_in<Sample>) {
       const auto value = load_as<Sample>(&plane.chunk[x / width].at[y][x % width]);
@@ -74,11 +80,12 @@ HWY_NOINLINE void store_values(const Plane& plane, const Conversion<Sample>& con
 
 template <class Sample>
 HWY_INLINE void store_slice(const BlockView& block, int z, const Conversion<Sample>& conversion,
-                            const Plane& plane) {
+                            const Plane& plane, Prefetch& prefetch) {
   const SliceView& view = block.slice[z];
-  if (view.in_place) return store_values(plane, conversion, rows_in_place<Sample>(block.field, view));
+  if (view.in_place)
+    return store_values(plane, conversion, rows_in_place<Sample>(block.field, view), prefetch);
   Tile<Sample> tile;
-  store_values(plane, conversion, tile.rows());
+  store_values(plane, conversion, tile.rows(), prefetch);
   write_slice(block.field, view, tile);
 }
 

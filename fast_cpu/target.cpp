@@ -10,7 +10,6 @@ namespace {
 struct PublishedWorkspace {
   Spectrum spectrum;
   SparseLevels sparse;
-  Levels levels;
 };
 
 struct Workspace {
@@ -47,31 +46,29 @@ std::optional<double> error(const Field& field, const Coding& coding, uint32_t b
   });
 }
 
-bool quantize_sparsely(const BlockView& view, double step, PublishedWorkspace& work, Levels& levels) {
+bool quantize_sparsely(const BlockView& view, double step, PublishedWorkspace& work) {
   return with_type(view.field, [&](auto sample) HWY_ATTR {
-    return quantize_block<decltype(sample)>(view, step, work.spectrum, work.sparse.masks, levels);
+    return quantize_block<decltype(sample)>(view, step, work.spectrum, work.sparse.masks);
   });
 }
 
 bool quantize(const Field& field, double step, uint32_t block, Levels& levels, void* workspace) {
   PublishedWorkspace& work = work_in(workspace).published;
-  if (!quantize_sparsely(BlockView(field, block), step, work, levels)) return false;
-  for (int line = 0; line < block_lines; ++line) {
-    if (work.sparse.masks.line[line] != 0) continue;
-    for (int r = 0; r < side; r += width) StoreU(Zero(ints), ints, &levels.line[line][r]);
-  }
+  if (!quantize_sparsely(BlockView(field, block), step, work)) return false;
+  copy_levels({work.spectrum, field.grid.rank}, work.sparse.masks, levels);
   return true;
 }
 
-template <class Source>
-void reconstruct_from(const BlockView& view, double step, const Source& source, Spectrum& spectrum) {
-  with_type(view.field,
-            [&](auto sample) HWY_ATTR { reconstruct_block<decltype(sample)>(view, step, source, spectrum); });
+void reconstruct_sparsely(const BlockView& view, double step, PublishedWorkspace& work) {
+  with_type(view.field, [&](auto sample) HWY_ATTR {
+    reconstruct_block<decltype(sample)>(view, step, work.sparse, work.spectrum);
+  });
 }
 
 void reconstruct(const Field& window, double step, uint32_t block, const Levels& levels, void* workspace) {
-  reconstruct_from(BlockView(window, block), step, DenseLevels{levels},
-                   work_in(workspace).published.spectrum);
+  PublishedWorkspace& work = work_in(workspace).published;
+  list_levels(levels, work.sparse);
+  reconstruct_sparsely(BlockView(window, block), step, work);
 }
 
 std::optional<CodedBlock> encode(const Field& field, const Coding& coding, uint32_t block, uint32_t* body,
@@ -85,10 +82,11 @@ std::optional<CodedBlock> encode(const Field& field, const Coding& coding, uint3
     });
   }
   PublishedWorkspace& work = work_in(workspace).published;
-  if (!quantize_sparsely(view, coding.quantization.step, work, work.levels)) return {};
+  if (!quantize_sparsely(view, coding.quantization.step, work)) return {};
+  const QuantizedLines lines = {work.spectrum, view.rank};
   auto* const out = reinterpret_cast<uint8_t*>(body);
-  return codec == Codec::octree ? encode_octree(work.levels, work.sparse, out)
-                                : encode_quadtree(view.slices, work.levels, work.sparse, out);
+  return codec == Codec::octree ? encode_octree(lines, work.sparse, out)
+                                : encode_quadtree(view.slices, lines, work.sparse, out);
 }
 
 bool decode_published(const BlockView& view, Codec codec, double step, std::span<const uint32_t> body,
@@ -97,7 +95,7 @@ bool decode_published(const BlockView& view, Codec codec, double step, std::span
   const bool sound = codec == Codec::octree
                          ? decode_octree(in, in + body.size_bytes(), work.sparse)
                          : decode_quadtree(view.slices, in, in + body.size_bytes(), work.sparse);
-  if (sound) reconstruct_from(view, step, work.sparse, work.spectrum);
+  if (sound) reconstruct_sparsely(view, step, work);
   return sound;
 }
 

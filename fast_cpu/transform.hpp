@@ -34,39 +34,70 @@ inline float energy_below(float size, Basis basis, int axes) {
   return 0.99F * size * size;
 }
 
+// Transforms bundles in place along the last axis, in batches of equal length.
 template <Direction Way>
-HWY_INLINE void transform_last_axis(const BlockView& block, Basis basis, int chunk, int b, Bundle& bundle) {
-  const int length = block.line_length(chunk * width, b);
-  const int last_lane = block.rank == 1 ? block.slice[b].rows - 1 - chunk * width : 0;
-  if (last_lane <= 0 || last_lane >= width || block.slice[b].last_columns == length) {
-    return transform_lines<Way>(basis, length, bundle.at[0], bundle.at[0]);
+class LastAxis {
+ public:
+  LastAxis(const BlockView& block, Basis basis) : block_(block), basis_(basis) {}
+
+  HWY_INLINE void add(int chunk, int b, Bundle& bundle) {
+    const int length = block_.line_length(chunk * width, b);
+    if (batch_.count == Batch::most || length != length_) finish();
+    length_ = length;
+    batch_.add(bundle.at[0], bundle.at[0]);
+    const int last_lane = block_.rank == 1 ? block_.slice[b].rows - 1 - chunk * width : 0;
+    if (last_lane > 0 && last_lane < width && block_.slice[b].last_columns < length) {
+      finish_with_short_line(last_lane, block_.slice[b].last_columns, bundle);
+    }
   }
+
+  HWY_NOINLINE void finish() {
+    Prefetch nothing;
+    transform_lines<Way>(basis_, length_, batch_, nothing);
+    batch_.count = 0;
+  }
+
+ private:
   // The last row of a rank 1 array is shorter than its neighbours.
-  Bundle shorter;
-  transform_lines<Way>(basis, block.slice[b].last_columns, bundle.at[0], shorter.at[0]);
-  transform_lines<Way>(basis, length, bundle.at[0], bundle.at[0]);
-  for (int r = 0; r < side; ++r) bundle.at[r][last_lane] = shorter.at[r][last_lane];
+  void finish_with_short_line(int lane, int length, Bundle& bundle) {
+    Bundle shorter;
+    transform_short(Way, length, bundle.at[0], width, shorter.at[0], width);
+    finish();
+    for (int r = 0; r < side; ++r) bundle.at[r][lane] = shorter.at[r][lane];
+  }
+
+  const BlockView& block_;
+  Basis basis_;
+  int length_ = side;
+  Batch batch_;
+};
+
+template <Direction Way>
+HWY_INLINE void transform_columns(Basis basis, int length, Plane& plane, Prefetch& prefetch) {
+  Batch batch;
+  for (Bundle& columns : plane.chunk) batch.add(columns.at[0], columns.at[0]);
+  transform_lines<Way>(basis, length, batch, prefetch);
 }
 
 HWY_NOINLINE inline void forward_slice(const BlockView& block, Basis basis, int z, Plane& plane,
-                                       Spectrum& spectrum) {
-  constexpr Direction way = Direction::forward;
-  Prefetch prefetch = block.ahead_of(z);
-  for (Bundle& columns : plane.chunk) {
-    prefetch.portion();
-    if (block.rank >= 2) transform_lines<way>(basis, block.slice[z].rows, columns.at[0], columns.at[0]);
-  }
+                                       Spectrum& spectrum, Prefetch& prefetch) {
+  if (block.rank >= 2) transform_columns<Direction::forward>(basis, block.slice[z].rows, plane, prefetch);
+  Plane turned;
+  Batch batch;
   for (int64_t chunk = 0; chunk < chunks; ++chunk) {
     prefetch.portion();
-    Bundle scratch;
-    Bundle& rows = block.rank == 3 ? scratch : spectrum.bundle[chunk][z];
+    Bundle& rows = block.rank == 3 ? turned.chunk[chunk] : spectrum.bundle[chunk][z];
+    UNDULA_UNROLL
     for (int x = 0; x < side; x += width) {
       transpose(plane.chunk[x / width].at[chunk * width], width, rows.at[x], width);
     }
-    if (block.rank < 3) continue;
-    transform_lines<way, within_bundle, across_bundles>(basis, block.slice[z].columns, rows.at[0],
-                                                        spectrum.bundle[chunk][0].at[z]);
+    batch.add(rows.at[0], spectrum.bundle[chunk][0].at[z]);
   }
+  if (block.rank == 3) {
+    transform_lines<Direction::forward, within_bundle, across_bundles>(basis, block.slice[z].columns, batch,
+                                                                       prefetch);
+  }
+  prefetch.rest();
 }
 
 // Sizes of coefficients, in working values.
@@ -79,6 +110,7 @@ HWY_NOINLINE inline bool forward_last_axis(const BlockView& block, Basis basis, 
                                            Spectrum& spectrum) {
   const Floats faint = Set(floats, energy_below(limits.faint, basis, 1));
   const Floats largest = Set(floats, energy_below(limits.largest, basis, 1));
+  LastAxis<Direction::forward> axis(block, basis);
   for (int chunk = 0; chunk < chunks; ++chunk) {
     for (int b = 0; b < (block.rank == 3 ? side : block.slices); ++b) {
       Bundle& bundle = spectrum.bundle[chunk][b];
@@ -87,10 +119,11 @@ HWY_NOINLINE inline bool forward_last_axis(const BlockView& block, Basis basis, 
       if (AllTrue(floats, energies < faint)) continue;
       // A sample that is not finite ends here too.
       if (!AllTrue(floats, energies < largest)) return false;
-      transform_last_axis<Direction::forward>(block, basis, chunk, b, bundle);
+      axis.add(chunk, b, bundle);
       spectrum.live[chunk] |= 1U << b;
     }
   }
+  axis.finish();
   return true;
 }
 
@@ -100,12 +133,13 @@ bool is_faint(const BlockView& block, const Conversion<Sample>& conversion, floa
   float energy = 0;
   for (int z = 0; z < block.slices; ++z) {
     Plane plane;
-    load_slice(block, z, conversion, plane);
+    Prefetch prefetch = block.ahead_of(z);
+    load_slice(block, z, conversion, plane, prefetch);
     Floats sums = Zero(floats);
     for (const Bundle& columns : plane.chunk) sums = sums + line_energies(columns);
     energy += GetLane(SumOfLanes(floats, sums));
     if (!(energy < faint_energy)) return false;
-    block.ahead_of(z).rest();
+    prefetch.rest();
   }
   return true;
 }
@@ -119,27 +153,31 @@ HWY_NOINLINE bool forward_transform(const BlockView& block, const Conversion<Sam
   if (is_faint(block, conversion, energy_below(limits.faint, basis, block.rank))) return true;
   for (int z = 0; z < block.slices; ++z) {
     Plane plane;
-    load_slice(block, z, conversion, plane);
-    forward_slice(block, basis, z, plane, spectrum);
+    Prefetch prefetch = block.ahead_of(z);
+    load_slice(block, z, conversion, plane, prefetch);
+    forward_slice(block, basis, z, plane, spectrum, prefetch);
   }
   return forward_last_axis(block, basis, limits, spectrum);
 }
 
 // The first half of the inverse. `inverse_slice` then gives any slice.
 HWY_NOINLINE inline void inverse_last_axis(const BlockView& block, Basis basis, Spectrum& spectrum) {
+  LastAxis<Direction::inverse> axis(block, basis);
   for (int chunk = 0; chunk < chunks; ++chunk) {
     for (int b = 0; spectrum.live[chunk] != 0 && b < (block.rank == 3 ? side : block.slices); ++b) {
       if (spectrum.is_live(chunk, b)) {
-        transform_last_axis<Direction::inverse>(block, basis, chunk, b, spectrum.bundle[chunk][b]);
+        axis.add(chunk, b, spectrum.bundle[chunk][b]);
       } else if (block.rank == 3) {
         clear(spectrum.bundle[chunk][b]);
       }
     }
   }
+  axis.finish();
 }
 
 // Rows `first` to `first + width` of the plane become the lines of `rows`, or zeros if that is null.
 HWY_INLINE void set_rows(const Bundle* rows, int first, Plane& plane) {
+  UNDULA_UNROLL
   for (int x = 0; x < side; x += width) {
     Bundle& columns = plane.chunk[x / width];
     if (rows != nullptr) {
@@ -152,38 +190,39 @@ HWY_INLINE void set_rows(const Bundle* rows, int first, Plane& plane) {
 }
 
 HWY_NOINLINE inline void inverse_slice(const BlockView& block, Basis basis, const Spectrum& spectrum, int z,
-                                       Plane& plane) {
-  constexpr Direction way = Direction::inverse;
-  Prefetch prefetch = block.ahead_of(z);
-  bool any_live = false;
+                                       Plane& plane, Prefetch& prefetch) {
+  Plane turned;
+  Batch batch;
+  const Bundle* rows[chunks] = {};
+  for (int chunk = 0; chunk < chunks; ++chunk) {
+    if (block.rank == 3 ? spectrum.live[chunk] == 0 : !spectrum.is_live(chunk, z)) continue;
+    rows[chunk] = block.rank == 3 ? &turned.chunk[chunk] : &spectrum.bundle[chunk][z];
+    batch.add(spectrum.bundle[chunk][0].at[z], turned.chunk[chunk].at[0]);
+  }
+  if (block.rank == 3) {
+    transform_lines<Direction::inverse, across_bundles>(basis, block.slice[z].columns, batch, prefetch);
+  }
   for (int chunk = 0; chunk < chunks; ++chunk) {
     prefetch.portion();
-    const bool live = block.rank == 3 ? spectrum.live[chunk] != 0 : spectrum.is_live(chunk, z);
-    any_live = any_live || live;
-    Bundle scratch;
-    if (live && block.rank == 3) {
-      transform_lines<way, across_bundles>(basis, block.slice[z].columns, spectrum.bundle[chunk][0].at[z],
-                                           scratch.at[0]);
-    }
-    set_rows(!live ? nullptr : block.rank == 3 ? &scratch : &spectrum.bundle[chunk][z], chunk * width, plane);
+    if (block.rank < 3 || rows[chunk] == nullptr) prefetch.portion();
+    set_rows(rows[chunk], chunk * width, plane);
   }
-  for (Bundle& columns : plane.chunk) {
-    prefetch.portion();
-    if (block.rank >= 2 && any_live) {
-      transform_lines<way>(basis, block.slice[z].rows, columns.at[0], columns.at[0]);
-    }
+  if (block.rank >= 2 && batch.count > 0) {
+    transform_columns<Direction::inverse>(basis, block.slice[z].rows, plane, prefetch);
   }
 }
 
-// Calls take(z, plane) for each slice that the window touches. Overwrites the coefficients.
+// Calls take(z, plane, prefetch) for each slice that the window touches. Overwrites the coefficients.
 template <class Take>
 HWY_INLINE void inverse_transform(const BlockView& block, Basis basis, Spectrum& spectrum, Take take) {
   inverse_last_axis(block, basis, spectrum);
   for (int z = 0; z < block.slices; ++z) {
     if (!block.slice[z].visible()) continue;
     Plane plane;
-    inverse_slice(block, basis, spectrum, z, plane);
-    take(z, plane);
+    Prefetch prefetch = block.ahead_of(z);
+    inverse_slice(block, basis, spectrum, z, plane, prefetch);
+    take(z, plane, prefetch);
+    prefetch.rest();
   }
 }
 

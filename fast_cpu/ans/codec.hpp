@@ -93,7 +93,7 @@ struct AnsBlock {
     return ans::Dequantizer::of(quantization, conversion.scaling.step, head);
   }
 
-  // Calls take(z, plane) with the working values of each slice.
+  // Calls take(z, plane, prefetch) with the working values of each slice.
   template <class Take>
   HWY_INLINE void reconstruct(Take take) {
     dequantize_groups(groups, dequantizer(), *spectrum);
@@ -103,10 +103,10 @@ struct AnsBlock {
   // Calls compare(z, samples, decoded) for each slice. Missing samples are equal in both.
   template <class Compare>
   HWY_INLINE void compare_with_samples(Compare compare) {
-    reconstruct([&](int z, const Plane& plane) HWY_ATTR {
+    reconstruct([&](int z, const Plane& plane, Prefetch& prefetch) HWY_ATTR {
       Tile<Sample> samples;
       Tile<Sample> decoded;
-      store_values(plane, conversion, decoded.rows());
+      store_values(plane, conversion, decoded.rows(), prefetch);
       compare(z, read_slice(view.field, view.slice[z], conversion.offset, samples), decoded);
     });
   }
@@ -235,10 +235,10 @@ bool store_with_lists(AnsBlock<Sample>& block, const uint32_t* in, Lists& lists)
     in += readers[list].length();
   }
   const auto unit = ans::correction_unit<Sample>(block.quantization.bound);
-  block.reconstruct([&](int z, const Plane& plane) HWY_ATTR {
-    if (block.head.lists == 0) return store_slice(block.view, z, block.conversion, plane);
+  block.reconstruct([&](int z, const Plane& plane, Prefetch& prefetch) HWY_ATTR {
+    if (block.head.lists == 0) return store_slice(block.view, z, block.conversion, plane, prefetch);
     Tile<Sample> tile;
-    store_values(plane, block.conversion, tile.rows());
+    store_values(plane, block.conversion, tile.rows(), prefetch);
     for (const int list : coded_lists) readers[list].apply(list, z, unit, tile);
     write_slice(block.view.field, block.view.slice[z], tile);
   });

@@ -188,23 +188,27 @@ HWY_INLINE bool take_long_levels(RansDecoder& decoder, Ints largest, LaneValues&
   return true;
 }
 
-HWY_INLINE bool take_group(RansDecoder& decoder, const RansSlot* slots, uint64_t held, int32_t* levels) {
+HWY_INLINE bool take_levels(RansDecoder& decoder, const RansSlot* slots, uint64_t held, int32_t* levels) {
   const int lanes = decoder.lanes();
-  for (int first = group_size - lanes; first >= 0; first -= lanes) {
-    LaneValues tokens;
-    Ints largest = Zero(ints);
+  LaneValues tokens;
+  Ints largest = Zero(ints);
+  if (decoder.takes_narrow_steps() && lanes_from(held, 0, decoder.used()) == decoder.used()) {
+    if (decoder.narrow_step(slots, levels) < ans::plain_tokens) return true;
+    largest = IfThenElseZero(RebindMask(ints, lanes_of(decoder.used())), LoadU(ints, levels));
+    tokens.store(0, largest);
+    largest = Abs(largest);
+  } else {
     decoder.step([&](int lane, Words& states) HWY_ATTR {
-      const Ints some =
-          pop_symbols(states, slots, Zero(ints), lanes_from(held, first + lane, decoder.used()));
+      const Ints some = pop_symbols(states, slots, Zero(ints), lanes_from(held, lane, decoder.used()));
       tokens.store(lane, some);
       largest = Max(largest, Abs(some));
     });
-    const bool any_long = !AllTrue(ints, largest < Set(ints, ans::plain_tokens));
-    if (any_long && !take_long_levels(decoder, largest, tokens)) return false;
-    int lane = 0;
-    for (; lane + width <= lanes; lane += width) StoreU(tokens.load(lane), ints, levels + first + lane);
-    for (; lane < lanes; ++lane) levels[first + lane] = tokens.at[lane];
   }
+  const bool any_long = !AllTrue(ints, largest < Set(ints, ans::plain_tokens));
+  if (any_long && !take_long_levels(decoder, largest, tokens)) return false;
+  int lane = 0;
+  for (; lane + width <= lanes; lane += width) StoreU(tokens.load(lane), ints, levels + lane);
+  for (; lane < lanes; ++lane) levels[lane] = tokens.at[lane];
   return true;
 }
 
@@ -222,7 +226,10 @@ HWY_NOINLINE inline bool decode_groups(const BlockView& block, Head head, const 
   for (int i = groups.live_count - 1; i >= 0; --i) {
     const int group = groups.live[i];
     const RansSlot* const slots = tables.token_slots[groups.classes[group]];
-    if (!take_group(decoder, slots, held_cells(block, group), groups.levels[i])) return false;
+    const uint64_t held = held_cells(block, group);
+    for (int first = group_size - decoder.lanes(); first >= 0; first -= decoder.lanes()) {
+      if (!take_levels(decoder, slots, held >> first, groups.levels[i] + first)) return false;
+    }
   }
   return decoder.used_every_word();
 }

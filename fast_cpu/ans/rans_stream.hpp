@@ -156,6 +156,28 @@ class RansDecoder {
     }
   }
 
+  // A step of a symbol for every lane, one lane at a time: with few lanes, that is over before a vector's
+  // gather and shuffles would be. A word must be left for each. Gives the OR of the symbols' magnitudes.
+  HWY_INLINE uint32_t narrow_step(const RansSlot* slots, int32_t* symbols) {
+    uint32_t sizes = 0;
+    int64_t left = left_;
+    for (int64_t lane = states_.lanes - 1; lane >= 0; --lane) {
+      const RansSlot slot = slots[states_.at[lane] % slot_count];
+      const uint32_t state = slot.pop(states_.at[lane]);
+      uint16_t word = 0;
+      std::memcpy(&word, in_ + 2 * (left - 1), sizeof word);
+      const uint32_t low = state < state_floor ? 1 : 0;
+      states_.at[lane] = state << 16 * low | (word & (0 - low));
+      left -= low;
+      symbols[lane] = slot.symbol();
+      sizes |= magnitude(slot.symbol());
+    }
+    left_ = int(left);
+    return sizes;
+  }
+
+  bool takes_narrow_steps() const { return states_.lanes <= width && left_ >= states_.lanes; }
+
  private:
   HWY_INLINE Words refilled(Words states) {
     const WordMask low = below_floor(states);

@@ -18,12 +18,12 @@ HWY_INLINE uint16_t pad_body(const uint8_t* body, uint8_t* end) {
   return uint16_t(words_for(end - body));
 }
 
-inline CodedBlock encode_octree(const Levels& levels, SparseLevels& sparse, uint8_t* body) {
+inline CodedBlock encode_octree(QuantizedLines lines, SparseLevels& sparse, uint8_t* body) {
   const uint32_t mode = lesser(write_octree(sparse.masks, body + 4), published::flat_octree);
   store_word(body, mode);
   if (mode == published::flat_octree) std::memcpy(body + 4, sparse.masks.line, mode);
   uint8_t* const values = body + size_t(4) * pad_body(body, body + 4 + mode);
-  const uint32_t count = sparse.gather(levels, 0, block_lines);
+  const uint32_t count = gather_values(lines, 0, block_lines, sparse);
   const Pfor layout = plan_pfor(sparse.values, count, published::octree_flag_unit);
   store_word(values, layout.word());
   const uint16_t length = pad_body(body, write_pfor(values + 4, layout, sparse.values));
@@ -46,8 +46,8 @@ inline bool decode_octree(const uint8_t* body, const uint8_t* end, SparseLevels&
 }
 
 // Gives the end of the tile's payload.
-HWY_INLINE uint8_t* encode_tile(const Levels& levels, int first_line, SparseLevels& sparse, uint8_t* out) {
-  const uint32_t count = sparse.gather(levels, first_line, side);
+HWY_INLINE uint8_t* encode_tile(QuantizedLines lines, int first_line, SparseLevels& sparse, uint8_t* out) {
+  const uint32_t count = gather_values(lines, first_line, side, sparse);
   const uint32_t* const rows = sparse.masks.line + first_line;
   const uint32_t tree_bytes = count == 0 ? 0 : write_quadtree(rows, out + 1);
   const bool flat = tree_bytes > published::tile_mask_bytes;
@@ -60,11 +60,11 @@ HWY_INLINE uint8_t* encode_tile(const Levels& levels, int first_line, SparseLeve
   return write_pfor(out + 1, layout, sparse.values);
 }
 
-inline CodedBlock encode_quadtree(int tiles, const Levels& levels, SparseLevels& sparse, uint8_t* body) {
+inline CodedBlock encode_quadtree(int tiles, QuantizedLines lines, SparseLevels& sparse, uint8_t* body) {
   uint8_t* const payloads = body + int64_t(2) * tiles;
   uint8_t* out = payloads;
   for (int64_t tile = 0; tile < tiles; ++tile) {
-    uint8_t* const end = encode_tile(levels, int(tile) * side, sparse, out);
+    uint8_t* const end = encode_tile(lines, int(tile) * side, sparse, out);
     const auto length = uint16_t(end - out);
     std::memcpy(body + 2 * tile, &length, 2);
     out = end;
