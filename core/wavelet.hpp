@@ -57,7 +57,7 @@ struct Wavelet {
   // One of a level's four lifting steps, at position k. It reads what the step before left at k and at one
   // neighbour, so a backend may take the positions in any order that respects that.
   template <bool Inverse, int Step, int Half>
-  UNDULA_SHARED static void lift(Lane (&even)[Half], Lane (&odd)[Half], int k) {
+  UNDULA_SHARED static void lift(Lane* even, Lane* odd, int k) {
     constexpr int forward_step = Inverse ? 3 - Step : Step;
     constexpr float weights[] = {-1.586134342059924F, -0.052980118572961F, 0.882911075530934F,
                                  0.443506852043971F};
@@ -73,7 +73,7 @@ struct Wavelet {
   template <bool Inverse, int Step, int Half>
   UNDULA_SHARED static void lift_all(Lane (&even)[Half], Lane (&odd)[Half]) {
     UNDULA_UNROLL
-    for (int k = 0; k < Half; ++k) lift<Inverse, Step>(even, odd, k);
+    for (int k = 0; k < Half; ++k) lift<Inverse, Step, Half>(even, odd, k);
     if constexpr (Step < 3) lift_all<Inverse, Step + 1>(even, odd);
   }
 };

@@ -70,10 +70,10 @@ HWY_INLINE void lift_level(LoadPair load, StorePair store) {
     const auto due = [&](int behind) HWY_ATTR { return turn >= behind && turn - behind < Half; };
     const auto at = [&](int behind) HWY_ATTR { return Inverse ? turn - behind : Half - 1 - turn + behind; };
     if (due(0)) load(at(0), even[at(0)], odd[at(0)]);
-    if (due(lag[0])) Lifting::lift<Inverse, 0>(even, odd, at(lag[0]));
-    if (due(lag[1])) Lifting::lift<Inverse, 1>(even, odd, at(lag[1]));
-    if (due(lag[2])) Lifting::lift<Inverse, 2>(even, odd, at(lag[2]));
-    if (due(lag[3])) Lifting::lift<Inverse, 3>(even, odd, at(lag[3]));
+    if (due(lag[0])) Lifting::lift<Inverse, 0, Half>(even, odd, at(lag[0]));
+    if (due(lag[1])) Lifting::lift<Inverse, 1, Half>(even, odd, at(lag[1]));
+    if (due(lag[2])) Lifting::lift<Inverse, 2, Half>(even, odd, at(lag[2]));
+    if (due(lag[3])) Lifting::lift<Inverse, 3, Half>(even, odd, at(lag[3]));
     if (due(lag[3])) store(at(lag[3]), even[at(lag[3])], odd[at(lag[3])]);
   }
 }
