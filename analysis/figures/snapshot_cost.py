@@ -14,7 +14,7 @@ def draw(results: Results, spec: Spec) -> Iterator[Figure]:
     intervals = group_by(having(results.rows, "overhead", "every"), "every")
     if not intervals:
         return
-    figure, all_axes = panels(len(intervals), 0.9 + 0.3 * max(map(len, intervals.values())))
+    figure, all_axes = panels(len(intervals), 0.9 + 0.3 * max(map(len, intervals.values())), columns=1)
     for axes, (every, rows) in zip(all_axes, intervals.items(), strict=True):
         names = [f"{row['codec']}, {'one stream' if row['streams'] == '1' else 'two streams'}" for row in rows]
         texts = [f"{number(row, 'overhead'):.1%}, ratio {short(number(row, 'ratio'))}" for row in rows]

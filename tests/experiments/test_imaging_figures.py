@@ -1,0 +1,41 @@
+"""The figures of the imaging study and of the cost of snapshots."""
+
+from pathlib import Path
+
+import pytest
+
+STUDY = """
+kind: imaging
+survey: {model: layered, shape: 64x96, steps: 600}
+sweep: [{codec: ans, step: [0.0001, 0.01]}, {codec: fewer-steps, every: 40}]
+figures: [gradient_error, gradient_images]
+"""
+
+
+def test_differences_are_shown_at_the_stated_gain_for_codecs_within_the_tolerance(run):
+    run(STUDY, "--threads", "1", report=True)
+    from analysis.figures import gradient_images
+    from analysis.results import Spec, load
+
+    assert len(list(Path("results/study/figures").glob("*.png"))) == 2
+    (figure,) = gradient_images.draw(load(Path("results/study")), Spec("gradient_images"))
+    exact, _, decoded, difference = (axes.images[0] for axes in figure.axes)
+    assert "difference \u00d7 50" in difference.axes.get_title()
+    assert difference.get_clim() == exact.get_clim()
+    gained = 50 * (decoded.get_array() - exact.get_array()).data
+    assert gained.any()
+    assert difference.get_array().data == pytest.approx(gained, rel=1e-6, abs=1e-9 * abs(gained).max())
+
+
+@pytest.mark.usefixtures("run")
+def test_a_bar_is_the_added_time_in_percent():
+    from analysis.figures import snapshot_cost
+    from analysis.results import Results, Spec
+
+    alone = {"status": "ok", "codec": "none", "shape": "8x8", "device": "a GPU", "step_ms": "2", "overhead": "0"}
+    saving = alone | {"codec": "ans", "every": "4", "ratio": "100"}
+    rows = [alone, saving | {"streams": "1", "overhead": "0.25"}, saving | {"streams": "2", "overhead": "0.125"}]
+    (figure,) = snapshot_cost.draw(Results({}, rows, []), Spec("snapshot_cost"))
+    (axes,) = figure.axes
+    assert [bar.get_width() for bar in axes.patches] == [25, 12.5]
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["ans, one stream", "ans, two streams"]
