@@ -13,7 +13,7 @@ from ..text import cube_or_shape, distinct_names, short
 
 # The parts of a stacked bar. The counts have no common factor, so the pairs do not soon repeat.
 PART_SHADES = ("0.15", "white", "0.55", "0.88", "#fde9b8", "#a9cbe8", "#cfe5c3")
-PART_HATCHES = ("", "////", "", "", "....", "xxxx", "\\\\", "||||")
+PART_HATCHES = ("", "////", "", "", "....", "xxxx", "\\\\", "||||", "++", "oo", "----", "OO", "**", "//", "..", "xx")
 
 
 def having(rows: Sequence[Row], *columns: str) -> list[Row]:
