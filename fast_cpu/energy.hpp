@@ -14,13 +14,18 @@ namespace undula::fast::HWY_NAMESPACE {
 struct alignas(64) Terms {
   double at[side] = {};
 
-  HWY_INLINE double fold() {
+  HWY_INLINE void clear() {
     UNDULA_UNROLL
-    for (int count = side / 2; count >= 1; count /= 2) {
-      UNDULA_UNROLL
-      for (int64_t i = 0; i < count; ++i) at[i] = at[2 * i] + at[2 * i + 1];
+    for (int x = 0; x < side; x += lanes_in<double>) Store(Zero(Tag<double>()), Tag<double>(), at + x);
+  }
+
+  template <int First = 0, int Count = side>
+  HWY_INLINE double fold() const {
+    if constexpr (Count == 1) {
+      return at[First];
+    } else {
+      return fold<First, Count / 2>() + fold<First + Count / 2, Count / 2>();
     }
-    return at[0];
   }
 
   HWY_INLINE void add_squares(int x, Vector<double> terms) {
@@ -41,29 +46,29 @@ struct Tally {
   uint64_t count = 0;
 };
 
-// Sums slices that lie side by side row after row, so that memory is read in long runs.
+// Sums several slices at once, a row of each in turn.
 template <class Sample>
 class Strip {
  public:
-  static constexpr int longest = 16;
+  static constexpr int longest = 64;
 
-  HWY_INLINE void add(const Field& field, const SliceView& view, int z, Tally& tally) {
-    if (count_ > 0 && (count_ == longest || view.offset != next_offset_)) finish();
-    members_[count_++] = {read_slice<Sample>(field, view, 0, tile_), &tally, z};
-    next_offset_ = view.offset + side;
+  HWY_INLINE void add(const Field& field, const SliceWalk& walk, int z, Tally& tally) {
+    SliceView view;
+    walk.view(z, view);
+    if (view.rows == 0) return;
+    if (!view.in_place && tiles_taken_ == tile_count) finish();
+    members_[count_++] = {read_slice<Sample>(field, view, 0, tiles_[tiles_taken_ % tile_count]), &tally, z};
+    tiles_taken_ += view.in_place ? 0 : 1;
     tally.count += view.samples();
-    if (!view.in_place) finish();
   }
 
   HWY_NOINLINE void finish() {
-    for (int i = 0; i < count_; ++i) columns_[i] = {};
-    // In rows. Hardware prefetchers stop at the end of each page.
-    const int ahead = divide_up(longest, greater(count_, 1));
+    for (int i = 0; i < count_; ++i) columns_[i].clear();
     for (int y = 0; y < side; ++y) {
       for (int i = 0; i < count_; ++i) {
+        const Sample* const next = members_[i].rows[lesser(y + 1, side - 1)];
         UNDULA_UNROLL
-        for (int x = 0; x < side; x += 64 / sizeof(Sample))
-          __builtin_prefetch(members_[i].rows[y + ahead] + x);
+        for (int x = 0; x < side; x += 64 / sizeof(Sample)) __builtin_prefetch(next + x);
         columns_[i].add_row(members_[i].rows[y]);
       }
     }
@@ -72,9 +77,12 @@ class Strip {
       members_[i].tally->slices.at[members_[i].z] = is_finite(sum) ? sum : finite_part(members_[i]);
     }
     count_ = 0;
+    tiles_taken_ = 0;
   }
 
  private:
+  static constexpr int tile_count = 4;  // for slices that cannot be read in place
+
   struct Member {
     Rows<Sample> rows;
     Tally* tally;
@@ -94,30 +102,45 @@ class Strip {
   }
 
   Terms columns_[longest];
-  Tile<Sample> tile_;
+  Tile<Sample> tiles_[tile_count];
   Member members_[longest];
-  int64_t next_offset_ = 0;
+  int tiles_taken_ = 0;
   int count_ = 0;
 };
 
-// Of cubes, the same slices of neighbouring blocks lie side by side; otherwise the slices of one block do.
+// A core reads memory fastest as about four long runs at once. Along a run, cubes follow each other, and so
+// do the slices of one block of a lower rank.
+constexpr int runs_at_once = 4;
+constexpr int run_length = 16;
+
 template <class Sample>
-void block_energies(const Field& field, uint32_t first, std::span<Energy> energies) {
-  const size_t together = field.grid.rank == 3 ? Strip<Sample>::longest : 1;
-  Strip<Sample> strip;
-  for (size_t done = 0; done < energies.size(); done += together) {
-    const size_t count = lesser(together, energies.size() - done);
-    Tally tallies[Strip<Sample>::longest];
-    SliceWalk walks[Strip<Sample>::longest];
-    for (size_t i = 0; i < count; ++i) walks[i] = SliceWalk(field, uint32_t(first + done + i));
-    for (int z = 0; z < side; ++z) {
-      for (size_t i = 0; i < count; ++i) {
-        SliceView view;
-        walks[i].view(z, view);
-        if (view.rows > 0) strip.add(field, view, z, tallies[i]);
-      }
+HWY_INLINE void tally_blocks(const Field& field, std::span<const SliceWalk> blocks, Tally* tallies,
+                             Strip<Sample>& strip) {
+  const bool cubes = field.grid.rank == 3;
+  const int slices = cubes ? runs_at_once : field.grid.rank == 2 ? run_length : 1;
+  const int count = int(blocks.size());
+  for (int first = 0; first < side; first += slices) {
+    for (int i = 0; i < count * slices; ++i) {
+      const int block = cubes ? i / runs_at_once : i % count;
+      strip.add(field, blocks[block], first + (cubes ? i % runs_at_once : i / count), tallies[block]);
     }
     strip.finish();
+  }
+}
+
+template <class Sample>
+void block_energies(const Field& field, uint32_t first, std::span<Energy> energies) {
+  static_assert(runs_at_once * run_length <= Strip<Sample>::longest);
+  const size_t together = field.grid.rank == 3 ? run_length : runs_at_once;
+  Strip<Sample> strip;
+  for (size_t done = 0, count = 0; done < energies.size(); done += count) {
+    count = lesser(together, energies.size() - done);
+    if (field.grid.rank == 3)
+      count = lesser<size_t>(count, field.grid.tiles_x - (first + done) % field.grid.tiles_x);
+    Tally tallies[run_length];
+    SliceWalk blocks[run_length];
+    for (size_t i = 0; i < count; ++i) blocks[i] = SliceWalk(field, uint32_t(first + done + i));
+    tally_blocks(field, {blocks, count}, tallies, strip);
     for (size_t i = 0; i < count; ++i) energies[done + i] = {tallies[i].slices.fold(), tallies[i].count};
   }
 }

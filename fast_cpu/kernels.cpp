@@ -17,10 +17,13 @@ std::vector<Target> find_targets() {
   __builtin_cpu_init();
   const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
                     __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
-  const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
-                      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
-                      __builtin_cpu_supports("avx512cd");
-  if (avx2 && avx512) found.push_back(avx512_target);
+#if defined(UNDULA_FAST_AVX512)
+  if (avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
+      __builtin_cpu_supports("avx512cd")) {
+    found.push_back(avx512_target);
+  }
+#endif
   if (avx2) found.push_back(avx2_target);
 #elif defined(UNDULA_FAST_NEON)
   found.push_back(neon_target);

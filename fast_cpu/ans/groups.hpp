@@ -98,8 +98,8 @@ HWY_INLINE void push_long_levels(const int32_t* levels, const Symbols* symbols, 
 
 HWY_INLINE void push_group(const int32_t* levels, const RansSymbol* table, uint64_t held,
                            RansEncoder& encoder) {
+  Symbols symbols[max_lanes / width];
   for (int first = 0; first < group_size; first += encoder.lanes()) {
-    Symbols symbols[max_lanes / width];
     Words flags = Zero(words);
     for (int lane = 0; lane < encoder.lanes(); lane += width) {
       symbols[lane / width] = Symbols::gather(table, signed_tokens(LoadU(ints, levels + first + lane)))

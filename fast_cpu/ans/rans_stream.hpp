@@ -12,6 +12,10 @@ namespace undula::fast::HWY_NAMESPACE {
 struct Symbols {
   Words multiplier, packed;
 
+  // Spelled out, because GCC gives an implicit constructor no instruction set.
+  HWY_INLINE Symbols() : Symbols(Zero(words), Zero(words)) {}
+  HWY_INLINE Symbols(Words first, Words second) : multiplier(first), packed(second) {}
+
   static HWY_INLINE Symbols gather(const RansSymbol* table, Ints index) {
     const auto* const fields = reinterpret_cast<const uint32_t*>(table);
     return {GatherIndex(words, fields, index + index), GatherIndex(words, fields + 1, index + index)};

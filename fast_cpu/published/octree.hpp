@@ -9,6 +9,13 @@ namespace undula::fast::HWY_NAMESPACE {
 
 constexpr int octree_depths = 5;
 
+template <int Distance>
+HWY_INLINE void exchange(Words& first, Words& second, uint32_t lower) {
+  const Words differing = (ShiftRight<Distance>(first) ^ second) & Set(words, lower);
+  first = first ^ ShiftLeft<Distance>(differing);
+  second = second ^ differing;
+}
+
 // The nodes of one depth: the masks of the four child columns (cx + 2 cy) of each of its columns.
 struct Tier {
   static constexpr int most_columns = block_lines / 4;
@@ -30,6 +37,20 @@ struct Tier {
         for (int c = 0; c < 4; ++c) visit(child[c][y * size + x], (2 * y + c / 2) * 2 * size + 2 * x + c % 2);
       }
     }
+  }
+
+  // Transposes each 4x4 matrix of bits across the four masks, and so is its own inverse. Nibble z / 2 of
+  // child[2 (z % 2) + cz] is then half of the node at z.
+  HWY_INLINE void turn(int column) {
+    Words masks[4];
+    UNDULA_UNROLL
+    for (int c = 0; c < 4; ++c) masks[c] = Load(words, child[c] + column);
+    exchange<1>(masks[0], masks[1], 0x55555555);
+    exchange<1>(masks[2], masks[3], 0x55555555);
+    exchange<2>(masks[0], masks[2], 0x33333333);
+    exchange<2>(masks[1], masks[3], 0x33333333);
+    UNDULA_UNROLL
+    for (int c = 0; c < 4; ++c) Store(masks[c], words, child[c] + column);
   }
 
   HWY_INLINE void clear_children(int columns) {
@@ -72,6 +93,7 @@ HWY_INLINE void build_tiers(const Masks& masks, Tier (&tiers)[octree_depths]) {
       Words any = Zero(words);
       for (const uint32_t* child : tier.child) any = any | Load(words, child + column);
       Store(halved(any), words, columns + column);
+      tier.turn(column);
     }
     tier.find_nodes(depth, columns);
     finer = columns;
@@ -79,13 +101,10 @@ HWY_INLINE void build_tiers(const Masks& masks, Tier (&tiers)[octree_depths]) {
 }
 
 HWY_INLINE Words nodes_at(const Tier& tier, int column, int z) {
-  Words pairs = Zero(words);
-  UNDULA_UNROLL
-  for (int c = 3; c >= 0; --c) {
-    const Words two = ShiftRightSame(Load(words, tier.child[c] + column), 2 * z) & Set(words, 3);
-    pairs = (pairs + pairs) | ((two | ShiftLeft<3>(two)) & Set(words, 0x11));
-  }
-  return pairs;
+  const Words shift = Set(words, z / 2 * 4);
+  const Words lower = (Load(words, tier.child[z % 2 * 2] + column) >> shift) & Set(words, 0xF);
+  const Words upper = (Load(words, tier.child[z % 2 * 2 + 1] + column) >> shift) & Set(words, 0xF);
+  return lower | ShiftLeft<4>(upper);
 }
 
 // Gives the number of nodes, and writes up to a vector past them.
@@ -110,13 +129,12 @@ HWY_NOINLINE inline uint32_t write_octree(const Masks& masks, uint8_t* out) {
 HWY_INLINE uint32_t take_nodes(const uint8_t* in, const uint32_t* columns, int column, int z, Tier& tier) {
   const WordMask present = TestBit(Load(words, columns + column), Set(words, 1U << z));
   const uint32_t bits = bits_of(words, present);
-  Words nodes = IfThenElseZero(present, spread(PromoteTo(words, LoadU(bytes, in)), bits));
-  UNDULA_UNROLL
-  for (uint32_t* child : tier.child) {
-    const Words two = (nodes & Set(words, 1)) | (ShiftRight<3>(nodes) & Set(words, 2));
-    Store(Load(words, child + column) | ShiftLeftSame(two, 2 * z), words, child + column);
-    nodes = ShiftRight<1>(nodes);
-  }
+  const Words nodes = IfThenElseZero(present, spread(PromoteTo(words, LoadU(bytes, in)), bits));
+  const Words shift = Set(words, z / 2 * 4);
+  uint32_t* const lower = tier.child[z % 2 * 2] + column;
+  uint32_t* const upper = tier.child[z % 2 * 2 + 1] + column;
+  Store(Load(words, lower) | ((nodes & Set(words, 0xF)) << shift), words, lower);
+  Store(Load(words, upper) | (ShiftRight<4>(nodes) << shift), words, upper);
   return count_ones(bits);
 }
 
@@ -136,6 +154,7 @@ HWY_NOINLINE inline bool read_octree(const uint8_t* in, uint32_t count, Masks& m
         if (taken > count) return false;
       }
     }
+    for (int i = 0; i < tier.vector_count; ++i) tier.turn(tier.vectors[i]);
     tier.for_each_child(depth, [&](uint32_t mask, int index) HWY_ATTR { columns[index] = mask; });
   }
   return taken == count;
