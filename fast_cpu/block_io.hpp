@@ -180,6 +180,15 @@ HWY_NOINLINE Rows<Sample> read_slice(const Field& field, const SliceView& view, 
 // Writes only what lies in the window.
 template <class Sample>
 HWY_NOINLINE void write_slice(const Field& window, const SliceView& view, const Tile<Sample>& tile) {
+  if (view.in_place) {
+    const Rows<Sample> rows = rows_in_place<Sample>(window, view);
+    for (int y = 0; y < side; ++y) {
+      UNDULA_UNROLL
+      for (int x = 0; x < side; x += lanes_in<Sample>)
+        StoreU(Load(Tag<Sample>(), &tile.at[y][x]), Tag<Sample>(), rows[y] + x);
+    }
+    return;
+  }
   for (int y = view.first_row; y < view.last_row; ++y) {
     const int first = view.first_column(y);
     if (first >= view.last_column(y)) continue;

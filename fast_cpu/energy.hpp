@@ -65,12 +65,7 @@ class Strip {
   HWY_NOINLINE void finish() {
     for (int i = 0; i < count_; ++i) columns_[i].clear();
     for (int y = 0; y < side; ++y) {
-      for (int i = 0; i < count_; ++i) {
-        const Sample* const next = members_[i].rows[lesser(y + 1, side - 1)];
-        UNDULA_UNROLL
-        for (int x = 0; x < side; x += 64 / sizeof(Sample)) __builtin_prefetch(next + x);
-        columns_[i].add_row(members_[i].rows[y]);
-      }
+      for (int i = 0; i < count_; ++i) columns_[i].add_row(members_[i].rows[y]);
     }
     for (int i = 0; i < count_; ++i) {
       const double sum = columns_[i].fold();

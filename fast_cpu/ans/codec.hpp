@@ -223,7 +223,10 @@ template <class Sample>
 void fill_block(const BlockView& view, Sample sample) {
   Tile<Sample> tile;
   tile.fill(sample);
-  for (int z = 0; z < view.slices; ++z) write_slice(view.field, view.slice[z], tile);
+  for (int z = 0; z < view.slices; ++z) {
+    view.ahead_of(z).rest();
+    write_slice(view.field, view.slice[z], tile);
+  }
 }
 
 template <class Sample>

@@ -144,6 +144,11 @@ inline std::vector<Case> cases() {
       {plane, waves, 0.1, f32, Order::packed, 1e-42},
       {plane, noise, 0.6, f64, Order::packed, 1.7e308},
       {plane, waves, 0.1, f64, Order::packed, 1e-310},
+      // As a bound, these steps are two units in the last place, where corrections fail and patches are
+      // needed.
+      {plane, waves, 3e-3, f32, Order::packed, 1e-42},
+      {plane, waves, 1e-2, f64, Order::packed, 1e-321},
+      {plane, constant, 0.1, f64, Order::padded},
   };
   for (const auto& extents : {cube, plane}) {
     for (const double step : {1.5, 0.02, 1e-5, 1e-8}) all.push_back({extents, noise, step});
