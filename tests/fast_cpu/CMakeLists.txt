@@ -1,1 +1,1 @@
-undula_test(fast_cpu_test undula_fast undula_reference)
+undula_test(fast_cpu_test undula_api)
