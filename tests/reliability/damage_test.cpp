@@ -1,0 +1,174 @@
+// Streams that were cut, flipped, or changed and given new checksums. UNDULA_MUTATIONS sets how many are
+// changed, UNDULA_SEED the first, and UNDULA_CORPUS a folder of the fuzzer's streams to try as well.
+#include <glob.h>
+
+#include "tests/fuzz/targets.hpp"
+#include "tests/reliability/backends.hpp"
+
+namespace undula::reliability {
+namespace {
+
+std::vector<std::string> paths_in(const std::string& folder) {
+  glob_t found = {};
+  glob((folder + "/*").c_str(), 0, nullptr, &found);
+  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  return paths;
+}
+
+// Most changes go to the start of the records, where the modes and counts are.
+Stream mutated(Stream stream, uint64_t seed) {
+  std::mt19937_64 random(seed);
+  const size_t records = lesser<size_t>(api::inspect(stream).records_offset(), stream.size() - 1);
+  constexpr uint8_t telling[] = {0, 1, 0x7F, 0x80, 0xFF};
+  for (uint64_t changes = 1 + random() % 8 / 3; changes > 0; --changes) {
+    const uint64_t where = random() % 8;
+    const size_t first = where == 0 ? 0 : where == 1 ? records - 4 : records;
+    const size_t end = where < 2 ? records : where < 5 ? lesser(records + 32, stream.size()) : stream.size();
+    std::byte& byte = stream[first + random() % (end - first)];
+    const uint64_t how = random();
+    byte = how % 2 == 0 ? byte ^ std::byte(1 << how / 2 % 8)
+                        : std::byte(how % 4 == 1 ? telling[how / 4 % 5] : how >> 8);
+  }
+  return stream;
+}
+
+// A decoder for streams like one that is sound. On the GPU no host code sees them: the kernels check it all.
+class Decoder {
+ public:
+  Decoder(const Stream& sound, Backend backend)
+      : plan_(api::inspect(sound), on(backend, fuzz::request(Codec::ans, Quality::step, 1))),
+        samples_(backend, Stream(sample_count(plan_.shape()) * sample_bytes(plan_.type()))) {}
+
+  void operator()(const Stream& stream) {
+    if (plan_.backend() != Backend::gpu || stream.empty())
+      return plan_.decode(stream, {.data = samples_.data()});
+    Resident source(Backend::gpu, stream);
+    plan_.device().decode(
+        {.window = plan_.field(samples_.data()), .stream = source.data(), .bytes = stream.size()});
+    plan_.wait();
+  }
+
+  // What the user is told; empty if the stream decodes.
+  std::string complaint(const Stream& stream) {
+    try {
+      (*this)(stream);
+    } catch (const Failure& failure) {
+      return failure.what();
+    }
+    return "";
+  }
+
+ private:
+  api::Plan plan_;
+  Resident<std::byte> samples_;
+};
+
+class Damage : public BackendTest {
+ protected:
+  static const std::vector<Stream>& seeds() {
+    static const std::vector<Stream> streams = fuzz::stream_seeds();
+    return streams;
+  }
+
+  // Gives whether the oracle decodes the stream.
+  static bool expect_the_oracles_answer(const Stream& input) {
+    Stream stream;
+    try {
+      stream = fuzz::sealed(input);
+    } catch (const Failure&) {
+      return false;
+    }
+    if (stream.empty()) return false;
+    const auto expected = fuzz::samples_or_refusal(stream, Backend::reference);
+    const auto actual = fuzz::samples_or_refusal(stream, backend());
+    EXPECT_TRUE(actual == expected) << api::name_of(api::inspect(stream).codec) << ": the oracle "
+                                    << (expected ? "decodes" : "refuses") << " it, and the backend "
+                                    << (actual ? "decodes" : "refuses") << " it";
+    return expected.has_value();
+  }
+};
+UNDULA_BACKEND_SUITE(Damage);
+
+// UNDULA_STRIDE=1 takes every length and every bit of every seed.
+TEST_P(Damage, ACutOrAFlippedBitIsAlwaysAnError) {
+  const uint64_t stride = setting("UNDULA_STRIDE", sized(199, 9973));
+  const auto says_so = testing::AnyOf(HasSubstr("damaged"), HasSubstr("truncated"), HasSubstr("empty"));
+  uint64_t cuts = 0, flips = 0, length = 0, bit = sized(0, 100 * GetParam());
+  for (Stream stream : seeds()) {
+    Decoder decoder(stream, backend());
+    for (; length < stream.size(); length += stride, ++cuts)
+      ASSERT_THAT(decoder.complaint({stream.data(), stream.data() + length}), says_so) << length;
+    for (; bit < 8 * stream.size(); bit += stride, ++flips) {
+      stream[bit / 8] ^= std::byte(1 << bit % 8);
+      ASSERT_THAT(decoder.complaint(stream), says_so) << bit;
+      stream[bit / 8] ^= std::byte(1 << bit % 8);
+    }
+    length -= stream.size();
+    bit -= 8 * stream.size();
+  }
+  std::printf("%zu streams: %ju cuts and %ju flipped bits\n", seeds().size(), cuts, flips);
+}
+
+TEST_P(Damage, ALieUnderValidChecksumsIsRefused) {
+  const Stream sound =
+      fuzz::stream_of(Content::waves, shaped({8, 9, 10}), at(Quality::step, 2, Codec::octree));
+  const uint64_t head_words = api::inspect(sound).records_offset() / 4;
+  const std::pair<uint64_t, uint32_t> lies[] = {
+      {shape_word, 1U << 30},
+      {shape_word + 1, 1U << 20},
+      {metadata_bytes_word, ~0U},
+      {head_words - 1, 40000},
+      {head_words - 1, 60000},
+      {step_word + 1, ~0U},
+      {kind_word, pack_bytes(format_version + 1, 1, uint8_t(Codec::octree), 3)}};
+  Decoder decoder(sound, backend());
+  ASSERT_EQ(decoder.complaint(sound), "");
+  for (const auto& [word, value] : lies) {
+    Stream stream = sound;
+    fuzz::put_word(stream, word, value);
+    fuzz::seal_head(stream, head_words);
+    EXPECT_NE(decoder.complaint(stream), "") << "word " << word;
+  }
+  // The count of a tree's nodes, and then a tree that has more than it counts.
+  for (const uint64_t word : {head_words + 1, head_words + 2}) {
+    Stream stream = sound;
+    fuzz::put_word(stream, word, word == head_words + 1 ? 4095 : ~0U);
+    EXPECT_THAT(decoder.complaint(fuzz::sealed(stream)), HasSubstr("damaged"));
+  }
+}
+
+TEST_P(Damage, MutatedStreamsGetTheOraclesAnswer) {
+  const uint64_t first = setting("UNDULA_SEED", sized(0, 1000 * GetParam()));
+  const uint64_t count = setting("UNDULA_MUTATIONS", sized<uint64_t>(10, 1) * seeds().size());
+  uint64_t accepted = 0;
+  for (uint64_t seed = first; seed < first + count; ++seed) {
+    SCOPED_TRACE("UNDULA_SEED=" + std::to_string(seed));
+    accepted += uint64_t(expect_the_oracles_answer(mutated(seeds()[seed % seeds().size()], seed)));
+  }
+  std::printf("%ju mutated streams, of which %ju still decode\n", count, accepted);
+}
+
+TEST_P(Damage, TheFuzzersStreamsGetTheOraclesAnswer) {
+  const char* corpus = std::getenv("UNDULA_CORPUS");
+  const std::vector<std::string> paths = paths_in(corpus != nullptr ? corpus : "tests/fuzz/kept/stream");
+  ASSERT_FALSE(paths.empty()) << "run this from the root of the checkout";
+  for (const std::string& path : paths) {
+    SCOPED_TRACE(path);
+    expect_the_oracles_answer(contents_of(path));
+  }
+  std::printf("%zu streams\n", paths.size());
+}
+
+// A seed that is refused would leave the fuzzer with nothing to change.
+TEST(Fuzz, SeedsAreSoundAndKeptInputsDoNoHarm) {
+  for (const fuzz::Target& target : fuzz::targets) {
+    if (target.name == "stream") continue;
+    for (const Stream& seed : target.seeds()) EXPECT_NO_THROW(target.run(seed)) << target.name;
+    for (const std::string& path : paths_in("tests/fuzz/kept/" + std::string(target.name)))
+      EXPECT_NO_THROW(fuzz::try_input(target, contents_of(path))) << path;
+  }
+}
+
+}  // namespace
+}  // namespace undula::reliability
