@@ -53,6 +53,12 @@ UNDULA_SHARED float magnitude(float value) { return __builtin_fabsf(value); }
 UNDULA_SHARED double magnitude(double value) { return __builtin_fabs(value); }
 UNDULA_SHARED uint32_t magnitude(int32_t value) { return value < 0 ? 0U - uint32_t(value) : uint32_t(value); }
 
+// Unlike `lesser` and `greater`, these pass over a NaN.
+UNDULA_SHARED float minimum(float a, float b) { return __builtin_fminf(a, b); }
+UNDULA_SHARED double minimum(double a, double b) { return __builtin_fmin(a, b); }
+UNDULA_SHARED float maximum(float a, float b) { return __builtin_fmaxf(a, b); }
+UNDULA_SHARED double maximum(double a, double b) { return __builtin_fmax(a, b); }
+
 // a * b + c, rounded once.
 UNDULA_SHARED float fused(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 UNDULA_SHARED double fused(double a, double b, double c) { return __builtin_fma(a, b, c); }

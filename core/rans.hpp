@@ -19,7 +19,7 @@ constexpr uint32_t state_floor = 1U << 15;  // states stay below 2^31, where `Di
 constexpr int max_lanes = 64;
 
 UNDULA_SHARED constexpr uint32_t start_state(int attempt) {
-  return attempt == 0 ? 0 : attempt == 1 ? 1U << 11 : state_floor;
+  return attempt == 0 ? 1U << 7 : attempt == 1 ? 1U << 12 : state_floor;
 }
 
 // A range of slots, ready for encoding.

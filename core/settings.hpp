@@ -55,8 +55,8 @@ UNDULA_SHARED double usable_step(double step, SampleType type) {
 UNDULA_SHARED Coding coding_at(const Settings& settings, SampleType type, double step) {
   const bool centred = settings.codec == Codec::ans && settings.bin_centres;
   const double bound = settings.quality == Quality::max_error ? settings.value : 0;
-  const Quantization quantization = {usable_step(step, type), bound, int8_t(centred ? 8 : 0),
-                                     int8_t(centred ? 24 : 0)};
+  const Quantization quantization = {usable_step(step, type), bound, int8_t(centred ? 2 : 0),
+                                     int8_t(centred ? 13 : 0)};
   return {settings, quantization, settings.codec == Codec::ans && step == 0};
 }
 

@@ -6,8 +6,10 @@
 
 namespace undula::gpu {
 
-UNDULA_DEVICE int major_index() { return thread_index() / side; }
-UNDULA_DEVICE int minor_index() { return thread_index() % side; }
+// Pinned: or whatever follows from them is worked out before the loop over blocks, and takes the lines'
+// registers.
+UNDULA_DEVICE int major_index() { return pinned(thread_index()) >> 5 & (side - 1); }
+UNDULA_DEVICE int minor_index() { return pinned(thread_index()) & (side - 1); }
 
 template <class Sample>
 struct ColumnView {
@@ -17,15 +19,24 @@ struct ColumnView {
 
   UNDULA_DEVICE Sample& operator[](int y) const { return start[y * stride]; }
   UNDULA_DEVICE bool holds(int y) const { return y >= first && y < last; }
-  UNDULA_DEVICE bool is_whole() const { return first == 0 && last == side; }
+  // All 32 rows, and so close together that an address is one multiply-add of 32-bit numbers.
+  UNDULA_DEVICE bool is_whole() const {
+    return first == 0 && last == side && uint64_t(stride + (1 << 26)) < 1 << 27;
+  }
+
+  // Gives the address of row y of a whole column. Pinned, or all 32 offsets are kept from block to block.
+  UNDULA_DEVICE auto whole_rows() const {
+    return [bytes = reinterpret_cast<char*>(start),
+            pitch = pinned(int32_t(stride) * int32_t(sizeof(Sample)))](int y) {
+      return reinterpret_cast<Sample*>(bytes + int64_t(pitch) * y);
+    };
+  }
 };
 
 template <class Sample>
 UNDULA_DEVICE ColumnView<Sample> view_column(const Field& field, Place place, int z, int x) {
   const Column column = column_of(field, item_start(field, place.item), slice_of(field.grid, place, z), x);
-  // As integers: the address of a column outside the window need not point into any array.
-  const uintptr_t start = reinterpret_cast<uintptr_t>(field.data) + uint64_t(column.offset) * sizeof(Sample);
-  return {reinterpret_cast<Sample*>(start), column.stride, column.first, column.last};
+  return {static_cast<Sample*>(field.data) + column.offset, column.stride, column.first, column.last};
 }
 
 // The lengths of a thread's three lines. A line that the block lacks is all zeros, and counts as long as its
@@ -57,50 +68,53 @@ struct Site {
   LineLengths lengths;
 };
 
-// Most blocks lie inside the window of a plain volume, where few of the general tests are needed.
 template <class Sample>
 UNDULA_DEVICE Site<Sample> locate(const Field& field, uint32_t block) {
-  if (field.grid.rank == 3 && field.grid.batch_axes == 0) {
-    const Triple origin = tile_origin(field.grid, block);
-    const Triple at = {origin.z - field.begin.z, origin.y - field.begin.y, origin.x - field.begin.x};
-    const int64_t margins = at.z | at.y | at.x | (field.end.z - origin.z - side) |
-                            (field.end.y - origin.y - side) | (field.end.x - origin.x - side);
-    if (margins >= 0) {
-      const int64_t offset = (at.z + major_index()) * field.stride.z + at.y * field.stride.y +
-                             (at.x + minor_index()) * field.stride.x;
-      return {{static_cast<Sample*>(field.data) + offset, field.stride.y, 0, side},
-              {side, side, side, side, false}};
-    }
-  }
   const Place place = place_of(field.grid, block);
   return {view_column<Sample>(field, place, major_index(), minor_index()), line_lengths(field.grid, place)};
 }
 
-// Asks for a block of a whole array to be brought into the cache, a row per thread.
-template <class Sample>
-UNDULA_DEVICE void prefetch_block(const Field& field, uint32_t block) {
-  const Place place = place_of(field.grid, block);
-  const Slice slice = slice_of(field.grid, place, major_index());
-  const int64_t row_stride = field.grid.rank == 1 ? side * field.stride.x : field.stride.y;
-  if (minor_index() >= slice.rows) return;
-  const Sample* row = static_cast<const Sample*>(field.data) + item_start(field, place.item).offset +
-                      slice.origin.z * field.stride.z + slice.origin.y * field.stride.y +
-                      slice.origin.x * field.stride.x + minor_index() * row_stride;
-  prefetch(row);
-  prefetch(row + (slice.row_length(minor_index()) - 1) * field.stride.x);
+// Calls take(y, sample) with constants, for the 32 rows of a column of a whole array; `absent` stands for
+// those that it lacks. Loads go out `Bytes` at a time before any is waited for.
+template <bool Streaming, int Bytes = 128, class Sample, class Take>
+UNDULA_DEVICE void load_column(const ColumnView<Sample>& column, Sample absent, Take take) {
+  constexpr int at_once = Bytes / sizeof(Sample);
+  const auto load = [](const Sample* at) { return Streaming ? load_streaming(at) : load_constant(at); };
+  UNDULA_UNROLL
+  for (int first = 0; first < side; first += at_once) {
+    Sample samples[at_once];
+    if (column.is_whole()) {
+      const auto row = column.whole_rows();
+      UNDULA_UNROLL
+      for (int i = 0; i < at_once; ++i) samples[i] = load(row(first + i));
+    } else {
+      const int64_t stride = pinned(column.stride);
+      const Sample* at = column.start + first * stride;
+      UNDULA_UNROLL
+      for (int i = 0; i < at_once; ++i, at += stride)
+        samples[i] = first + i < column.last ? load(at) : absent;
+    }
+    UNDULA_UNROLL
+    for (int i = 0; i < at_once; ++i) take(first + i, samples[i]);
+  }
 }
 
 // value(y) is called with constants, so it may index registers.
 template <class Sample, class Value>
-UNDULA_DEVICE void store_column(const ColumnView<Sample>& column, Value value) {
-  if (column.is_whole()) {
-    UNDULA_UNROLL
-    for (int y = 0; y < side; ++y) store_streaming(&column[y], value(y));
-  } else if (column.first < column.last) {
-    UNDULA_UNROLL
-    for (int y = 0; y < side; ++y) {
-      if (column.holds(y)) store_streaming(&column[y], value(y));
-    }
+UNDULA_DEVICE void store_whole_column(const ColumnView<Sample>& column, Value value) {
+  const auto row = column.whole_rows();
+  UNDULA_UNROLL
+  for (int y = 0; y < side; ++y) store_streaming(row(y), value(y));
+}
+
+template <class Sample, class Value>
+UNDULA_DEVICE void store_any_column(const ColumnView<Sample>& column, Value value) {
+  if (column.first >= column.last) return;
+  const int64_t stride = pinned(column.stride);
+  Sample* at = column.start;
+  UNDULA_UNROLL
+  for (int y = 0; y < side; ++y, at += stride) {
+    if (column.holds(y)) store_streaming(at, value(y));
   }
 }
 

@@ -66,6 +66,31 @@ UNDULA_DEVICE uint32_t block_at(const Source& source, uint32_t slot) {
   return source.search != nullptr ? source.search->block(source.first + slot) : source.first + slot;
 }
 
+// For a Tour of every slot of a source.
+struct SourceStops {
+  const Source& source;
+
+  UNDULA_DEVICE uint32_t slot(uint32_t i) const { return i; }
+  UNDULA_DEVICE uint32_t block(uint32_t slot) const { return block_at(source, slot); }
+};
+
+// For a Tour of the listed slots of a target, or of all without a list.
+struct TargetStops {
+  uint32_t first;
+  const uint32_t* listed;
+
+  UNDULA_DEVICE uint32_t slot(uint32_t i) const { return listed != nullptr ? listed[i] : i; }
+  UNDULA_DEVICE uint32_t block(uint32_t slot) const { return first + slot; }
+};
+
+// Prefetching pays only where a row of a block is one cache line: with two, it is slower than none.
+inline bool prefetches(const Machine& machine, const Field& field) {
+  const int64_t steps =
+      field.stride.z | field.stride.y | int64_t(reinterpret_cast<uintptr_t>(field.data) / 4);
+  return machine.tuning.prefetch == 1 && field.type == SampleType::f32 && field.stride.x == 1 &&
+         steps % side == 0;
+}
+
 // Whether any of the slots first, first + stride, ... passes the test; all are looked at at once.
 template <int Threads, class Test>
 UNDULA_DEVICE bool any_slot(uint32_t first, uint32_t stride, uint32_t count, Test test) {

@@ -17,20 +17,22 @@ struct BlockEnergy {
 
   UNDULA_DEVICE static double whole_column(const ColumnView<Sample>& column) {
     constexpr int at_once = 64 / sizeof(Sample);
+    const auto row = column.whole_rows();
     double sum = 0;
     UNDULA_KEEP_LOOP
     for (int first = 0; first < side; first += at_once) {
       UNDULA_UNROLL
-      for (int y = 0; y < at_once; ++y) sum = add_square(sum, load_streaming(&column[first + y]));
+      for (int y = 0; y < at_once; ++y) sum = add_square(sum, load_streaming(row(first + y)));
     }
     return sum;
   }
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
-    const ColumnView<Sample> column = locate<Sample>(field, group_index()).column;
-    double sum = column.last == side ? whole_column(column) : 0;
+    const ColumnView<Sample> column =
+        view_column<Sample>(field, place_of(field.grid, group_index()), major_index(), minor_index());
+    double sum = column.is_whole() ? whole_column(column) : 0;
     uint32_t missing = side - column.last;
-    if (missing > 0 || !is_finite(sum)) {
+    if (!column.is_whole() || !is_finite(sum)) {
       sum = 0;
       for (int y = 0; y < column.last; ++y) {
         const Sample sample = column[y];

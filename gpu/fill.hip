@@ -52,7 +52,8 @@ struct FillBlocks {
     const auto column = view_column<Sample>(target.window, place, z, minor_index());
     if (stored.entry != raw_entry) {
       const Sample sample = stored.entry == empty_entry ? 0 : ans::read_sample<Sample>(body + 1);
-      return store_column(column, [&](int) { return sample; });
+      const auto value = [&](int) { return sample; };
+      return column.is_whole() ? store_whole_column(column, value) : store_any_column(column, value);
     }
     if (column.first >= column.last) return;
     const RawColumn raw = raw_column(target.batch.grid, place, z, minor_index());

@@ -1,18 +1,15 @@
 // Checks a stream's header and index against the plan, and finds the bodies of a batch.
 #include "core/ans/block.hpp"
 #include "gpu/dispatch.hpp"
-#include "gpu/reduce.hpp"
 #include "gpu/scan.hpp"
+#include "gpu/slot_run.hpp"
 
 namespace undula::gpu {
 namespace {
 
 struct ReadIndex {
   static constexpr int threads = block_lines;
-  struct Shared {
-    ScanShared<threads> scan;
-    FoldShared fold;
-  };
+  using Shared = ScanShared<threads>;
 
   Target target;
   Lead lead;
@@ -22,7 +19,9 @@ struct ReadIndex {
   Outcome* outcome;
   bool whole_array;
 
-  UNDULA_DEVICE uint32_t word(uint64_t i) const { return i < available ? target.batch.stream[i] : 0; }
+  UNDULA_DEVICE uint32_t word(uint64_t i) const {
+    return i < available ? load_constant(target.batch.stream + i) : 0;
+  }
   UNDULA_DEVICE double number(int i) const { return bits_as<double>(word(i) | uint64_t(word(i + 1)) << 32); }
   UNDULA_DEVICE uint64_t head_words() const {
     return records_start(lead.axes, word(metadata_bytes_word), target.batch.grid.blocks);
@@ -43,27 +42,24 @@ struct ReadIndex {
     return ((word(i) ^ lead.word(i)) & compared) != 0;
   }
 
+  UNDULA_DEVICE uint32_t term(uint64_t i, uint64_t words) const {
+    const uint32_t value = i < words && i != checksum_word ? load_constant(target.batch.stream + i) : 0;
+    return i < words ? checksum_term(value, uint32_t(i)) : 0;
+  }
+
   UNDULA_DEVICE DeviceFault check_head(Shared& shared) const {
     const uint64_t words = head_words();
-    const bool valid = is_valid(quantization(), target.window.type);
+    const bool other = differs();
     if (available > 0 && word(magic_word) != stream_magic) return not_a_stream;
     if ((word(kind_word) & 0xFF) > format_version) return later_version;
     if (available < metadata_start(lead.axes)) return short_stream;
-    if (barrier_any(differs())) return other_stream;
+    if (barrier_any(other)) return other_stream;
     if (available < words) return short_stream;
     uint32_t checksum = 0;
-    for (uint64_t i = thread_index(); i < words; i += threads)
-      checksum += checksum_term(i == checksum_word ? 0 : word(i), uint32_t(i));
-    return group_sum(shared.fold, checksum) == word(checksum_word) && valid ? no_fault : header_checksum;
-  }
-
-  UNDULA_DEVICE uint16_t entry_of(uint32_t slot) const {
-    const uint32_t* index = target.batch.stream + index_start(lead.axes, word(metadata_bytes_word));
-    return reinterpret_cast<const uint16_t*>(index)[target.batch.first + slot];
-  }
-
-  UNDULA_DEVICE uint32_t words_of(uint32_t slot) const {
-    return record_words(target.batch.grid, target.window.type, target.batch.first + slot, entry_of(slot));
+    for (uint64_t i = thread_index(); i < words; i += 3 * threads)
+      checksum += term(i, words) + term(i + threads, words) + term(i + 2 * threads, words);
+    if (group_exclusive_sum(shared, checksum).total != word(checksum_word)) return header_checksum;
+    return is_valid(quantization(), target.window.type) ? no_fault : header_checksum;
   }
 
   // Units of a packed pair of counts.
@@ -76,28 +72,33 @@ struct ReadIndex {
            ans::is_constant(target.batch.stream + start, entry, sample_words);
   }
 
-  // What the slot whose record is at `start` counts as.
-  UNDULA_DEVICE uint32_t kind_of(uint32_t slot, uint64_t start) const {
-    if (!whole_array && !block_in_window(target.window, target.batch.first + slot)) return 0;
-    const uint32_t entry = entry_of(slot);
-    return entry == empty_entry || entry == raw_entry || is_constant(start + 1, entry) ? plain : coded;
+  // A bit for each slot of the run that the window needs.
+  UNDULA_DEVICE uint32_t wanted_slots(const SlotRun& run) const {
+    uint32_t wanted = whole_array ? ~0U : 0;
+    UNDULA_KEEP_LOOP
+    for (uint32_t k = 0; !whole_array && k < run.count; ++k) {
+      wanted |= block_in_window(target.window, target.batch.first + run.first + k) ? 1U << k : 0;
+    }
+    return wanted;
   }
 
-  // Each thread has a run of slots, whose records begin at `start`.
-  UNDULA_DEVICE void sort_slots(Shared& shared, uint32_t first, uint32_t last, uint64_t start) const {
-    uint32_t kinds = 0;
-    uint64_t at = start;
-    for (uint32_t slot = first; slot < last; at += words_of(slot++)) kinds += kind_of(slot, at);
-    const Scanned scanned = group_exclusive_sum_once(shared.scan, kinds);
+  // The records of the run begin at `start`.
+  UNDULA_DEVICE void sort_slots(Shared& shared, const SlotRun& run, uint64_t start) const {
+    const uint32_t wanted = wanted_slots(run);
+    uint32_t kinds[SlotRun::length] = {};
+    run.for_each(1, [&](int k, uint32_t slot, uint32_t offset) {
+      const uint32_t entry = (wanted >> k & 1) != 0 ? run.entries[k] : empty_entry;
+      const bool is_plain = entry == empty_entry || entry == raw_entry || is_constant(start + offset, entry);
+      kinds[k] = (wanted >> k & 1) == 0 ? 0 : is_plain ? plain : coded;
+      bodies[slot] = {start + offset, is_plain ? 0 : entry, entry};
+    });
+    const Scanned scanned = group_exclusive_sum_once(shared, kinds[0] + kinds[1] + kinds[2] + kinds[3]);
     uint32_t next = scanned.before;
-    for (uint32_t slot = first; slot < last; start += words_of(slot++)) {
-      const uint32_t kind = kind_of(slot, start);
-      const uint32_t entry = kind == 0 ? empty_entry : entry_of(slot);
-      bodies[slot] = {start + 1, kind == coded ? entry : 0, entry};
-      if (kind == coded) slots.coded[next % plain] = slot;
-      if (kind == plain) slots.plain[next / plain] = slot;
-      next += kind;
-    }
+    run.for_each(0, [&](int k, uint32_t slot, uint32_t /*offset*/) {
+      if (kinds[k] == coded) slots.coded[next % plain] = slot;
+      if (kinds[k] == plain) slots.plain[next / plain] = slot;
+      next += kinds[k];
+    });
     if (thread_index() == 0) {
       target.control->coded_count = scanned.total % plain;
       target.control->plain_count = scanned.total / plain;
@@ -124,14 +125,13 @@ struct ReadIndex {
       return give_up(no_fault);
     }
     const uint64_t start = batch.first == 0 ? head_words() : control.words;
-    const uint32_t run = divide_up<uint32_t>(batch.count, threads);
-    const uint32_t first = lesser(thread_index() * run, batch.count);
-    const uint32_t last = lesser(first + run, batch.count);
-    uint32_t sum = 0;
-    for (uint32_t slot = first; slot < last; ++slot) sum += words_of(slot);
-    const Scanned scanned = group_exclusive_sum(shared.scan, sum);
+    const auto* index =
+        reinterpret_cast<const uint16_t*>(batch.stream + index_start(lead.axes, word(metadata_bytes_word)));
+    const SlotRun run(batch.grid, target.window.type, batch.first, batch.count,
+                      [&](uint32_t slot) { return index[batch.first + slot]; });
+    const Scanned scanned = group_exclusive_sum(shared, run.total());
     if (start + scanned.total > available) return give_up(short_stream);
-    sort_slots(shared, first, last, start + scanned.before);
+    sort_slots(shared, run, start + scanned.before);
     if (thread_index() != 0) return;
     control.coding.quantization = quantization();
     control.words = start + scanned.total;

@@ -17,12 +17,18 @@ struct PackRecords {
 
   UNDULA_DEVICE static uint32_t lanes() { return lesser(wave_width(), Threads); }
 
-  // The last slot that starts at or before the word, by a binary search in every thread.
+  // Work is shared out in words, with this many for each record besides its own.
+  static constexpr uint32_t record_cost = 64;
+
+  UNDULA_DEVICE uint32_t work_before(uint32_t slot) const {
+    return load_constant(packing.offsets + slot) + record_cost * slot;
+  }
+
+  // The last slot whose work starts at or before the word, by a binary search in every thread.
   UNDULA_DEVICE uint32_t search_alone(uint32_t word) const {
     uint32_t slot = 0;
     for (uint32_t stride = 1U << (bit_length(batch.count) - 1); stride > 0; stride /= 2) {
-      if (slot + stride < batch.count && load_constant(packing.offsets + slot + stride) <= word)
-        slot += stride;
+      if (slot + stride < batch.count && work_before(slot + stride) <= word) slot += stride;
     }
     return slot;
   }
@@ -32,8 +38,7 @@ struct PackRecords {
     uint32_t slot = 0;
     for (uint32_t stride = 1U << (bit_length(batch.count) - 1) / 5 * 5; stride > 0; stride /= 32) {
       const uint32_t probe = slot + lane_index() * stride;
-      const bool before =
-          lane_index() < 32 && probe < batch.count && load_constant(packing.offsets + probe) <= word;
+      const bool before = lane_index() < 32 && probe < batch.count && work_before(probe) <= word;
       slot += (count_ones(ballot(before)) - 1) * stride;
     }
     return wave_uniform(slot);
@@ -62,21 +67,25 @@ struct PackRecords {
   }
 
   UNDULA_DEVICE void operator()(Shared& /*shared*/) const {
-    const uint32_t total = packing.control->batch_words;
+    if (packing.control->batch_words == 0) return;
+    const uint32_t total = packing.control->batch_words + record_cost * batch.count;
     uint32_t* records = packing.stream + packing.control->batch_start;
     const uint32_t waves = Threads / lanes();
     const uint32_t share = divide_up(total, group_count() * waves * 128) * 128;
-    uint32_t word = lesser((group_index() * waves + wave_index()) * share, total);
-    const uint32_t end = lesser(word + share, total);
-    while (word < end) {
-      const uint32_t slot = per_wave ? search_together(word) : search_alone(word);
-      const uint32_t start = load_constant(packing.offsets + slot);
-      const uint32_t stop = lesser(load_constant(packing.offsets + slot + 1), end);
+    const uint32_t begin = (group_index() * waves + wave_index()) * share;
+    if (begin >= total) return;
+    const uint32_t end = lesser(begin + share, total);
+    for (uint32_t slot = per_wave ? search_together(begin) : search_alone(begin); work_before(slot) < end;
+         ++slot) {
+      const uint32_t body_work = work_before(slot) + record_cost + 1;
+      const uint32_t first = greater(begin, body_work);
+      const uint32_t last = lesser(end, work_before(slot + 1));
       const uint32_t* body = batch.sizes[slot].entry == raw_entry
                                  ? packing.raw + size_t(slot) * raw_stride
                                  : batch.bodies + size_t(slot) * max_coded_words;
-      copy_piece(body, records + start, greater(word - start, 1U) - 1, stop - start - 1);
-      word = stop;
+      if (first < last)
+        copy_piece(body, records + load_constant(packing.offsets + slot), first - body_work,
+                   last - body_work);
     }
   }
 };

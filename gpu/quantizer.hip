@@ -1,6 +1,7 @@
 // The stages that all published coders share: load, 9/7 transform and quantizer, and their inverses.
 #include "gpu/dispatch.hpp"
 #include "gpu/scan.hpp"
+#include "gpu/tour.hpp"
 #include "gpu/transform.hpp"
 
 namespace undula::gpu {
@@ -9,6 +10,7 @@ namespace {
 template <int Planes>
 struct LevelsShared {
   Slab<Planes> slab;
+  Route route;
   ScanShared<block_lines> scan;
   uint32_t by_line[side][pitch];
 };
@@ -57,14 +59,16 @@ struct QuantizeLevels {
   // Added to a line's count: above any block's total, and 1,024 of them still fit.
   static constexpr uint32_t unrepresentable = 1U << 20;
 
-  // Turns the coefficients into steps.
-  UNDULA_DEVICE static uint32_t significance_mask(Line& line, float to_steps, float& largest) {
+  // Runs of four are tested together, since most hold nothing.
+  UNDULA_DEVICE static uint32_t significance_mask(const Line& line, float to_steps, bool& fits) {
     uint32_t mask = 0;
     UNDULA_UNROLL
-    for (int i = 0; i < side; ++i) {
-      line[i] *= to_steps;
-      largest = __builtin_fmaxf(largest, magnitude(line[i]));
-      if (magnitude(line[i]) >= 1) mask |= 1U << i;
+    for (int first = 0; first < side; first += 4) {
+      const float largest = largest_of_four(&line[first]) * to_steps;
+      if (!wave_any(largest >= 1)) continue;
+      fits = fits && representable(largest);
+      UNDULA_UNROLL
+      for (int i = first; i < first + 4; ++i) mask |= magnitude(line[i]) * to_steps >= 1 ? 1U << i : 0;
     }
     return mask;
   }
@@ -72,9 +76,8 @@ struct QuantizeLevels {
   UNDULA_DEVICE void write_levels(Shared& shared, uint32_t slot, Plane plane, float to_steps,
                                   Line& line) const {
     const int rank = source.field.grid.rank;
-    float largest = 0;
-    const uint32_t mask = plane == Plane::live ? significance_mask(line, to_steps, largest) : 0;
-    const bool fits = plane != Plane::not_finite && representable(largest);
+    bool fits = plane != Plane::not_finite;
+    const uint32_t mask = plane == Plane::live ? significance_mask(line, to_steps, fits) : 0;
     const Scanned scanned = scan_lines(shared, rank, fits ? count_ones(mask) : unrepresentable);
     if (thread_index() == 0)
       levels.counts[slot] = scanned.total < unrepresentable ? scanned.total : raw_block;
@@ -82,25 +85,22 @@ struct QuantizeLevels {
     levels.masks[slot * block_lines + line_index(rank)] = mask;
     if (plane != Plane::live) return;
     int32_t* next = levels.values + size_t(slot) * block_samples + scanned.before;
-    for_each_bit(mask, [&](int i) { *next++ = truncate(line[i]); });
+    for_each_bit(mask, [&](int i) { *next++ = truncate(line[i] * to_steps); });
   }
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
     const auto scaling = Scaling<Sample>::of(coding_of(source).quantization.step);
     const Basis basis = {source.field.grid.rank == 3 ? 3 : 2, true, nullptr};
     const float silence = silence_under(1, scaling.to_steps, true);
-    const auto load = [&](const Sample* sample) { return scaling.load(load_streaming(sample)); };
-    for (uint32_t slot = group_index(); slot < source.count; slot += group_count()) {
-      const Site<Sample> site = locate<Sample>(source.field, source.first + slot);
+    const auto convert = [&](Sample sample) { return scaling.load(sample); };
+    for (Tour tour(shared.route, source.field, source.count, SourceStops{source}); tour.advance();) {
+      const auto site = tour.template site<Sample>();
       Line column;
       Line line;
-      if (prefetches && slot + group_count() < source.count) {
-        prefetch_block<Sample>(source.field, source.first + slot + group_count());
-      }
-      forward_column(basis, site, AsTheyAre(), load, column);
-      const Plane plane =
-          forward_planes(shared.slab, basis, site.lengths, AsTheyAre(), silence, column, line);
-      write_levels(shared, slot, plane, scaling.to_steps, line);
+      forward_column<true>(
+          basis, site, Sample(0), convert, [&] { tour.prefetch_next(prefetches); }, column);
+      const Plane plane = forward_planes(shared.slab, basis, site.lengths, silence, column, line);
+      write_levels(shared, tour.slot(), plane, scaling.to_steps, line);
     }
   }
 };
@@ -139,7 +139,9 @@ struct ReconstructLevels {
     const Basis basis = {target.window.grid.rank == 3 ? 3 : 2, true, nullptr};
     PlaneMemory memory;
     Summary next = summary_of(group_index(), basis.rank);
-    for (uint32_t slot = group_index(); slot < target.batch.count; slot += group_count()) {
+    for (Tour tour(shared.route, target.window, target.batch.count, TargetStops{target.batch.first, nullptr});
+         tour.advance();) {
+      const uint32_t slot = tour.slot();
       const Summary summary = next;
       next = summary_of(slot + group_count(), basis.rank);
       if (summary.count == skipped_block) continue;
@@ -152,8 +154,7 @@ struct ReconstructLevels {
         const auto fetch = [&](Line& line) { fetch_line(values, summary.mask, scaling.step, line); };
         inverse_block(shared.slab, memory, basis, {}, wave_any(summary.mask != 0), fetch, column);
       }
-      store_values(locate<Sample>(target.window, target.batch.first + slot).column, scaling, Sample(0),
-                   column);
+      store_values(tour.template site<Sample>().column, scaling, Sample(0), column);
     }
   }
 };
@@ -163,7 +164,7 @@ struct ReconstructLevels {
 void quantize_levels(const Launcher& launcher, const Machine& machine, const Source& source,
                      const SparseLevels& levels) {
   run_transform<QuantizeLevels>(launcher, "transform", machine, source.field.type, source.count, source,
-                                levels, machine.tuning.prefetch == 1);
+                                levels, prefetches(machine, source.field));
 }
 
 void reconstruct_levels(const Launcher& launcher, const Machine& machine, const Target& target,

@@ -3,7 +3,7 @@
 #include "gpu/scan.hpp"
 
 #include "gpu/dispatch.hpp"
-#include "gpu/reduce.hpp"
+#include "gpu/slot_run.hpp"
 
 namespace undula::gpu {
 namespace {
@@ -11,10 +11,7 @@ namespace {
 template <class Sample>
 struct ScanSizes {
   static constexpr int threads = block_lines;
-  struct Shared {
-    ScanShared<threads> scan;
-    FoldShared fold;
-  };
+  using Shared = ScanShared<threads>;
 
   Source source;
   EncodeBatch batch;
@@ -25,34 +22,24 @@ struct ScanSizes {
     return records_start(packing.lead.axes, packing.metadata_bytes, batch.grid.blocks);
   }
 
-  UNDULA_DEVICE uint32_t words_of(uint32_t slot, uint32_t entry) const {
-    return record_words(batch.grid, source.field.type, batch.first + slot, uint16_t(entry));
-  }
-
-  // Each thread has a run of slots. A record's first word gets its seed, for packing to add to.
+  // A record's first word gets its seed, for packing to add to.
   UNDULA_DEVICE void place_records(Shared& shared, uint64_t& words, uint64_t& payload_bytes) const {
-    const uint32_t run = divide_up<uint32_t>(batch.count, threads);
-    const uint32_t first = lesser(thread_index() * run, batch.count);
-    const uint32_t last = lesser(first + run, batch.count);
-    uint32_t sum = 0;
-    uint64_t payload = 0;
-    for (uint32_t slot = first; slot < last; ++slot) {
-      const StagedSize size = batch.sizes[slot];
-      const uint32_t length = words_of(slot, size.entry);
-      sum += length;
-      payload += size.entry == raw_entry ? 4 * (length - 1) : size.payload_bytes;
-    }
-    const Scanned scanned = group_exclusive_sum_once(shared.scan, sum);
+    uint32_t payload = 0;
+    const SlotRun run(batch.grid, source.field.type, batch.first, batch.count, [&](uint32_t slot) {
+      payload += batch.sizes[slot].payload_bytes;
+      return batch.sizes[slot].entry;
+    });
+    const Scanned scanned = group_exclusive_sum(shared, run.total());
     const bool fits = words + scanned.total <= packing.capacity;
-    uint32_t offset = scanned.before;
-    for (uint32_t slot = first; fits && slot < last; ++slot) {
-      const uint32_t entry = batch.sizes[slot].entry;
-      reinterpret_cast<uint16_t*>(packing.stream + index_word())[batch.first + slot] = uint16_t(entry);
-      if (entry != empty_entry) packing.stream[words + offset] = record_seed(batch.first + slot);
+    auto* index = reinterpret_cast<uint16_t*>(packing.stream + index_word()) + batch.first;
+    run.for_each(scanned.before, [&](int k, uint32_t slot, uint32_t offset) {
+      payload += run.entries[k] == raw_entry ? 4 * (run.words[k] - 1) : 0;
       packing.offsets[slot] = offset;
-      offset += words_of(slot, entry);
-    }
-    payload_bytes += group_sum(shared.fold, payload);
+      if (fits) index[slot] = uint16_t(run.entries[k]);
+      if (fits && run.entries[k] != empty_entry)
+        packing.stream[words + offset] = record_seed(batch.first + slot);
+    });
+    payload_bytes += group_exclusive_sum(shared, payload).total;
     if (thread_index() == 0) {
       packing.offsets[batch.count] = scanned.total;
       packing.control->batch_start = words;
@@ -90,7 +77,7 @@ struct ScanSizes {
       packing.stream[i] = word;
       checksum += checksum_term(word, uint32_t(i));
     }
-    checksum = group_sum(shared.fold, checksum);
+    checksum = group_exclusive_sum_once(shared, checksum).total;
     if (thread_index() == 0) packing.stream[checksum_word] = checksum;
   }
 
@@ -109,7 +96,8 @@ struct ScanSizes {
     if (!any_slot<threads>(group_index() - 1, group_count() - 1, batch.count, is_raw)) return;
     for (uint32_t slot = group_index() - 1; slot < batch.count; slot += group_count() - 1) {
       if (!is_raw(slot)) continue;
-      const auto column = locate<Sample>(source.field, batch.first + slot).column;
+      const auto column = view_column<Sample>(source.field, place_of(batch.grid, batch.first + slot),
+                                              major_index(), minor_index());
       if (column.last == 0) continue;
       const RawColumn raw =
           raw_column(batch.grid, place_of(batch.grid, batch.first + slot), major_index(), minor_index());

@@ -6,10 +6,6 @@
 namespace undula::gpu {
 namespace {
 
-// A batch's words, and a pair of its counts, then fit 32 bits.
-constexpr uint32_t max_batch_blocks = 16384;
-// A 512^3 volume: enough blocks to hide the coders' serial chains, in 0.29 times a 1024^3 volume.
-constexpr uint64_t usual_batch_blocks = 4096;
 constexpr uint64_t least_batch_blocks = 256;
 
 int choose(const char* name, int given, int fallback, std::initializer_list<int> valid) {
@@ -77,8 +73,8 @@ Tuning resolve_tuning(const Request& request, const Grid& grid, const DeviceInfo
   tuning.copy_lookup = choose("copy_lookup", given.copy_lookup, 1, {1, 2});
   tuning.plain_coder = choose("plain_coder", given.plain_coder, 0, {1});
   // The blocks of a thin array hold few samples, and would take scratch out of all proportion.
-  const uint64_t by_size =
-      clamped(2 * sample_count(request.shape) / block_samples, least_batch_blocks, usual_batch_blocks);
+  const uint64_t by_size = clamped(2 * sample_count(request.shape) / block_samples, least_batch_blocks,
+                                   uint64_t(max_batch_blocks));
   const uint32_t batch =
       given.batch_blocks != 0 ? lesser(given.batch_blocks, max_batch_blocks) : uint32_t(by_size);
   tuning.batch_blocks = clamped(grid.blocks, 1U, batch);

@@ -28,6 +28,7 @@ struct Basis {
   int rank;
   bool wavelet;               // for full lines
   const ShortDct* short_dct;  // null: every line counts as full, as in the published transform
+  bool has_gaps = false;      // forward: a NaN is a missing sample
 
   UNDULA_DEVICE bool is_short(int length) const { return short_dct != nullptr && length < side; }
 
@@ -52,6 +53,11 @@ UNDULA_DEVICE void clear(Line& line) {
   gather(line, [](int) { return 0.0F; });
 }
 
+UNDULA_DEVICE float largest_of_four(const float* values) {
+  return __builtin_fmaxf(__builtin_fmaxf(magnitude(values[0]), magnitude(values[1])),
+                         __builtin_fmaxf(magnitude(values[2]), magnitude(values[3])));
+}
+
 // A line in LDS.
 template <int Stride>
 struct Strip {
@@ -68,9 +74,11 @@ struct Strip {
 template <class Read>
 UNDULA_DEVICE void accumulate(Line& line, const float (*rows)[side], int length, int first, int last,
                               Read&& read) {
+  float next = first < last ? read(first) : 0;
   UNDULA_KEEP_LOOP
   for (int i = first; i < last; ++i) {
-    const float input = read(i);
+    const float input = next;
+    if (i + 1 < last) next = read(i + 1);
     const auto* row = reinterpret_cast<const Quad<float>*>(rows[ShortDct::first_row(length) + i]);
     UNDULA_UNROLL
     for (int quad = 0; quad < side / 4; ++quad) {
@@ -87,60 +95,48 @@ UNDULA_DEVICE void multiply(Line& line, const float (*rows)[side], int length, R
   accumulate(line, rows, length, 0, length, read);
 }
 
-// Reads a line in order, and fills its gaps as the oracle does.
+// The oracle's filling of gaps, for a full line in registers.
+UNDULA_DEVICE void fill_gaps(Line& line) {
+  UNDULA_UNROLL
+  for (int i = 1; i < side; ++i) line[i] = __builtin_isnan(line[i]) ? line[i - 1] : line[i];
+  UNDULA_UNROLL
+  for (int i = side - 2; i >= 0; --i) line[i] = __builtin_isnan(line[i]) ? line[i + 1] : line[i];
+}
+
 template <class Read>
-class GapFiller {
- public:
-  UNDULA_DEVICE GapFiller(Read read, int length, bool has_gaps) : read_(read) {
-    UNDULA_KEEP_LOOP
-    for (int i = 0; has_gaps && i < length && __builtin_isnan(held_); ++i) held_ = read_(i);
-  }
+UNDULA_DEVICE void forward_short(const Basis& basis, int length, Read read, Line& line) {
+  float held = __builtin_nanf("");
+  UNDULA_KEEP_LOOP
+  for (int i = 0; basis.has_gaps && i < length && __builtin_isnan(held); ++i) held = read(i);
+  multiply(line, basis.short_dct->forward, length, [&](int i) {
+    const float value = read(i);
+    return held = basis.has_gaps && __builtin_isnan(value) ? held : value;
+  });
+}
 
-  UNDULA_DEVICE float operator()(int i) {
-    const float value = read_(i);
-    return held_ = __builtin_isnan(value) ? held_ : value;
-  }
-
- private:
-  Read read_;
-  float held_ = __builtin_nanf("");
-};
-
-// How a forward transform reads its lines: as they are, or with their gaps filled.
-struct AsTheyAre {
-  template <class Read>
-  UNDULA_DEVICE Read operator()(Read read, int /*length*/) const {
-    return read;
-  }
-};
-
-struct Filled {
-  bool has_gaps;
-
-  template <class Read>
-  UNDULA_DEVICE GapFiller<Read> operator()(Read read, int length) const {
-    return {read, length, has_gaps};
-  }
-};
-
-// The first transform, from the caller's samples; load(address) gives a working value.
-template <class Sample, class Reading, class Load>
-UNDULA_DEVICE void forward_column(const Basis& basis, const Site<Sample>& site, Reading reading, Load load,
-                                  Line& line) {
-  const ColumnView<Sample>& column = site.column;
-  const auto within = [&](int y) { return y < column.last ? load(&column[y]) : 0.0F; };
-  if (basis.rank == 1) return gather(line, within);
-  if (basis.is_short(site.lengths.y)) {
-    return multiply(line, basis.short_dct->forward, site.lengths.y, reading(within, site.lengths.y));
-  }
-  if (column.last == side) {
-    gather(line, reading([&](int y) { return load(&column[y]); }, side));
-  } else if (basis.short_dct == nullptr) {
-    gather(line, within);
-  } else {
-    clear(line);
-  }
+UNDULA_DEVICE void forward_full(const Basis& basis, Line& line) {
+  if (basis.has_gaps) fill_gaps(line);
   basis.forward(line);
+}
+
+// The first transform, from the caller's samples. convert(sample) gives a working value, and 0 for `absent`.
+// loaded() is called once the loads are on their way.
+template <bool Streaming, class Sample, class Convert, class Loaded>
+UNDULA_DEVICE void forward_column(const Basis& basis, const Site<Sample>& site, Sample absent,
+                                  Convert convert, Loaded loaded, Line& line) {
+  const ColumnView<Sample>& column = site.column;
+  if (basis.is_short(site.lengths.y)) {
+    // The loop takes one row at a time, so all of them are asked for first.
+    if (minor_index() < column.last) prefetch(&column[minor_index()]);
+    loaded();
+    const auto read = [&](int y) { return y < column.last ? convert(load_constant(&column[y])) : 0.0F; };
+    return forward_short(basis, site.lengths.y, read, line);
+  }
+  load_column<Streaming>(column, absent, [&](int y, Sample sample) {
+    if (y == 0) loaded();
+    line[y] = convert(sample);
+  });
+  if (basis.rank > 1) forward_full(basis, line);
 }
 
 enum class Plane { silent, live, not_finite };
@@ -166,36 +162,35 @@ UNDULA_DEVICE Plane judge_plane(const Line& line, int rank, float silence) {
 }
 
 // With a negative `silence`, every plane is live.
-template <class Reading>
 UNDULA_DEVICE Plane forward_plane(float (&plane)[side][pitch], const Basis& basis, const LineLengths& lengths,
-                                  Reading reading, float silence, Line& line) {
+                                  float silence, Line& line) {
   const Strip<1> row = {plane[minor_index()]};
-  gather(line, reading(row, lengths.x));
+  gather(line, row);
   const Plane state = silence < 0 ? Plane::live : judge_plane(line, basis.rank, silence);
   if (state != Plane::live) return state;
   if (basis.is_short(lengths.x)) {
-    multiply(line, basis.short_dct->forward, lengths.x, reading(row, lengths.x));
+    forward_short(basis, lengths.x, row, line);
   } else {
-    basis.forward(line);
+    forward_full(basis, line);
   }
   if (basis.rank < 3) return state;
   row.write(line);
   wave_sync();
-  auto column = reading(Strip<pitch>{&plane[0][minor_index()]}, lengths.z);
+  const Strip<pitch> column = {&plane[0][minor_index()]};
   if (basis.is_short(lengths.z)) {
-    multiply(line, basis.short_dct->forward, lengths.z, column);
+    forward_short(basis, lengths.z, column, line);
   } else {
     gather(line, column);
-    basis.forward(line);
+    forward_full(basis, line);
   }
   return state;
 }
 
 // The other transforms, from `column` as forward_column left it. Where its plane is live, thread 32 a + b
 // gets line (a, b) of the coefficients. The caller must pass a barrier before the slab is used again.
-template <int Planes, class Reading>
+template <int Planes>
 UNDULA_DEVICE Plane forward_planes(Slab<Planes>& slab, const Basis& basis, const LineLengths& lengths,
-                                   Reading reading, float silence, Line& column, Line& line) {
+                                   float silence, Line& column, Line& line) {
   Plane state = Plane::silent;
   UNDULA_KEEP_LOOP
   for (int first = 0; first < side; first += Planes) {
@@ -206,7 +201,7 @@ UNDULA_DEVICE Plane forward_planes(Slab<Planes>& slab, const Basis& basis, const
     for (int y = Planes; y < side; ++y) column[y - Planes] = column[y];
     barrier();
     if (Planes == side || major_index() / Planes == first / Planes) {
-      state = forward_plane(slab.at[major_index() % Planes], basis, lengths, reading, silence, line);
+      state = forward_plane(slab.at[major_index() % Planes], basis, lengths, silence, line);
     }
   }
   return state;
@@ -278,7 +273,11 @@ UNDULA_DEVICE void inverse_block(Slab<Planes>& slab, PlaneMemory& memory, const 
 template <class Sample>
 UNDULA_DEVICE void store_values(const ColumnView<Sample>& column, const Scaling<Sample>& scaling,
                                 Sample offset, const Line& values) {
-  store_column(column, [&](int y) { return scaling.store(values[y], offset); });
+  // A working value is under 2^31 steps of at most 28, times a gain under 2^16, so these cannot overflow.
+  if (column.is_whole() && scaling.up < Sample(0x1p70) && magnitude(offset) < Sample(0x1p120)) {
+    return store_whole_column(column, [&](int y) { return fused(Sample(values[y]), scaling.up, offset); });
+  }
+  store_any_column(column, [&](int y) { return scaling.store(values[y], offset); });
 }
 
 }  // namespace undula::gpu

@@ -14,8 +14,13 @@ struct Quantizer {
   uint32_t faint;  // a group whose tokens add up to no more than this costs more than it is worth
 
   UNDULA_SHARED static Quantizer of(const Settings& settings, float stream_to_steps, uint32_t stretch) {
-    return {stream_to_steps / stretch_factor(stretch), settings.bin_centres ? 0.38F : 0.0F,
-            settings.bin_centres ? 2U : 0U};
+    return {stream_to_steps / stretch_factor(stretch), settings.bin_centres ? 0.42F : 0.0F,
+            settings.bin_centres ? 5U : 0U};
+  }
+
+  // For the levels of a group once it has its class. Among many zeros a 1 costs more, so fewer round up.
+  UNDULA_SHARED Quantizer in_class(int group_class) const {
+    return {to_steps, group_class <= 6 ? lesser(rounding, 0.3F) : rounding, faint};
   }
 
   // Must be `representable`, or the block is raw.

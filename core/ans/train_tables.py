@@ -18,11 +18,15 @@ Integers = NDArray[np.int64]
 CLASSES = 40
 TOKENS = 70
 SLOTS = 1024
-ROUNDING = 0.38
-FAINT = 2
+ROUNDING = 0.42
+SPARSE_ROUNDING = 0.3
+SPARSE_CLASSES = 6
+FAINT = 5
 
 BLOCKS = 360
-STEPS_PER_BLOCK = 8
+# For each block: octaves from its RMS down to the step, bin centres, and weight. Most use is at 15 to 60 dB;
+# fine steps and the published quantizer only need to fill the classes that nothing else reaches.
+TRIALS = [(-1, 3, True, 2.0)] * 2 + [(3, 8, True, 1.0)] * 2 + [(8, 29, True, 0.1)] * 4 + [(-1, 3, False, 0.1)]
 
 
 def dct_matrix() -> Floats:
@@ -77,20 +81,30 @@ def coefficient_cubes(random: np.random.Generator) -> Iterator[Floats]:
             yield np.tensordot(matrix, matrix @ cube @ matrix.T, 1)
 
 
-def tokens_of(cube: Floats, step: float) -> Integers:
+def tokens_of(steps: Floats, rounding: float) -> Integers:
     """By group (a, b, r) and position."""
-    size = np.minimum(np.abs(cube) / step + ROUNDING, 2**31 - 1).astype(np.int64)
+    size = np.minimum(steps + rounding, 2**31 - 1).astype(np.int64)
     extra = np.maximum(np.frexp(size)[1] - 2, 0)
     tokens = np.where(size < 16, size, 2 * extra + 8 + (size >> extra))
     return tokens.reshape(8, 4, 8, 4, 8, 4).transpose(0, 2, 4, 1, 3, 5).reshape(8, 8, 8, 64)
 
 
-def classes_of(tokens: Integers) -> Integers:
+def classes_of(tokens: Integers, faint: int) -> Integers:
     total = tokens.sum(-1)
     shift = np.maximum(np.frexp(total)[1] - 2, 0)
     small = np.maximum(2 * shift + (total >> shift) - 2, 1)
     large = np.minimum(18 + (total - 1024) // 128, CLASSES - 1)
-    return np.where(total <= FAINT, 0, np.where(total < 1024, small, large))
+    return np.where(total <= faint, 0, np.where(total < 1024, small, large))
+
+
+def quantize(steps: Floats, bin_centres: bool) -> tuple[Integers, Integers]:
+    """The classes and tokens that the encoder gives coefficients of these sizes."""
+    if not bin_centres:
+        tokens = tokens_of(steps, 0)
+        return classes_of(tokens, 0), tokens
+    tokens = tokens_of(steps, ROUNDING)
+    classes = classes_of(tokens, FAINT)
+    return classes, np.where(classes[..., None] <= SPARSE_CLASSES, tokens_of(steps, SPARSE_ROUNDING), tokens)
 
 
 def count_symbols() -> tuple[Floats, Floats]:
@@ -98,12 +112,9 @@ def count_symbols() -> tuple[Floats, Floats]:
     token_counts = np.zeros((CLASSES, TOKENS))
     class_counts = np.zeros((2 * CLASSES, CLASSES))
     for cube in coefficient_cubes(random):
-        for attempt in range(STEPS_PER_BLOCK):
-            # Most use is at 15 to 60 dB. The rare fine steps only need to fill the upper classes.
-            common = attempt < STEPS_PER_BLOCK // 2
-            octaves, weight = (random.uniform(-1, 8), 1.0) if common else (random.uniform(8, 29), 0.1)
-            tokens = tokens_of(cube, float(cube.std()) * 2**-octaves)
-            classes = classes_of(tokens)
+        for least, most, bin_centres, weight in TRIALS:
+            steps = np.abs(cube) / cube.std() * 2 ** random.uniform(least, most)
+            classes, tokens = quantize(steps, bin_centres)
             if not classes.any():
                 continue
             pairs = (classes[..., None] * TOKENS + tokens).ravel()

@@ -95,6 +95,7 @@ HWY_NOINLINE inline void find_levels(const Spectrum& spectrum, ans::Quantizer qu
   const hn::FixedTag<int32_t, 4> int_quad;
   for (int i = 0; i < groups.live_count; ++i) {
     const ans::Cell corner = ans::cell_of(groups.live[i], 0);
+    const ans::Quantizer in_class = quantizer.in_class(groups.classes[groups.live[i]]);
     const int chunk = corner.a / width;
     for (int64_t b = 0; b < 4; ++b) {
       const Bundle& bundle = spectrum.bundle[chunk][corner.b + b];
@@ -107,7 +108,7 @@ HWY_NOINLINE inline void find_levels(const Spectrum& spectrum, ans::Quantizer qu
       transpose_quads(rows);
       UNDULA_UNROLL
       for (int64_t a = 0; a < 4; ++a) {
-        const auto levels = ConvertTo(int_quad, CopySignToAbs(steps_of(quad, quantizer, rows[a]), rows[a]));
+        const auto levels = ConvertTo(int_quad, CopySignToAbs(steps_of(quad, in_class, rows[a]), rows[a]));
         Store(levels, int_quad, groups.levels[i] + 16 * a + 4 * b);
       }
     }

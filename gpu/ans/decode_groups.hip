@@ -6,6 +6,9 @@ namespace {
 
 using namespace ans;
 
+// From this class up, most groups have a token with extra bits.
+constexpr int first_long_class = 14;
+
 struct WaveShared {
   BlockMap map;
   RansWindow window;
@@ -19,7 +22,7 @@ class BlockDecoder {
       : map_(shared.map),
         tables_(tables),
         head_(head),
-        lanes_(1 << head.lane_shift),
+        lanes_(pinned(1 << head.lane_shift)),
         decoder_(shared.window, words, half_words, lanes_) {}
 
   // False if the stream is malformed.
@@ -37,6 +40,9 @@ class BlockDecoder {
  private:
   UNDULA_DEVICE bool is_active(int k) const { return Depth == 2 || stream_lane(k) < lanes_; }
 
+  UNDULA_DEVICE int step() const { return Depth == 2 ? group_size : lanes_; }
+  UNDULA_DEVICE int last_step() const { return group_size - step(); }
+
   UNDULA_DEVICE void take_classes(int layer) {
     for (int first = (layer_size(head_) - 1) & -lanes_; first >= 0; first -= lanes_) {
       UNDULA_UNROLL
@@ -53,18 +59,44 @@ class BlockDecoder {
 
   template <bool Ragged>
   UNDULA_DEVICE void take_groups(int live, int32_t* levels) {
-    int next = map_.live[greater(live - 1, 0)];
+    uint32_t next = map_.live[greater(live - 1, 0)];
     UNDULA_KEEP_LOOP
     for (int i = live - 1; i >= 0; --i) {
-      const int group = next % ans::group_count;
-      const RansSlot* table = tables_.token_slots[next / ans::group_count];
+      const uint32_t entry = wave_uniform(next);
+      const int group = int(entry % ans::group_count);
+      const int group_class = int(entry / ans::group_count);
+      const RansSlot* table = pinned(&tables_.token_slots[group_class][0]);
       next = map_.live[greater(i - 1, 0)];
+      if (!Ragged && group_class < first_long_class && take_short_group(table, levels + group * group_size))
+        continue;
       UNDULA_KEEP_LOOP
-      for (int first = Depth == 2 ? 0 : group_size - lanes_; first >= 0;
-           first -= Depth == 2 ? group_size : lanes_) {
+      for (int first = last_step(); first >= 0; first -= step())
         take_step<Ragged>(table, group, first, levels + group * group_size + first);
-      }
     }
+  }
+
+  // Takes a group as if every token were a level, which halves a step. False, and undone, if one was not.
+  UNDULA_DEVICE bool take_short_group(const RansSlot* table, int32_t* levels) {
+    const auto mark = decoder_.mark();
+    uint32_t seen = 0;
+    int32_t* to = pinned(levels + lane_index());
+    const bool active = is_active(0);
+    UNDULA_KEEP_LOOP
+    for (int first = last_step(); first >= 0; first -= step()) {
+      UNDULA_UNROLL
+      for (int k = 0; k < Depth; ++k) {
+        // A state without a lane stays on slot 0, and takes it with the whole range.
+        const RansSlot found = load_constant(table + decoder_.slot(k));
+        const int token = decoder_.take(k, active ? found : RansSlot::plain(0, 0));
+        seen = greater(seen, uint32_t(token + plain_tokens - 1));
+        if (active) to[first + k * wave_width()] = token;
+      }
+      decoder_.refill_from_window();
+    }
+    const bool all_short = !wave_any(seen >= 2 * plain_tokens - 1);
+    if (!all_short) decoder_.go_back(mark);
+    decoder_.keep_window_ahead();
+    return all_short;
   }
 
   template <bool Ragged>
@@ -149,12 +181,27 @@ struct DecodeGroups {
     return BlockDecoder<1>(shared, *tables, head, words, parts.half_words).decode(ragged, levels);
   }
 
+  // Brings the tables of the common classes into the compute unit's cache, all at once; a step that missed it
+  // would wait several times its own length. Never gives 0, but the compiler cannot know that and drop the
+  // loads.
+  UNDULA_DEVICE uint32_t warm_tables() const {
+    uint32_t entries = 0;
+    UNDULA_UNROLL
+    for (int table = 3; table < 17; ++table) {
+      entries |= load_constant(&tables->token_slots[table][thread_index() * (slot_count / threads)]).packed;
+    }
+    return entries;
+  }
+
   UNDULA_DEVICE void operator()(Shared& all) const {
-    if (coder_number() >= target.control->coded_count) return;
-    const uint32_t slot = coded[coder_number()];
+    const uint32_t count = target.control->coded_count;
+    if (first_coder() >= count) return;
+    const int wave = wave_uniform(wave_index());
+    const uint32_t slot = coded[lesser(first_coder() + wave, count - 1)];
+    if (wave_or(warm_tables()) == 0 || first_coder() + wave >= count) return;
     const StoredBody stored = target.batch.bodies[slot];
     const uint32_t* body = target.batch.stream + stored.start;
-    WaveShared& shared = all.waves[wave_index()];
+    WaveShared& shared = all.waves[wave];
     auto* classes = reinterpret_cast<Quad<uint32_t>*>(shared.map.classes);
     if (lane_index() < 32) classes[lane_index()] = {};
     wave_sync();

@@ -13,7 +13,7 @@ constexpr int chunk_symbols = chunk_groups * group_size;
 
 struct WaveShared {
   BlockMap map;
-  alignas(16) RansSymbol symbols[chunk_symbols + max_lanes];  // a step reads the next one's ahead
+  alignas(16) RansSymbol symbols[chunk_symbols + 1];  // the last is idle, for the states without a lane
   Quad<int32_t> levels[chunk_symbols / 4];
 };
 
@@ -38,22 +38,24 @@ class BlockEncoder {
       : shared_(shared),
         tables_(tables),
         block_(block),
-        lanes_(1 << block.head.lane_shift),
+        lanes_(pinned(1 << block.head.lane_shift)),
         encoder_(block.words, lanes_, attempt) {}
 
   // False if it has to start over. It stops early once the stream has outgrown its room.
   UNDULA_DEVICE bool encode() {
     Fetched fetched = fetch(0);
     for (int first = 0; first < block_.live; first += chunk_groups) {
-      look_up(first, fetched);
+      const uint32_t long_groups = look_up(first, fetched);
       fetched = fetch(first + chunk_groups);
-      put_steps<true>(lesser(block_.live - first, chunk_groups) * group_size);
+      put_groups(lesser(block_.live - first, chunk_groups), long_groups);
       if (encoder_.failed()) return false;
       if (encoder_.half_words() / 2 >= block_.room) return true;
     }
     for (int layer = int(block_.head.last_a); layer >= 0; --layer) {
       look_up_classes(layer);
-      put_steps<false>(layer_size(block_.head));
+      wave_sync();
+      put_steps<false>(0, layer_size(block_.head));
+      wave_sync();
     }
     encoder_.finish();
     return !encoder_.failed();
@@ -75,15 +77,17 @@ class BlockEncoder {
 
   UNDULA_DEVICE Fetched fetch(int first) const {
     Fetched fetched = {};
-    for_each_quad(first, [&](int k, int quad, int entry) {
+    for_each_quad(first, [&](int k, int quad, uint32_t entry) {
       const auto* levels = reinterpret_cast<const Quad<int32_t>*>(block_.levels);
       fetched.quads[k] = load_constant(levels + 16 * (entry % ans::group_count) + quad % 16);
     });
     return fetched;
   }
 
-  UNDULA_DEVICE void look_up(int first, const Fetched& fetched) {
-    for_each_quad(first, [&](int k, int quad, int entry) {
+  // Gives a bit for each group of the chunk that has plain bits.
+  UNDULA_DEVICE uint32_t look_up(int first, const Fetched& fetched) {
+    uint32_t long_groups = 0;
+    for_each_quad(first, [&](int k, int quad, uint32_t entry) {
       const Quad<int32_t>& levels = fetched.quads[k];
       Quad<int32_t> tokens = levels;
       if ((magnitude(levels.at[0]) | magnitude(levels.at[1]) | magnitude(levels.at[2]) |
@@ -92,14 +96,19 @@ class BlockEncoder {
         for (int r = 0; r < 4; ++r) tokens.at[r] = signed_token(levels.at[r]);
       }
       const RansSymbol* table = tables_.token_symbols[entry / ans::group_count] + max_token;
-      const int cells = block_.ragged ? shared_.map.cells_from(entry % ans::group_count, 4 * (quad % 16)) : 4;
+      const int cells =
+          block_.ragged ? shared_.map.cells_from(int(entry % ans::group_count), 4 * (quad % 16)) : 4;
       Quad<RansSymbol> symbols;
       UNDULA_UNROLL
       for (int r = 0; r < 4; ++r)
         symbols.at[r] = r < cells ? load_constant(table + tokens.at[r]) : idle_symbol();
       reinterpret_cast<Quad<RansSymbol>*>(shared_.symbols)[quad] = symbols;
       shared_.levels[quad] = levels;
+      const uint32_t flags =
+          symbols.at[0].packed | symbols.at[1].packed | symbols.at[2].packed | symbols.at[3].packed;
+      long_groups |= (flags & (escaped_flag | extra_flag)) != 0 ? 1U << quad / 16 : 0;
     });
+    return wave_or(long_groups);
   }
 
   UNDULA_DEVICE void look_up_classes(int layer) {
@@ -116,28 +125,51 @@ class BlockEncoder {
 
   UNDULA_DEVICE void read_step(int first, RansSymbol (&symbols)[Depth]) const {
     UNDULA_UNROLL
-    for (int k = 0; k < Depth; ++k) {
-      if (is_active(k)) symbols[k] = shared_.symbols[first + stream_lane(k)];
+    for (int k = 0; k < Depth; ++k)
+      symbols[k] = shared_.symbols[is_active(k) ? first + stream_lane(k) : chunk_symbols];
+  }
+
+  UNDULA_DEVICE void put_groups(int count, uint32_t long_groups) {
+    wave_sync();
+    UNDULA_KEEP_LOOP
+    for (int i = 0; i < count; ++i) {
+      if ((long_groups >> i & 1) == 0 && encoder_.half_words() > 0) {
+        put_short_group(i * group_size);
+      } else {
+        put_steps<true>(i * group_size, (i + 1) * group_size);
+      }
+    }
+    wave_sync();
+  }
+
+  // The common case, with no test between its steps; two at a time, so that their instructions overlap.
+  UNDULA_DEVICE void put_short_group(int first) {
+    RansSymbol symbols[2][Depth];
+    if (Depth == 2 || lanes_ == group_size) {
+      read_step(first, symbols[0]);
+      return encoder_.template put<false>(symbols[0]);
+    }
+    const RansSymbol* next = &shared_.symbols[is_active(0) ? first + lane_index() : chunk_symbols];
+    const int stride = pinned(is_active(0) ? lanes_ : 0);
+    UNDULA_KEEP_LOOP
+    for (int left = group_size; left > 0; left -= 2 * lanes_, next += 2 * stride) {
+      symbols[0][0] = next[0];
+      symbols[1][0] = next[stride];
+      encoder_.template put<false>(symbols[0]);
+      encoder_.template put<false>(symbols[1]);
     }
   }
 
   template <bool Levels>
-  UNDULA_DEVICE void put_steps(int count) {
-    wave_sync();
-    RansSymbol next[Depth];
-    UNDULA_UNROLL
-    for (int k = 0; k < Depth; ++k) next[k] = idle_symbol();
-    read_step(0, next);
-    for (int first = 0; first < count; first += lanes_) {
+  UNDULA_DEVICE void put_steps(int begin, int end) {
+    UNDULA_KEEP_LOOP
+    for (int first = begin; first < end; first += lanes_) {
       RansSymbol symbols[Depth];
-      uint32_t flags = 0;
-      UNDULA_UNROLL
-      for (int k = 0; k < Depth; ++k) flags |= (symbols[k] = next[k]).packed;
-      read_step(first + lanes_, next);
+      read_step(first, symbols);
+      const uint32_t flags = symbols[0].packed | symbols[Depth - 1].packed;
       if (Levels && wave_any((flags & (escaped_flag | extra_flag)) != 0)) put_plain_bits(first, symbols);
       encoder_.put(symbols);
     }
-    wave_sync();
   }
 
   // A step in which every lane is idle changes nothing, so it is left out.
@@ -247,12 +279,14 @@ struct EncodeGroups {
   }
 
   UNDULA_DEVICE void operator()(Shared& all) const {
-    const uint32_t slot = coder_number();
+    const int wave = wave_uniform(wave_index());
+    const uint32_t slot = first_coder() + wave;
     if (slot >= batch.count) return;
-    WaveShared& shared = all.waves[wave_index()];
+    WaveShared& shared = all.waves[wave];
     const auto* classes = reinterpret_cast<const Quad<uint32_t>*>(groups.classes + slot * ans::group_count);
     if (lane_index() < 32)
       reinterpret_cast<Quad<uint32_t>*>(shared.map.classes)[lane_index()] = classes[lane_index()];
+    if (lane_index() == 0) shared.symbols[chunk_symbols] = idle_symbol();
     Head head = head_of(groups.blocks[slot].head);
     uint32_t words = groups.blocks[slot].words;
     const uint32_t limit = word_limit(raw_words(batch.grid, type, batch.first + slot));

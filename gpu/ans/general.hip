@@ -3,48 +3,19 @@
 #include "core/sums.hpp"
 #include "gpu/ans/lists.hpp"
 #include "gpu/ans/quantizer.hpp"
+#include "gpu/ans/survey.hpp"
 
 namespace undula::gpu {
 namespace {
 
 using namespace ans;
 
-template <class Sample>
-struct Survey {
-  Range<Sample> range;
-  bool has_gaps, constant;
-};
-
-template <class Sample>
-UNDULA_DEVICE Survey<Sample> survey_block(ListsShared& shared, const ColumnView<Sample>& column) {
-  constexpr Sample huge = Sample(sizeof(Sample) == 4 ? __FLT_MAX__ : __DBL_MAX__);
-  Range<Sample> range = {huge, -huge};
-  const auto first = BitsOf<Sample>(column.last > 0 ? sample_bits(column[0]) : 0);
-  BitsOf<Sample> differences = 0;
-  bool gaps = false;
-  const auto look_at = [&](Sample sample) {
-    differences |= bits_as<BitsOf<Sample>>(sample) ^ first;
-    gaps = gaps || !is_finite(sample);
-    if (is_finite(sample)) range = {lesser(range.low, sample), greater(range.high, sample)};
-  };
-  if (column.last == side) {
-    UNDULA_UNROLL
-    for (int y = 0; y < side; ++y) look_at(column[y]);
-  } else {
-    for (int y = 0; y < column.last; ++y) look_at(column[y]);
-  }
-  if (thread_index() == 0) shared.gap = first;
-  const bool has_gaps = barrier_any(gaps);
-  const bool varies = barrier_any(differences != 0 || (column.last > 0 && first != shared.gap));
-  return {{group_min(shared.fold, range.low), group_max(shared.fold, range.high)}, has_gaps, !varies};
-}
-
 template <class Term>
-UNDULA_DEVICE uint32_t sum_over_block(FoldShared& shared, const Line& line, Term term) {
+UNDULA_DEVICE uint32_t sum_over_block(ScanShared<block_lines>& shared, const Line& line, Term term) {
   uint32_t sum = 0;
   UNDULA_UNROLL
   for (int r = 0; r < side; ++r) sum += term(line[r]);
-  return group_sum(shared, sum);
+  return group_exclusive_sum(shared, sum).total;
 }
 
 template <class Sample, int Planes>
@@ -54,6 +25,11 @@ struct QuantizeGeneral {
     Slab<Planes> slab;
     GroupsShared groups;
     ListsShared lists;
+    SurveyShared<Sample> survey;
+    Route route;
+    // Here and not in registers, of which a line and its transform leave few.
+    alignas(8) unsigned char coding[sizeof(Coding)];
+    Scaling<Sample> scaling;
   };
 
   Source source;
@@ -66,8 +42,8 @@ struct QuantizeGeneral {
   struct Work {
     uint32_t slot, samples;
     Site<Sample> site;
-    Coding coding;
-    Scaling<Sample> scaling;
+    const Coding& coding;
+    const Scaling<Sample>& scaling;
     Head head;
     Sample offset;
     bool has_gaps;
@@ -75,7 +51,7 @@ struct QuantizeGeneral {
   };
 
   UNDULA_DEVICE Basis basis_of(const Work& work) const {
-    return {source.field.grid.rank, work.head.wavelet != 0, short_dct};
+    return {source.field.grid.rank, work.head.wavelet != 0, short_dct, work.has_gaps};
   }
   UNDULA_DEVICE uint32_t* body_of(const Work& work) const {
     return bodies + size_t(work.slot) * max_coded_words;
@@ -85,26 +61,35 @@ struct QuantizeGeneral {
   }
 
   UNDULA_DEVICE void transform(Shared& shared, const Work& work, Line& line) const {
-    const auto load = [&](const Sample* sample) {
-      const Sample value = *sample;
-      return is_finite(value) ? work.scaling.load(value - work.offset) : __builtin_nanf("");
+    const Scaling<Sample> scaling = work.scaling;
+    const auto convert = [&](Sample sample) {
+      const float value = scaling.load(sample - work.offset);
+      return is_finite(sample) ? value : __builtin_nanf("");
     };
+    const Basis basis = basis_of(work);
+    const bool needs_all =
+        work.has_gaps || source.coding.settings.transform == Transform::best || measures(true);
+    const float least = 1 - Quantizer::of(source.coding.settings, 1, 0).rounding;
     Line column;
-    forward_column(basis_of(work), work.site, Filled{work.has_gaps}, load, column);
-    forward_planes(shared.slab, basis_of(work), work.site.lengths, Filled{work.has_gaps}, -1, column, line);
+    forward_column<false>(
+        basis, work.site, work.offset, convert, [] {}, column);
+    const float silence = needs_all ? -1 : silence_under(least, scaling.to_steps, basis.wavelet);
+    const Plane plane = forward_planes(shared.slab, basis, work.site.lengths, silence, column, line);
+    if (plane != Plane::live) clear(line);
+    if (plane == Plane::not_finite) line[0] = __FLT_MAX__;  // its energy overflowed: not representable
     if (work.has_gaps) gather(line, [&](int r) { return __builtin_isnan(line[r]) ? 0 : line[r]; });
   }
 
   // To choose, it tries the wavelet, then the DCT, and then the wavelet again if that was better.
   UNDULA_DEVICE void choose_transform(Shared& shared, Work& work, Line& line) const {
-    const Transform wanted = work.coding.settings.transform;
+    const Transform wanted = source.coding.settings.transform;
     uint32_t wavelet_cost = 0;
     UNDULA_KEEP_LOOP
     for (int attempt = 0;; ++attempt) {
       work.head.wavelet = wanted == Transform::best ? attempt != 1 : wanted == Transform::wavelet;
       transform(shared, work, line);
       if (wanted != Transform::best || attempt == 2) return;
-      const uint32_t cost = sum_over_block(shared.groups.fold, line, [&](float coefficient) {
+      const uint32_t cost = sum_over_block(shared.lists.scan, line, [&](float coefficient) {
         return coefficient_cost(coefficient, work.scaling.to_steps);
       });
       if (attempt == 1 && !prefers_wavelet(wavelet_cost, cost)) return;
@@ -114,13 +99,13 @@ struct QuantizeGeneral {
 
   // Leaves the decoder's coefficients in the line. False if the block is not representable.
   UNDULA_DEVICE bool quantize(Shared& shared, Work& work, Line& line) const {
-    if (work.coding.quantization.bound > 0) {
+    if (source.coding.quantization.bound > 0) {
       const auto reaches = [&](float coefficient) {
         return reaches_step(coefficient, work.scaling.to_steps) ? 1U : 0U;
       };
-      work.head.stretch = stretch_for(sum_over_block(shared.groups.fold, line, reaches), work.samples);
+      work.head.stretch = stretch_for(sum_over_block(shared.lists.scan, line, reaches), work.samples);
     }
-    const auto quantizer = Quantizer::of(work.coding.settings, work.scaling.to_steps, work.head.stretch);
+    const auto quantizer = Quantizer::of(source.coding.settings, work.scaling.to_steps, work.head.stretch);
     shared.groups.cells[major_index()][minor_index()] = uint8_t(work.site.lengths.cells);
     const bool fits = !barrier_any(!add_tokens(shared.groups, quantizer, line));
     choose_classes(shared.groups, quantizer, work.site.lengths.ragged,
@@ -135,37 +120,36 @@ struct QuantizeGeneral {
                    error = add_error(error, line[r], decoded);
                    line[r] = decoded;
                  });
-    if (measures(work, true)) work.error = in_samples(group_sum(shared.groups.fold, error), work.scaling.up);
+    if (measures(true)) work.error = in_samples(group_sum(shared.groups.fold, error), work.scaling.up);
     return true;
   }
 
-  UNDULA_DEVICE bool measures(const Work& work, bool from_coefficients) const {
+  UNDULA_DEVICE bool measures(bool from_coefficients) const {
     return source.search != nullptr &&
-           error_from_coefficients(work.coding.settings, source.field.type) == from_coefficients;
+           error_from_coefficients(source.coding.settings, source.field.type) == from_coefficients;
   }
 
   UNDULA_DEVICE static double column_error(const Work& work, const Line& values) {
     double sum = 0;
-    UNDULA_UNROLL
-    for (int y = 0; y < side; ++y) {
-      const Sample sample = y < work.site.column.last ? work.site.column[y] : Sample(__builtin_nanf(""));
-      if (is_finite(sample))
-        sum = add_square(sum, double(sample) - double(work.scaling.store(values[y], work.offset)));
-    }
+    const Scaling<Sample> scaling = work.scaling;
+    load_column<true, 32>(work.site.column, Sample(__builtin_nanf("")), [&](int y, Sample sample) {
+      const double error = double(sample) - double(scaling.store(values[y], work.offset));
+      sum = add_square(sum, is_finite(sample) ? error : 0);
+    });
     return sum;
   }
 
   // Gives the length of the body before its rANS stream.
   UNDULA_DEVICE uint32_t check_and_list(Shared& shared, Work& work, const Line& line) const {
-    const double bound = work.coding.quantization.bound;
+    const double bound = source.coding.quantization.bound;
     const uint32_t words = lists_start(work.head, sizeof(Sample) / 4);
-    if (bound == 0 && !work.has_gaps && !measures(work, false)) return words;
+    if (bound == 0 && !work.has_gaps && !measures(false)) return words;
     Line values;
     PlaneMemory memory;
     const auto fetch = [&](Line& to) { gather(to, [&](int r) { return line[r]; }); };
     const bool live = wave_any(line_classes(shared.groups.classes).bytes != 0);
     inverse_block(shared.slab, memory, basis_of(work), work.site.lengths, live, fetch, values);
-    if (measures(work, false)) work.error = group_sum(shared.groups.fold, column_error(work, values));
+    if (measures(false)) work.error = group_sum(shared.groups.fold, column_error(work, values));
     if (bound == 0 && !work.has_gaps) return words;
     ListWriter<Sample> lists(shared.lists, work.site.column, work.scaling, work.offset, bound, values);
     if (work.has_gaps) lists.find_gaps();
@@ -183,8 +167,7 @@ struct QuantizeGeneral {
   }
 
   // Gives GroupedBlock::words, to thread 0 at least.
-  UNDULA_DEVICE uint32_t code_block(Shared& shared, Work& work) const {
-    const Survey<Sample> survey = survey_block(shared.lists, work.site.column);
+  UNDULA_DEVICE uint32_t code_block(Shared& shared, const Survey<Sample>& survey, Work& work) const {
     if (survey.constant) return constant_block(work);
     work.offset = survey.range.offset(work.coding);
     work.head.has_offset = work.offset != 0;
@@ -201,20 +184,21 @@ struct QuantizeGeneral {
       return !only_deferred || groups.blocks[slot].words == deferred_block;
     };
     if (is_skipped(source) || !any_slot<threads>(group_index(), group_count(), source.count, is_mine)) return;
-    const Coding coding = coding_of(source);
-    const auto scaling = Scaling<Sample>::of(coding.quantization.step);
+    auto& coding = *reinterpret_cast<Coding*>(shared.coding);
+    if (thread_index() == 0) {
+      coding = coding_of(source);
+      shared.scaling = Scaling<Sample>::of(coding.quantization.step);
+    }
     shared.groups.start();
-    for (uint32_t slot = group_index(); slot < source.count; slot += group_count()) {
+    for (Tour tour(shared.route, source.field, source.count, SourceStops{source}); tour.advance();) {
+      const uint32_t slot = tour.slot();
       if (!is_mine(slot)) continue;
-      if (prefetches && !only_deferred && slot + group_count() < source.count) {
-        prefetch_block<Sample>(source.field, block_at(source, slot + group_count()));
-      }
-      const uint32_t block = block_at(source, slot);
-      const Site<Sample> site = locate<Sample>(source.field, block);
+      const auto site = tour.template site<Sample>();
       const uint32_t samples =
-          site.lengths.ragged ? samples_in_block(source.field.grid, block) : block_samples;
-      Work work = {slot, samples, site, coding, scaling, {}, 0, false, 0};
-      const uint32_t words = code_block(shared, work);
+          site.lengths.ragged ? samples_in_block(source.field.grid, block_at(source, slot)) : block_samples;
+      const auto survey = survey_block(shared.survey, site.column, [&] { tour.prefetch_next(prefetches); });
+      Work work = {slot, samples, site, coding, shared.scaling, {}, 0, false, 0};
+      const uint32_t words = code_block(shared, survey, work);
       barrier();
       if (thread_index() != 0) continue;
       groups.blocks[slot] = {word_of(work.head), words};
@@ -229,7 +213,8 @@ void quantize_general(const Launcher& launcher, const Machine& machine, const So
                       const GroupedLevels& groups, uint32_t* bodies, bool only_deferred) {
   const char* name = only_deferred ? "deferred" : source.search != nullptr ? "trial" : "transform";
   run_transform<QuantizeGeneral>(launcher, name, machine, source.field.type, source.count, source, groups,
-                                 bodies, machine.short_dct, only_deferred, machine.tuning.prefetch == 1);
+                                 bodies, machine.short_dct, only_deferred,
+                                 !only_deferred && prefetches(machine, source.field));
 }
 
 }  // namespace undula::gpu

@@ -11,9 +11,7 @@ namespace undula::gpu {
 constexpr int coder_threads = 128;
 constexpr int coder_groups_per_unit = 8;
 
-UNDULA_DEVICE uint32_t coder_number() {
-  return group_index() * (coder_threads / wave_width()) + wave_index();
-}
+UNDULA_DEVICE uint32_t first_coder() { return group_index() * (coder_threads / wave_width()); }
 
 inline uint32_t coder_groups(const Machine& machine, uint32_t blocks) {
   return divide_up(blocks, coder_threads / machine.wave_width);
@@ -30,7 +28,8 @@ struct BlockMap {
   // Gives the number of live groups among the first `layers` layers.
   UNDULA_DEVICE int list_live_groups(int layers) {
     int count = 0;
-    for (int group = lane_index(); group < 64 * layers; group += wave_width()) {
+    for (int first = 0; first < 64 * layers; first += wave_width()) {
+      const int group = first + lane_index();
       const WaveMask found = ballot(classes[group] != 0);
       if (classes[group] != 0) live[count + count_below(found)] = uint16_t(group | classes[group] << 9);
       count += count_ones(found);

@@ -45,11 +45,9 @@ class ListWriter {
   // Sorts the finite samples that are outside the bound into corrections and patches.
   UNDULA_DEVICE void find_corrections() {
     uint32_t outside = 0;
-    UNDULA_UNROLL
-    for (int y = 0; y < side; ++y) {
-      const Sample sample = y < column_.last ? column_[y] : 0;
-      if (!check_.holds(sample, scaling_.store(values_[y], offset_))) outside |= 1U << y;
-    }
+    load_column<true, 32>(column_, Sample(0), [&](int y, Sample sample) {
+      outside |= check_.holds(sample, scaling_.store(values_[y], offset_)) ? 0 : 1U << y;
+    });
     for (outside &= ~gaps_ & uint32_t((uint64_t(1) << column_.last) - 1); outside != 0;
          outside &= outside - 1) {
       const uint32_t bit = outside & (0U - outside);

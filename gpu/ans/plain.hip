@@ -6,12 +6,12 @@ namespace {
 
 using namespace ans;
 
-// False only for a column that could be part of a constant block other than an empty one.
-UNDULA_DEVICE bool may_be_constant(const ColumnView<float>& column) {
-  const uint32_t top = column.last > 0 ? bits_as<uint32_t>(column[0]) : 0;
-  const uint32_t bottom = column.last > 0 ? bits_as<uint32_t>(column[column.last - 1]) : 0;
-  const uint32_t leftmost = shuffle(top, lane_index() - minor_index());
-  return column.last == 0 || (top != 0 && top == bottom && top == leftmost);
+// False only for a column that cannot be part of a constant block other than an empty one.
+UNDULA_DEVICE bool may_be_constant(const ColumnView<float>& column, float top) {
+  const uint32_t leftmost = shuffle(bits_as<uint32_t>(top), lane_index() - minor_index());
+  if (column.last == 0) return true;
+  return leftmost != 0 && bits_as<uint32_t>(top) == leftmost &&
+         bits_as<uint32_t>(column[column.last - 1]) == leftmost;
 }
 
 template <bool Measures, int Planes>
@@ -19,6 +19,7 @@ struct QuantizePlain {
   static constexpr int threads = block_lines;
   struct Shared {
     Slab<Planes> slab;
+    Route route;
     GroupsShared groups;
   };
 
@@ -65,19 +66,18 @@ struct QuantizePlain {
     const Basis basis = {source.field.grid.rank, false, short_dct};
     // Measuring needs the coefficients of silent planes too.
     const float silence = Measures ? 0 : silence_under(1 - quantizer.rounding, scaling.to_steps, false);
-    const auto load = [&](const float* sample) { return scaling.load(load_streaming(sample)); };
+    const auto convert = [&](float sample) { return scaling.load(sample); };
     shared.groups.start();
-    for (uint32_t slot = group_index(); slot < source.count; slot += group_count()) {
-      const Site<float> site = locate<float>(source.field, block_at(source, slot));
-      if (prefetches && slot + group_count() < source.count) {
-        prefetch_block<float>(source.field, block_at(source, slot + group_count()));
-      }
+    for (Tour tour(shared.route, source.field, source.count, SourceStops{source}); tour.advance();) {
+      const auto site = tour.template site<float>();
+      const float top = site.column.last > 0 ? load_constant(site.column.start) : 0;
       Line column;
       Line line;
-      forward_column(basis, site, AsTheyAre(), load, column);
-      const bool varies = !may_be_constant(site.column);
-      const Plane plane =
-          forward_planes(shared.slab, basis, site.lengths, AsTheyAre(), silence, column, line);
+      forward_column<true>(
+          basis, site, 0.0F, convert, [&] { tour.prefetch_next(prefetches); }, column);
+      const bool varies = !may_be_constant(site.column, top);
+      const Plane plane = forward_planes(shared.slab, basis, site.lengths, silence, column, line);
+      const uint32_t slot = tour.slot();
       if (site.lengths.ragged)
         shared.groups.cells[major_index()][minor_index()] = uint8_t(site.lengths.cells);
       const bool fits =
@@ -100,13 +100,13 @@ using QuantizeAndMeasure = QuantizePlain<true, Planes>;
 
 void quantize_plain(const Launcher& launcher, const Machine& machine, const Source& source,
                     const GroupedLevels& groups) {
-  const bool prefetches = machine.tuning.prefetch == 1;
+  const bool ahead = prefetches(machine, source.field);
   if (source.search != nullptr) {
     return run_on_slabs<QuantizeAndMeasure, float>(launcher, "trial", machine, source.count, source, groups,
-                                                   machine.short_dct, prefetches);
+                                                   machine.short_dct, ahead);
   }
   run_on_slabs<QuantizeOnly, float>(launcher, "transform", machine, source.count, source, groups,
-                                    machine.short_dct, prefetches);
+                                    machine.short_dct, ahead);
 }
 
 }  // namespace undula::gpu

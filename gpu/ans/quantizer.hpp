@@ -4,6 +4,7 @@
 #include "core/ans/choices.hpp"
 #include "gpu/dispatch.hpp"
 #include "gpu/reduce.hpp"
+#include "gpu/tour.hpp"
 #include "gpu/transform.hpp"
 
 namespace undula::gpu {
@@ -25,7 +26,8 @@ UNDULA_DEVICE int first_group() { return ans::group_of(major_index(), minor_inde
 
 struct LineClasses {
   uint64_t bytes;
-  UNDULA_DEVICE bool is_live(int i) const { return (bytes >> 8 * i & 0xFF) != 0; }
+  UNDULA_DEVICE int at(int i) const { return int(bytes >> 8 * i & 0xFF); }
+  UNDULA_DEVICE bool is_live(int i) const { return at(i) != 0; }
 };
 
 UNDULA_DEVICE LineClasses line_classes(const uint8_t* classes) {
@@ -49,9 +51,7 @@ UNDULA_DEVICE bool add_tokens(GroupsShared& shared, const ans::Quantizer& quanti
   UNDULA_UNROLL
   for (int i = 0; i < side / 4; ++i) {
     const float* cells = &line[4 * i];
-    const float largest =
-        quantizer.steps(__builtin_fmaxf(__builtin_fmaxf(magnitude(cells[0]), magnitude(cells[1])),
-                                        __builtin_fmaxf(magnitude(cells[2]), magnitude(cells[3]))));
+    const float largest = quantizer.steps(largest_of_four(cells));
     if (largest < 1) continue;
     fits = fits && representable(largest);
     uint32_t sum = 0;
@@ -92,7 +92,7 @@ UNDULA_DEVICE void write_levels(LineClasses classes, const ans::Quantizer& quant
     if (classes.is_live(i)) {
       Quad<int32_t> quad;
       UNDULA_UNROLL
-      for (int r = 0; r < 4; ++r) quad.at[r] = quantizer.level(line[4 * i + r]);
+      for (int r = 0; r < 4; ++r) quad.at[r] = quantizer.in_class(classes.at(i)).level(line[4 * i + r]);
       levels[16 * i] = quad;
       UNDULA_UNROLL
       for (int r = 0; r < 4; ++r) seen(4 * i + r, quad.at[r]);

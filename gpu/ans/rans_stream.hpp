@@ -14,12 +14,14 @@ UNDULA_DEVICE int stream_lane(int k) { return lane_index() + k * wave_width(); }
 template <int Depth>
 class WaveEncoder {
  public:
-  UNDULA_DEVICE WaveEncoder(uint32_t* words, int lanes, int attempt) : words_(words), lanes_(lanes) {
+  UNDULA_DEVICE WaveEncoder(uint32_t* words, int lanes, int attempt) : words_(pinned(words)), lanes_(lanes) {
     UNDULA_UNROLL
     for (int k = 0; k < Depth; ++k) states_[k] = stream_lane(k) < lanes ? start_state(attempt) : state_floor;
   }
 
   // One step. Steps go in the reverse of their decoding order, and each writes at most `lanes` half words.
+  // Once there are any, `Starting` may be false, which saves the test behind `failed`.
+  template <bool Starting = true>
   UNDULA_DEVICE void put(const RansSymbol (&symbols)[Depth]) {
     bool low = false;
     UNDULA_UNROLL
@@ -34,7 +36,7 @@ class WaveEncoder {
       half_words_ += count_ones(shedding);
       states_[k] = symbols[k].push(states_[k]);
     }
-    late_ |= low ? half_words_ : 0;
+    if (Starting) late_ |= low ? half_words_ : 0;
   }
 
   // Whether a word was due before all lanes had reached the floor: then start over with the next attempt.
@@ -62,7 +64,7 @@ class WaveEncoder {
 struct RansWindow {
   static constexpr int words = 384;
   static constexpr int guard = max_lanes / 2;  // what a malformed stream's last step can take too many
-  uint32_t at[guard + words];
+  uint32_t at[guard + words + 1];              // a lane that wants nothing may look one past the last
 };
 
 // A step is one `take` or `take_plain` for any of the states, and then `refill` by the whole wave.
@@ -95,16 +97,45 @@ class WaveDecoder {
   }
 
   UNDULA_DEVICE void refill() {
-    const bool any_left = left_ > 0;
+    refill_from_window();
+    keep_window_ahead();
+  }
+
+  // The two halves of `refill`. The window lasts for 64 symbols in all.
+  UNDULA_DEVICE void refill_from_window() {
+    const uint32_t floor = left_ > 0 ? state_floor : 0;
     UNDULA_UNROLL
     for (int k = Depth - 1; k >= 0; --k) {
-      const bool wants = any_left && states_[k] < state_floor;
+      const bool wants = states_[k] < floor;
       const WaveMask wanting = ballot(wants);
       left_ -= count_ones(wanting);
       const auto* halves = reinterpret_cast<const uint16_t*>(window_.at + RansWindow::guard);
-      if (wants) states_[k] = states_[k] << 16 | halves[left_ + count_below(wanting)];
+      const uint32_t refilled = states_[k] << 16 | halves[left_ + count_below(wanting)];
+      states_[k] = wants ? refilled : states_[k];
     }
+  }
+
+  UNDULA_DEVICE void keep_window_ahead() {
     if (left_ < slide_below_) slide();
+  }
+
+  // A point to go back to, until the window next moves.
+  struct Mark {
+    int left;
+    uint32_t states[Depth];
+  };
+
+  UNDULA_DEVICE Mark mark() const {
+    Mark mark = {left_, {}};
+    UNDULA_UNROLL
+    for (int k = 0; k < Depth; ++k) mark.states[k] = states_[k];
+    return mark;
+  }
+
+  UNDULA_DEVICE void go_back(const Mark& mark) {
+    left_ = mark.left;
+    UNDULA_UNROLL
+    for (int k = 0; k < Depth; ++k) states_[k] = mark.states[k];
   }
 
   // Whether the steps took exactly the words that there are.
@@ -116,7 +147,7 @@ class WaveDecoder {
     const int first = greater(end - RansWindow::words, 0);
     left_ += 2 * (first_ - first);
     first_ = first;
-    slide_below_ = first > 0 ? max_lanes : -2 * max_lanes;
+    slide_below_ = first > 0 ? max_lanes + 1 : -2 * max_lanes;
     wave_sync();
     for (int i = lane_index(); i < end - first; i += wave_width()) {
       window_.at[RansWindow::guard + i] = load_constant(words_ + first + i);

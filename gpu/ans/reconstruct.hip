@@ -9,7 +9,10 @@ using namespace ans;
 template <class Sample, int Planes>
 struct ReconstructGroups {
   static constexpr int threads = block_lines;
-  using Shared = Slab<Planes>;
+  struct Shared {
+    Slab<Planes> slab;
+    Route route;
+  };
 
   Target target;
   const uint32_t* coded;
@@ -53,15 +56,16 @@ struct ReconstructGroups {
     prefetch(groups.levels + size_t(summary.slot) * block_samples + cell);
   }
 
-  UNDULA_DEVICE void operator()(Shared& slab) const {
+  UNDULA_DEVICE void operator()(Shared& shared) const {
     const uint32_t count = target.control->coded_count;
     if (group_index() >= count) return;
     const Quantization quantization = target.control->coding.quantization;
     const auto scaling = Scaling<Sample>::of(quantization.step);
     PlaneMemory memory;
     Summary summary = summary_of(coded[group_index()]);
-    for (uint32_t i = group_index(); i < count; i += group_count()) {
-      const uint32_t next_slot = coded[lesser(i + group_count(), count - 1)];
+    for (Tour tour(shared.route, target.window, count, TargetStops{target.batch.first, coded});
+         tour.advance();) {
+      const uint32_t next_slot = tour.next_slot();
       if (summary.block.words == skipped_block) {
         summary = summary_of(next_slot);
         continue;
@@ -69,7 +73,7 @@ struct ReconstructGroups {
       const uint32_t slot = summary.slot;
       const Head head = head_of(summary.block.head);
       const Basis basis = {target.window.grid.rank, head.wavelet != 0, short_dct};
-      const Site<Sample> site = locate<Sample>(target.window, target.batch.first + slot);
+      const auto site = tour.template site<Sample>();
       const auto dequantize = Dequantizer::of(quantization, scaling.step, head);
       const LineClasses classes = summary.classes;
       const auto fetch = [&](Line& line) {
@@ -77,7 +81,7 @@ struct ReconstructGroups {
       };
       summary = summary_of(next_slot);
       Line column;
-      inverse_block(slab, memory, basis, site.lengths, wave_any(classes.bytes != 0), fetch, column);
+      inverse_block(shared.slab, memory, basis, site.lengths, wave_any(classes.bytes != 0), fetch, column);
       prefetch_levels(summary);
       const Sample offset =
           head.has_offset != 0

@@ -182,6 +182,11 @@ UNDULA_DEVICE T load_constant(const T* from) {
   return *from;
 }
 
+template <class T>
+UNDULA_DEVICE T pinned(T value) {
+  return value;
+}
+
 // CDNA has no prefetch instruction.
 UNDULA_DEVICE void prefetch(const void* /*at*/) {}
 

@@ -23,6 +23,7 @@
 //     a value that all lanes share), wave_inclusive_sum, wave_sum, wave_max, wave_or, wave_sync
 //   atomic_add, atomic_or, atomic_max, atomic_min (relaxed; they return the old value), memory_fence
 //   load_streaming, store_streaming, load_constant (global memory that the kernel does not write), prefetch
+//   pinned (an integer or global pointer that is to stay in a register, not be worked out again in a loop)
 #pragma once
 
 #include "gpu/platform/kernel.hpp"

@@ -126,6 +126,11 @@ T load_constant(const T* from) {
   return *from;
 }
 
+template <class T>
+T pinned(T value) {
+  return value;
+}
+
 inline void prefetch(const void* /*at*/) {}
 
 template <class Kernel>

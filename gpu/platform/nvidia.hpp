@@ -46,7 +46,7 @@ UNDULA_DEVICE T shuffle_up(T value, int delta) {
 
 template <class T>
 UNDULA_DEVICE T wave_uniform(T value) {
-  return value;
+  return shuffle(value, 0);  // which tells the assembler that branches on it do not diverge
 }
 
 // The shuffle's own predicate tells whether its source lane exists, which saves a comparison in each step.
@@ -106,6 +106,17 @@ UNDULA_DEVICE void store_streaming(T* to, std::type_identity_t<T> value) {
 
 UNDULA_DEVICE void prefetch(const void* at) {
   asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(at)));
+}
+
+template <class T>
+UNDULA_DEVICE T pinned(T value) {
+  if constexpr (sizeof(T) == 8) {
+    asm volatile("" : "+l"(value));
+  } else {
+    asm volatile("" : "+r"(value));
+  }
+  if constexpr (std::is_pointer_v<T>) __builtin_assume(__isGlobal(value));
+  return value;
 }
 
 // Shared memory past 48 KB has to be dynamic.

@@ -75,12 +75,15 @@ bool quantize_group(const BlockShape& shape, const Quantizer& quantizer, const C
     const Cell cell = cell_of(group, position);
     const float coefficient = at_cell(coefficients, shape.rank, cell);
     if (!representable(quantizer.steps(coefficient))) return false;
-    groups.levels[group][position] = quantizer.level(coefficient);
-    token_sum += token_of(magnitude(groups.levels[group][position]));
+    token_sum += token_of(magnitude(quantizer.level(coefficient)));
     cells += holds_cell(shape, cell) ? 1 : 0;
   }
-  groups.classes[group] = quantizer.class_of(token_sum, cells);
-  if (groups.classes[group] == 0) std::fill_n(groups.levels[group], group_size, 0);
+  const int group_class = groups.classes[group] = quantizer.class_of(token_sum, cells);
+  for (int position = 0; position < group_size; ++position) {
+    const float coefficient = at_cell(coefficients, shape.rank, cell_of(group, position));
+    groups.levels[group][position] =
+        group_class == 0 ? 0 : quantizer.in_class(group_class).level(coefficient);
+  }
   return true;
 }
 
