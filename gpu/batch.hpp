@@ -7,7 +7,7 @@
 namespace undula::gpu {
 
 // A 512^3 volume: enough blocks to hide the coders' serial chains, in 0.29 times a 1024^3 volume of scratch.
-// A batch's words and bytes fit 32 bits, and its index is four entries for each of 1,024 threads.
+// A batch's words and bytes fit 32 bits.
 constexpr uint32_t max_batch_blocks = 4096;
 
 // Why a call failed. The largest value wins.

@@ -91,13 +91,4 @@ inline bool prefetches(const Machine& machine, const Field& field) {
          steps % side == 0;
 }
 
-// Whether any of the slots first, first + stride, ... passes the test; all are looked at at once.
-template <int Threads, class Test>
-UNDULA_DEVICE bool any_slot(uint32_t first, uint32_t stride, uint32_t count, Test test) {
-  bool found = false;
-  for (uint32_t slot = first + thread_index() * stride; slot < count; slot += Threads * stride)
-    found |= test(slot);
-  return barrier_any(found);
-}
-
 }  // namespace undula::gpu

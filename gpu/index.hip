@@ -1,8 +1,8 @@
 // Checks a stream's header and index against the plan, and finds the bodies of a batch.
 #include "core/ans/block.hpp"
+#include "gpu/block_io.hpp"
 #include "gpu/dispatch.hpp"
 #include "gpu/scan.hpp"
-#include "gpu/slot_run.hpp"
 
 namespace undula::gpu {
 namespace {
@@ -72,37 +72,29 @@ struct ReadIndex {
            ans::is_constant(target.batch.stream + start, entry, sample_words);
   }
 
-  // A bit for each slot of the run that the window needs.
-  UNDULA_DEVICE uint32_t wanted_slots(const SlotRun& run) const {
-    uint32_t wanted = whole_array ? ~0U : 0;
-    UNDULA_KEEP_LOOP
-    for (uint32_t k = 0; !whole_array && k < run.count; ++k) {
-      wanted |= block_in_window(target.window, target.batch.first + run.first + k) ? 1U << k : 0;
-    }
-    return wanted;
-  }
-
-  // The records of the run begin at `start`.
-  UNDULA_DEVICE void sort_slots(Shared& shared, const SlotRun& run, uint64_t start) const {
-    const uint32_t wanted = wanted_slots(run);
-    uint32_t kinds[SlotRun::length] = {};
-    run.for_each(1, [&](int k, uint32_t slot, uint32_t offset) {
-      const uint32_t entry = (wanted >> k & 1) != 0 ? run.entries[k] : empty_entry;
-      const bool is_plain = entry == empty_entry || entry == raw_entry || is_constant(start + offset, entry);
-      kinds[k] = (wanted >> k & 1) == 0 ? 0 : is_plain ? plain : coded;
-      bodies[slot] = {start + offset, is_plain ? 0 : entry, entry};
-    });
-    const Scanned scanned = group_exclusive_sum_once(shared, kinds[0] + kinds[1] + kinds[2] + kinds[3]);
-    uint32_t next = scanned.before;
-    run.for_each(0, [&](int k, uint32_t slot, uint32_t /*offset*/) {
-      if (kinds[k] == coded) slots.coded[next % plain] = slot;
-      if (kinds[k] == plain) slots.plain[next / plain] = slot;
-      next += kinds[k];
-    });
-    if (thread_index() == 0) {
-      target.control->coded_count = scanned.total % plain;
-      target.control->plain_count = scanned.total / plain;
-    }
+  // A slot for each thread, whose records begin at `start`; `sorted` counts the slots so far. False if the
+  // records run past the stream.
+  UNDULA_DEVICE bool sort_slots(Shared& shared, uint32_t slot, uint64_t& start, uint32_t& sorted) const {
+    const DecodeBatch& batch = target.batch;
+    const auto* index =
+        reinterpret_cast<const uint16_t*>(batch.stream + index_start(lead.axes, word(metadata_bytes_word)));
+    const uint16_t entry = slot < batch.count ? load_constant(index + batch.first + slot) : empty_entry;
+    const Scanned placed =
+        group_exclusive_sum(shared, record_words(batch.grid, target.window.type, batch.first + slot, entry));
+    const uint64_t body = start + placed.before + 1;
+    start += placed.total;
+    if (start > available) return false;
+    const bool wanted =
+        slot < batch.count && (whole_array || block_in_window(target.window, batch.first + slot));
+    const uint32_t kind = !wanted                                                                  ? 0
+                          : entry == empty_entry || entry == raw_entry || is_constant(body, entry) ? plain
+                                                                                                   : coded;
+    const Scanned listed = group_exclusive_sum(shared, kind);
+    if (slot < batch.count) bodies[slot] = {body, kind == coded ? entry : 0U, wanted ? entry : empty_entry};
+    if (kind == coded) slots.coded[(sorted + listed.before) % plain] = slot;
+    if (kind == plain) slots.plain[(sorted + listed.before) / plain] = slot;
+    sorted += listed.total;
+    return true;
   }
 
   UNDULA_DEVICE void give_up(DeviceFault fault) const {
@@ -124,20 +116,20 @@ struct ReadIndex {
     } else if (control.head_sound == 0) {
       return give_up(no_fault);
     }
-    const uint64_t start = batch.first == 0 ? head_words() : control.words;
-    const auto* index =
-        reinterpret_cast<const uint16_t*>(batch.stream + index_start(lead.axes, word(metadata_bytes_word)));
-    const SlotRun run(batch.grid, target.window.type, batch.first, batch.count,
-                      [&](uint32_t slot) { return index[batch.first + slot]; });
-    const Scanned scanned = group_exclusive_sum(shared, run.total());
-    if (start + scanned.total > available) return give_up(short_stream);
-    sort_slots(shared, run, start + scanned.before);
+    uint64_t words = batch.first == 0 ? head_words() : control.words;
+    uint32_t sorted = 0;
+    UNDULA_KEEP_LOOP
+    for (uint32_t first = 0; first < batch.count; first += threads) {
+      if (!sort_slots(shared, first + thread_index(), words, sorted)) return give_up(short_stream);
+    }
     if (thread_index() != 0) return;
     control.coding.quantization = quantization();
-    control.words = start + scanned.total;
+    control.words = words;
+    control.coded_count = sorted % plain;
+    control.plain_count = sorted / plain;
     control.head_sound = 1;
     control.has_lists = 0;
-    *outcome = {4 * control.words, batch.first == 0 ? uint32_t(no_fault) : outcome->fault, 0};
+    *outcome = {4 * words, batch.first == 0 ? uint32_t(no_fault) : outcome->fault, 0};
   }
 };
 

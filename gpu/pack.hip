@@ -44,9 +44,9 @@ struct PackRecords {
     return wave_uniform(slot);
   }
 
-  // Words `first` to `last` of a body.
-  UNDULA_DEVICE static void copy_piece(const uint32_t* body, uint32_t* record, uint32_t first,
-                                       uint32_t last) {
+  // Words `first` to `last` of a body. Gives the sum of their checksum terms.
+  UNDULA_DEVICE static uint32_t copy_piece(const uint32_t* body, uint32_t* record, uint32_t first,
+                                           uint32_t last) {
     constexpr int at_once = 4;
     uint32_t checksum = 0;
     for (uint32_t start = first + lane_index(); start < last; start += at_once * lanes()) {
@@ -62,8 +62,16 @@ struct PackRecords {
         checksum += checksum_term(words[k], i);
       }
     }
-    checksum = wave_sum(checksum);
-    if (lane_index() == 0) atomic_add(record, checksum);
+    return wave_sum(checksum);
+  }
+
+  // The wave whose piece completes a record writes its checksum.
+  UNDULA_DEVICE void add_terms(uint32_t slot, uint32_t* record, uint32_t terms, uint32_t covered,
+                               uint32_t words) const {
+    if (lane_index() != 0) return;
+    const uint64_t piece = uint64_t(terms) << 32 | covered;
+    const uint64_t sum = covered == words ? piece : atomic_add(packing.sums + slot, piece) + piece;
+    if (uint32_t(sum) == words) *record = record_seed(batch.first + slot) + uint32_t(sum >> 32);
   }
 
   UNDULA_DEVICE void operator()(Shared& /*shared*/) const {
@@ -83,9 +91,10 @@ struct PackRecords {
       const uint32_t* body = batch.sizes[slot].entry == raw_entry
                                  ? packing.raw + size_t(slot) * raw_stride
                                  : batch.bodies + size_t(slot) * max_coded_words;
-      if (first < last)
-        copy_piece(body, records + load_constant(packing.offsets + slot), first - body_work,
-                   last - body_work);
+      if (first >= last) continue;
+      uint32_t* record = records + load_constant(packing.offsets + slot);
+      const uint32_t terms = copy_piece(body, record, first - body_work, last - body_work);
+      add_terms(slot, record, terms, last - first, work_before(slot + 1) - body_work);
     }
   }
 };

@@ -37,8 +37,12 @@ Pipeline::Pipeline(const Request& request) : Pipeline(request, (require_device()
 Pipeline::Pipeline(const Request& request, const DeviceInfo& device)
     : request_(request),
       grid_(make_grid(request.shape, request.rank)),
-      machine_{resolve_tuning(request, grid_, device), uint32_t(device.compute_units),
-               uint32_t(device.wave_width), nullptr, nullptr},
+      machine_{resolve_tuning(request, grid_, device),
+               uint32_t(device.compute_units),
+               uint32_t(device.wave_width),
+               device.lds_bytes,
+               nullptr,
+               nullptr},
       scratch_(request, grid_, machine_.tuning.batch_blocks),
       lead_(lead_of(request, grid_)) {
   machine_.short_dct = scratch_.short_dct;
@@ -138,6 +142,7 @@ Queue Pipeline::encode(const Launcher& launcher, const EncodeCall& call) {
                            static_cast<const uint8_t*>(call.metadata),
                            call.metadata_bytes,
                            scratch_.offsets,
+                           scratch_.sums,
                            scratch_.raw,
                            scratch_.control,
                            call.outcome != nullptr ? call.outcome : &scratch_.control->outcome};
@@ -193,7 +198,8 @@ void Pipeline::decode(const Launcher& launcher, const DecodeCall& call) {
   Outcome* outcome = call.outcome != nullptr ? call.outcome : &scratch_.control->outcome;
   for_each_batch(grid_.blocks, [&](uint32_t first, uint32_t count) {
     const DecodeBatch batch = {
-        grid_, first, count, static_cast<const uint32_t*>(call.stream), scratch_.stored, &outcome->fault, scratch_.bodies};
+        grid_,           first,           count,          static_cast<const uint32_t*>(call.stream),
+        scratch_.stored, &outcome->fault, scratch_.bodies};
     const Target target = {call.window, batch, scratch_.control};
     read_index(launcher, target, lead_, call.bytes, scratch_.stored, scratch_.sorted, outcome);
     if (count > 0) decode_batch(launcher, target);

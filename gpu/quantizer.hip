@@ -1,16 +1,12 @@
 // The stages that all published coders share: load, 9/7 transform and quantizer, and their inverses.
-#include "gpu/dispatch.hpp"
+#include "gpu/forward_tour.hpp"
 #include "gpu/scan.hpp"
-#include "gpu/tour.hpp"
-#include "gpu/transform.hpp"
+#include "gpu/store.hpp"
 
 namespace undula::gpu {
 namespace {
 
-template <int Planes>
-struct LevelsShared {
-  Slab<Planes> slab;
-  Route route;
+struct LinesShared {
   ScanShared<block_lines> scan;
   uint32_t by_line[side][pitch];
 };
@@ -21,8 +17,7 @@ UNDULA_DEVICE int line_index(int rank) {
 }
 
 // A prefix sum in line order. The caller must pass a barrier before the next.
-template <int Planes>
-UNDULA_DEVICE Scanned scan_lines(LevelsShared<Planes>& shared, int rank, uint32_t value) {
+UNDULA_DEVICE Scanned scan_lines(LinesShared& shared, int rank, uint32_t value) {
   if (rank == 3) return group_exclusive_sum_once(shared.scan, value);
   shared.by_line[minor_index()][major_index()] = value;
   barrier();
@@ -50,7 +45,11 @@ UNDULA_DEVICE void for_each_bit(uint32_t mask, Visit visit) {
 template <class Sample, int Planes>
 struct QuantizeLevels {
   static constexpr int threads = block_lines;
-  using Shared = LevelsShared<Planes>;
+  struct Shared {
+    Slab<Planes> slab;
+    Route route;
+    LinesShared lines;
+  };
 
   Source source;
   SparseLevels levels;
@@ -73,42 +72,54 @@ struct QuantizeLevels {
     return mask;
   }
 
-  UNDULA_DEVICE void write_levels(Shared& shared, uint32_t slot, Plane plane, float to_steps,
-                                  Line& line) const {
+  struct Significance {
+    uint32_t mask;
+    bool fits;
+  };
+
+  template <class Read>
+  UNDULA_DEVICE void write_levels(Shared& shared, const Transformed& block, Significance line, float to_steps,
+                                  Read read) const {
     const int rank = source.field.grid.rank;
-    bool fits = plane != Plane::not_finite;
-    const uint32_t mask = plane == Plane::live ? significance_mask(line, to_steps, fits) : 0;
-    const Scanned scanned = scan_lines(shared, rank, fits ? count_ones(mask) : unrepresentable);
+    const Scanned scanned =
+        scan_lines(shared.lines, rank, line.fits ? count_ones(line.mask) : unrepresentable);
     if (thread_index() == 0)
-      levels.counts[slot] = scanned.total < unrepresentable ? scanned.total : raw_block;
+      levels.counts[block.slot] = scanned.total < unrepresentable ? scanned.total : raw_block;
     if (scanned.total == 0 || scanned.total >= unrepresentable) return;
-    levels.masks[slot * block_lines + line_index(rank)] = mask;
-    if (plane != Plane::live) return;
-    int32_t* next = levels.values + size_t(slot) * block_samples + scanned.before;
-    for_each_bit(mask, [&](int i) { *next++ = truncate(line[i] * to_steps); });
+    levels.masks[block.slot * block_lines + line_index(rank)] = line.mask;
+    if (block.plane != Plane::live) return;
+    int32_t* next = levels.values + size_t(block.slot) * block_samples + scanned.before;
+    if constexpr (std::is_same_v<Read, Strip<1>>) {
+      for (uint32_t rest = line.mask; rest != 0; rest &= rest - 1)
+        *next++ = truncate(read(lowest_one(rest)) * to_steps);
+    } else {
+      for_each_bit(line.mask, [&](int i) { *next++ = truncate(read(i) * to_steps); });
+    }
   }
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
     const auto scaling = Scaling<Sample>::of(coding_of(source).quantization.step);
     const Basis basis = {source.field.grid.rank == 3 ? 3 : 2, true, nullptr};
-    const float silence = silence_under(1, scaling.to_steps, true);
-    const auto convert = [&](Sample sample) { return scaling.load(sample); };
-    for (Tour tour(shared.route, source.field, source.count, SourceStops{source}); tour.advance();) {
-      const auto site = tour.template site<Sample>();
-      Line column;
-      Line line;
-      forward_column<true>(
-          basis, site, Sample(0), convert, [&] { tour.prefetch_next(prefetches); }, column);
-      const Plane plane = forward_planes(shared.slab, basis, site.lengths, silence, column, line);
-      write_levels(shared, tour.slot(), plane, scaling.to_steps, line);
-    }
+    const auto look = [&](const Transformed& block, const Line& line) {
+      Significance found = {0, block.plane != Plane::not_finite};
+      if (block.plane == Plane::live) found.mask = significance_mask(line, scaling.to_steps, found.fits);
+      return found;
+    };
+    const auto finish = [&](const Transformed& block, Significance line, auto read) {
+      write_levels(shared, block, line, scaling.to_steps, read);
+    };
+    ForwardTour(shared.slab, shared.route, source, basis, scaling, prefetches)
+        .run(silence_under(1, scaling.to_steps, true), look, finish);
   }
 };
 
 template <class Sample, int Planes>
 struct ReconstructLevels {
   static constexpr int threads = block_lines;
-  using Shared = LevelsShared<Planes>;
+  struct Shared {
+    StoreShared<Planes> store;
+    LinesShared lines;
+  };
 
   Target target;
   SparseLevels levels;
@@ -119,7 +130,6 @@ struct ReconstructLevels {
   };
 
   UNDULA_DEVICE Summary summary_of(uint32_t slot, int rank) const {
-    if (slot >= target.batch.count) return {skipped_block, 0};
     const uint32_t count = levels.counts[slot];
     if (count <= block_samples && uint32_t(side * thread_index()) < count) {
       prefetch(levels.values + size_t(slot) * block_samples + side * thread_index());
@@ -138,23 +148,26 @@ struct ReconstructLevels {
     const auto scaling = Scaling<Sample>::of(target.control->coding.quantization.step);
     const Basis basis = {target.window.grid.rank == 3 ? 3 : 2, true, nullptr};
     PlaneMemory memory;
-    Summary next = summary_of(group_index(), basis.rank);
-    for (Tour tour(shared.route, target.window, target.batch.count, TargetStops{target.batch.first, nullptr});
-         tour.advance();) {
+    ColumnWriter writer(shared.store, scaling);
+    const uint32_t count = target.batch.count;
+    Tour tour(shared.store.route, target.window, count, TargetStops{target.batch.first, nullptr},
+              run_shift<Planes>(count));
+    bool more = tour.advance();
+    for (Summary next = summary_of(tour.slot(), basis.rank); more; more = tour.advance()) {
       const uint32_t slot = tour.slot();
       const Summary summary = next;
-      next = summary_of(slot + group_count(), basis.rank);
+      next = summary_of(tour.next_slot(), basis.rank);
       if (summary.count == skipped_block) continue;
       Line column;
       if (summary.count == 0) {
         clear(column);
       } else {
-        const uint32_t before = scan_lines(shared, basis.rank, count_ones(summary.mask)).before;
+        const uint32_t before = scan_lines(shared.lines, basis.rank, count_ones(summary.mask)).before;
         const int32_t* values = levels.values + size_t(slot) * block_samples + before;
         const auto fetch = [&](Line& line) { fetch_line(values, summary.mask, scaling.step, line); };
-        inverse_block(shared.slab, memory, basis, {}, wave_any(summary.mask != 0), fetch, column);
+        inverse_block(shared.store.slab, memory, basis, {}, wave_any(summary.mask != 0), fetch, column);
       }
-      store_values(tour.template site<Sample>().column, scaling, Sample(0), column);
+      writer.write(tour, next.count != skipped_block, Sample(0), column);
     }
   }
 };
@@ -169,8 +182,7 @@ void quantize_levels(const Launcher& launcher, const Machine& machine, const Sou
 
 void reconstruct_levels(const Launcher& launcher, const Machine& machine, const Target& target,
                         const SparseLevels& levels) {
-  run_transform<ReconstructLevels>(launcher, "transform", machine, target.window.type, target.batch.count,
-                                   target, levels);
+  run_inverse<ReconstructLevels>(launcher, machine, target, levels);
 }
 
 }  // namespace undula::gpu

@@ -2,8 +2,8 @@
 // that packing does not need the input.
 #include "gpu/scan.hpp"
 
+#include "gpu/block_io.hpp"
 #include "gpu/dispatch.hpp"
-#include "gpu/slot_run.hpp"
 
 namespace undula::gpu {
 namespace {
@@ -22,32 +22,37 @@ struct ScanSizes {
     return records_start(packing.lead.axes, packing.metadata_bytes, batch.grid.blocks);
   }
 
-  // A record's first word gets its seed, for packing to add to.
   UNDULA_DEVICE void place_records(Shared& shared, uint64_t& words, uint64_t& payload_bytes) const {
-    uint32_t payload = 0;
-    const SlotRun run(batch.grid, source.field.type, batch.first, batch.count, [&](uint32_t slot) {
-      payload += batch.sizes[slot].payload_bytes;
-      return batch.sizes[slot].entry;
-    });
-    const Scanned scanned = group_exclusive_sum(shared, run.total());
-    const bool fits = words + scanned.total <= packing.capacity;
+    const auto size_of = [&](uint32_t slot) { return slot < batch.count ? batch.sizes[slot] : StagedSize{}; };
     auto* index = reinterpret_cast<uint16_t*>(packing.stream + index_word()) + batch.first;
-    run.for_each(scanned.before, [&](int k, uint32_t slot, uint32_t offset) {
-      payload += run.entries[k] == raw_entry ? 4 * (run.words[k] - 1) : 0;
-      packing.offsets[slot] = offset;
-      if (fits) index[slot] = uint16_t(run.entries[k]);
-      if (fits && run.entries[k] != empty_entry)
-        packing.stream[words + offset] = record_seed(batch.first + slot);
-    });
+    uint32_t total = 0;
+    uint32_t payload = 0;
+    StagedSize next = size_of(thread_index());
+    UNDULA_KEEP_LOOP
+    for (uint32_t slot = thread_index(); slot - thread_index() < batch.count; slot += threads) {
+      const StagedSize size = next;
+      next = size_of(slot + threads);
+      const uint32_t length =
+          record_words(batch.grid, source.field.type, batch.first + slot, uint16_t(size.entry));
+      const Scanned scanned = group_exclusive_sum(shared, length);
+      payload += size.entry == raw_entry ? 4 * (length - 1) : size.payload_bytes;
+      if (slot < batch.count) {
+        packing.offsets[slot] = total + scanned.before;
+        packing.sums[slot] = 0;
+        if (head_words() <= packing.capacity) index[slot] = uint16_t(size.entry);
+      }
+      total += scanned.total;
+    }
+    const bool fits = words + total <= packing.capacity;
     payload_bytes += group_exclusive_sum(shared, payload).total;
     if (thread_index() == 0) {
-      packing.offsets[batch.count] = scanned.total;
+      packing.offsets[batch.count] = total;
       packing.control->batch_start = words;
-      packing.control->batch_words = fits ? scanned.total : 0;
-      packing.control->words = words + scanned.total;
+      packing.control->batch_words = fits ? total : 0;
+      packing.control->words = words + total;
       packing.control->payload_bytes = payload_bytes;
     }
-    words += scanned.total;
+    words += total;
   }
 
   UNDULA_DEVICE uint32_t lead_word(int i, uint64_t payload_bytes) const {
@@ -93,7 +98,12 @@ struct ScanSizes {
 
   UNDULA_DEVICE void stage_raw_blocks() const {
     const auto is_raw = [&](uint32_t slot) { return batch.sizes[slot].entry == raw_entry; };
-    if (!any_slot<threads>(group_index() - 1, group_count() - 1, batch.count, is_raw)) return;
+    bool any_raw = false;
+    for (uint32_t slot = group_index() - 1 + thread_index() * (group_count() - 1); slot < batch.count;
+         slot += threads * (group_count() - 1)) {
+      any_raw = any_raw || is_raw(slot);
+    }
+    if (!barrier_any(any_raw)) return;
     for (uint32_t slot = group_index() - 1; slot < batch.count; slot += group_count() - 1) {
       if (!is_raw(slot)) continue;
       const auto column = view_column<Sample>(source.field, place_of(batch.grid, batch.first + slot),

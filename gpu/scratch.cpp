@@ -50,6 +50,7 @@ size_t carve(Scratch& scratch, const Request& request, size_t blocks, size_t slo
   carver.take(scratch.bodies, scratch.body_bytes / 4);
   carver.take(scratch.sizes, slots);
   carver.take(scratch.offsets, slots + 1);
+  carver.take(scratch.sums, slots);
   carver.take(scratch.stored, slots);
   carver.take(scratch.sorted.coded, slots);
   carver.take(scratch.sorted.plain, slots);

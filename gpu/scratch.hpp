@@ -23,6 +23,7 @@ struct Scratch {
   uint32_t* bodies;
   StagedSize* sizes;
   uint32_t* offsets;
+  uint64_t* sums;
   StoredBody* stored;
   SortedSlots sorted;
 

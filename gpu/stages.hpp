@@ -12,6 +12,7 @@ namespace undula::gpu {
 struct Machine {
   Tuning tuning;
   uint32_t compute_units, wave_width;
+  size_t lds_bytes;
   const ShortDct* short_dct;  // `ans` only
   const ans::Tables* tables;  // `ans` only
 };
@@ -61,7 +62,7 @@ constexpr uint32_t deferred_block = 0xFFFFFFFD;  // for the general kernel
 
 struct GroupedBlock {
   uint32_t head;
-  uint32_t words;  // encoding: of the body, before its rANS stream. Or raw, deferred or skipped.
+  uint32_t words;  // encoding: of the body, before its rANS stream; or raw, or deferred
 };
 
 struct GroupedLevels {
@@ -91,6 +92,7 @@ struct Packing {
   const uint8_t* metadata;
   uint32_t metadata_bytes;
   uint32_t* offsets;  // [slot], and one more: the records' starts, in words from the batch's
+  uint64_t* sums;     // [slot]: a record's checksum so far, above the number of words that it covers
   uint32_t* raw;      // [slot][32768 samples]
   Control* control;
   Outcome* outcome;

@@ -1,4 +1,5 @@
-// The blocks that a resident group works through: numbers g, g + groups, ... of a list.
+// The blocks that a resident group works through: in each round a run of a list, of one block unless
+// asked otherwise. The groups take turns at the places in a round, or some would get all the edge blocks.
 //
 // Finding a thread's column takes divisions and 64-bit clipping, a fifth as much work as the transforms. So
 // the 32 threads of a slice each find that slice in one of the next 32 blocks, and a visit only reads the
@@ -20,44 +21,73 @@ struct Route {
 template <class Stops>
 class Tour {
  public:
-  UNDULA_DEVICE Tour(Route& route, const Field& field, uint32_t count, Stops stops)
-      : route_(route), field_(field), count_(count), stops_(stops), number_(group_index() - group_count()) {}
+  UNDULA_DEVICE Tour(Route& route, const Field& field, uint32_t count, Stops stops, int run_shift = 0)
+      : route_(route), field_(field), count_(count), stops_(stops), run_shift_(run_shift) {}
+
+  // Whether any slot of a tour without runs passes the test; all are looked at at once.
+  template <class Test>
+  UNDULA_DEVICE bool any_slot(Test test) const {
+    bool found = false;
+    for (uint32_t visit = thread_index(); visit * group_count() < count_; visit += block_lines) {
+      found = found || (number_of(visit) < count_ && test(stops_.slot(number_of(visit))));
+    }
+    return barrier_any(found);
+  }
 
   // To the next block, if there is one. Every thread of the group makes the call.
   UNDULA_DEVICE bool advance() {
-    number_ += group_count();
-    if (number_ >= count_) return false;
-    if (++turn_ < side - 1) return true;
-    wave_sync();
-    stop_at(minor_index()) = find(number_ + minor_index() * group_count());
-    wave_sync();
-    turn_ = 0;
-    return true;
+    if ((++visit_ & 31) == lap) ++visit_;
+    if ((visit_ & 31) == 0) {
+      wave_sync();
+      stop_at(minor_index()) = find(number_of((visit_ >> 5) * lap + minor_index()));
+      wave_sync();
+    }
+    return stop() != nowhere;
   }
 
-  UNDULA_DEVICE uint32_t slot() const { return uint32_t(stop_at(turn_)) % max_batch_blocks; }
+  UNDULA_DEVICE uint32_t slot() const { return uint32_t(stop()) % max_batch_blocks; }
+  UNDULA_DEVICE bool has_next() const { return next_stop() != nowhere; }
   // After the last block, slot 0.
-  UNDULA_DEVICE uint32_t next_slot() const { return uint32_t(stop_at(turn_ + 1)) % max_batch_blocks; }
+  UNDULA_DEVICE uint32_t next_slot() const { return uint32_t(next_stop()) % max_batch_blocks; }
+
+  // Whether the window holds all of this thread's slice, and then the next block's, right after it along x.
+  UNDULA_DEVICE bool is_inside() const { return (stop() & inside) != 0; }
+  UNDULA_DEVICE bool next_adjoins() const {
+    return (next_stop() & inside) != 0 && next_stop() >> offset_shift == (stop() >> offset_shift) + side;
+  }
 
   template <class Sample>
   UNDULA_DEVICE Site<Sample> site() const {
-    const int64_t stop = stop_at(turn_);
-    if ((stop & (inside | full)) != (inside | full)) return locate<Sample>(field_, stops_.block(slot()));
-    Sample* start = static_cast<Sample*>(field_.data) + (stop >> 14) + minor_index() * field_.stride.x;
+    const int64_t here = stop();
+    if ((here & (inside | full)) != (inside | full)) return locate<Sample>(field_, stops_.block(slot()));
+    Sample* start =
+        static_cast<Sample*>(field_.data) + (here >> offset_shift) + minor_index() * field_.stride.x;
     return {{start, row_stride(), 0, side}, {side, side, side, side, false}};
   }
 
   // Asks for the next block to be brought into the cache, a row of binary32 samples per thread.
   UNDULA_DEVICE void prefetch_next(bool wanted) const {
-    const int64_t stop = stop_at(turn_ + 1);
-    if (wanted && (stop & inside) != 0)
-      prefetch(static_cast<float*>(field_.data) + (stop >> 14) + minor_index() * row_stride());
+    const int64_t next = next_stop();
+    if (wanted && (next & inside) != 0)
+      prefetch(static_cast<float*>(field_.data) + (next >> offset_shift) + minor_index() * row_stride());
   }
 
  private:
   static constexpr int64_t inside = max_batch_blocks;
   static constexpr int64_t full = 2 * inside;
-  static_assert(max_batch_blocks == 1 << 12);
+  static constexpr int offset_shift = 14;
+  static constexpr int64_t nowhere = 1 << offset_shift;  // an offset that is not inside
+  static constexpr uint32_t lap = side - 1;              // the last stop is only looked ahead to
+  static_assert(2 * full == 1 << offset_shift);
+
+  UNDULA_DEVICE int64_t stop() const { return stop_at(int(visit_ & 31)); }
+  UNDULA_DEVICE int64_t next_stop() const { return stop_at(int(visit_ & 31) + 1); }
+
+  UNDULA_DEVICE uint32_t number_of(uint32_t visit) const {
+    const uint32_t round = visit >> run_shift_;
+    const uint32_t run = round * group_count() + (group_index() + round) % group_count();
+    return (run << run_shift_) + visit - (round << run_shift_);
+  }
 
   UNDULA_DEVICE int64_t& stop_at(int turn) const { return route_.stops[major_index()][turn]; }
 
@@ -66,7 +96,7 @@ class Tour {
   }
 
   UNDULA_DEVICE int64_t find(uint32_t number) const {
-    if (number >= count_) return 0;
+    if (number >= count_) return nowhere;
     const uint32_t slot = stops_.slot(number);
     const Place place = place_of(field_.grid, stops_.block(slot));
     const ItemStart item = item_start(field_, place.item);
@@ -74,15 +104,16 @@ class Tour {
     const Column left = column_of(field_, item, slice, 0);
     const Column right = column_of(field_, item, slice, side - 1);
     const bool whole = left.first + right.first == 0 && left.last + right.last == 2 * side;
-    return (whole ? left.offset * (1 << 14) + inside : 0) + (is_full(field_.grid, place) ? full : 0) + slot;
+    return (whole ? left.offset * (1 << offset_shift) + inside : 0) +
+           (is_full(field_.grid, place) ? full : 0) + slot;
   }
 
   Route& route_;
   const Field& field_;
   uint32_t count_;
   Stops stops_;
-  uint32_t number_;
-  int turn_ = side;
+  int run_shift_;
+  uint32_t visit_ = ~0U;  // 32 times the laps, plus the turn
 };
 
 }  // namespace undula::gpu

@@ -82,6 +82,7 @@ UNDULA_DEVICE void accumulate(Line& line, const float (*rows)[side], int length,
     const auto* row = reinterpret_cast<const Quad<float>*>(rows[ShortDct::first_row(length) + i]);
     UNDULA_UNROLL
     for (int quad = 0; quad < side / 4; ++quad) {
+      if (quad >= 2 && quad % 2 == 0 && 4 * quad >= length) break;
       const Quad<float> weights = load_constant(row + quad);
       UNDULA_UNROLL
       for (int o = 0; o < 4; ++o) line[4 * quad + o] = fused(input, weights.at[o], line[4 * quad + o]);
@@ -119,32 +120,22 @@ UNDULA_DEVICE void forward_full(const Basis& basis, Line& line) {
   basis.forward(line);
 }
 
-// The first transform, from the caller's samples. convert(sample) gives a working value, and 0 for `absent`.
-// loaded() is called once the loads are on their way.
-template <bool Streaming, class Sample, class Convert, class Loaded>
-UNDULA_DEVICE void forward_column(const Basis& basis, const Site<Sample>& site, Sample absent,
-                                  Convert convert, Loaded loaded, Line& line) {
-  const ColumnView<Sample>& column = site.column;
-  if (basis.is_short(site.lengths.y)) {
-    // The loop takes one row at a time, so all of them are asked for first.
-    if (minor_index() < column.last) prefetch(&column[minor_index()]);
-    loaded();
-    const auto read = [&](int y) { return y < column.last ? convert(load_constant(&column[y])) : 0.0F; };
-    return forward_short(basis, site.lengths.y, read, line);
-  }
-  load_column<Streaming>(column, absent, [&](int y, Sample sample) {
-    if (y == 0) loaded();
-    line[y] = convert(sample);
-  });
-  if (basis.rank > 1) forward_full(basis, line);
+// The first transform where it is short, from the caller's samples; convert(sample) gives a working value.
+template <class Sample, class Convert>
+UNDULA_DEVICE void forward_short_column(const Basis& basis, const Site<Sample>& site, Convert convert,
+                                        Line& line) {
+  const auto read = [&](int y) {
+    return y < site.column.last ? convert(load_constant(&site.column[y])) : 0.0F;
+  };
+  forward_short(basis, site.lengths.y, read, line);
 }
 
 enum class Plane { silent, live, not_finite };
 
 // A plane whose energy is under this has no coefficient that reaches `steps`. An analysis function of the DCT
-// has norm 1, and one of the wavelet a norm under 1.3 along each axis; the rest is room for rounding.
+// has norm 1, and one of the wavelet a norm under 1.174 along each axis; the rest is room for rounding.
 UNDULA_DEVICE float silence_under(float steps, float to_steps, bool wavelet) {
-  const float size = steps / to_steps * (wavelet ? 0.58F : 0.99F);
+  const float size = steps / to_steps * (wavelet ? 0.72F : 0.99F);
   return size * size;
 }
 
@@ -186,7 +177,7 @@ UNDULA_DEVICE Plane forward_plane(float (&plane)[side][pitch], const Basis& basi
   return state;
 }
 
-// The other transforms, from `column` as forward_column left it. Where its plane is live, thread 32 a + b
+// The other transforms, from `column` after its transform. Where its plane is live, thread 32 a + b
 // gets line (a, b) of the coefficients. The caller must pass a barrier before the slab is used again.
 template <int Planes>
 UNDULA_DEVICE Plane forward_planes(Slab<Planes>& slab, const Basis& basis, const LineLengths& lengths,
@@ -268,16 +259,6 @@ UNDULA_DEVICE void inverse_block(Slab<Planes>& slab, PlaneMemory& memory, const 
     barrier();
   }
   if (!short_column && basis.rank > 1) basis.inverse(column);
-}
-
-template <class Sample>
-UNDULA_DEVICE void store_values(const ColumnView<Sample>& column, const Scaling<Sample>& scaling,
-                                Sample offset, const Line& values) {
-  // A working value is under 2^31 steps of at most 28, times a gain under 2^16, so these cannot overflow.
-  if (column.is_whole() && scaling.up < Sample(0x1p70) && magnitude(offset) < Sample(0x1p120)) {
-    return store_whole_column(column, [&](int y) { return fused(Sample(values[y]), scaling.up, offset); });
-  }
-  store_any_column(column, [&](int y) { return scaling.store(values[y], offset); });
 }
 
 }  // namespace undula::gpu

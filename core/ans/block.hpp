@@ -46,7 +46,10 @@ UNDULA_SHARED int group_in_layer(Head head, int layer, int i) {
 }
 
 // A block's step is the stream's times 1, 1.25, 1.5, 1.75, 2, 2.5, ... 14.
-UNDULA_SHARED float stretch_factor(uint32_t stretch) { return float((4 + stretch % 4) << stretch / 4) / 4; }
+UNDULA_SHARED float stretch_factor(uint32_t stretch) {
+  const uint32_t quarters = (4 + stretch % 4) << (stretch >> 2);
+  return float(quarters) / 4;
+}
 
 // From a level to its coefficient, in working values.
 struct Dequantizer {

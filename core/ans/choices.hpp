@@ -43,9 +43,11 @@ struct Quantizer {
   }
 };
 
-// A lane costs about two bytes, and its symbols are a serial chain: so each gets 128 to 256 of them.
+// A lane costs about two bytes, and its symbols are a serial chain: so each gets 128 to 256 of them, and
+// half that in the small blocks that most of a wavefield consists of.
 UNDULA_SHARED uint32_t lane_shift_for(uint32_t live_groups) {
-  return live_groups == 0 ? no_lanes : lesser(bit_length((live_groups - 1) / 4), 6);
+  if (live_groups == 0) return no_lanes;
+  return lesser(bit_length((live_groups - 1) / (live_groups <= 32 ? 2 : 4)), 6);
 }
 
 // A coded body must be shorter than this, or the block is raw. The cap leaves a coder room to notice late.

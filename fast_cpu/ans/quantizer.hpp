@@ -154,11 +154,14 @@ HWY_INLINE Floats line_errors(const Bundle& bundle, const uint8_t* classes, ans:
   for (int run = 0; run < side / 4; ++run) {
     const uint32_t live = (classes[run] != 0 ? 0x0F : 0) | (width > 4 && classes[64 + run] != 0 ? 0xF0 : 0);
     const auto coded = RebindMask(floats, lanes_of(live));
+    const Floats rounding =
+        IfThenElse(FirstN(floats, 4), Set(floats, quantizer.in_class(classes[run]).rounding),
+                   Set(floats, quantizer.in_class(classes[width > 4 ? 64 + run : run]).rounding));
     UNDULA_UNROLL
     for (int i = 0; i < 4; ++i) {
       Floats error = Abs(Load(floats, bundle.at[4 * run + i]));
       if (live != 0) {
-        const Floats size = Trunc(steps_of(floats, quantizer, error));
+        const Floats size = Trunc(MulAdd(error, Set(floats, quantizer.to_steps), rounding));
         error = error - IfThenElseZero(coded, dequantized(floats, dequantizer, size));
       }
       sums = MulAdd(error, error, sums);

@@ -208,9 +208,9 @@ struct DecodeGroups {
     const bool sound = decode(shared, slot, body, stored.words);
     if (lane_index() < 32)
       reinterpret_cast<Quad<uint32_t>*>(groups.classes + slot * ans::group_count)[lane_index()] =
-          classes[lane_index()];
+          sound ? classes[lane_index()] : Quad<uint32_t>{};
     if (lane_index() != 0) return;
-    groups.blocks[slot] = {body[0], sound ? stored.words : skipped_block};
+    groups.blocks[slot] = {sound ? body[0] : 0, 0};
     if (!sound) atomic_max(target.batch.fault, malformed_block);
     if (sound && head_of(body[0]).lists != 0) atomic_or(&target.control->has_lists, 1);
   }

@@ -71,8 +71,13 @@ struct QuantizeGeneral {
         work.has_gaps || source.coding.settings.transform == Transform::best || measures(true);
     const float least = 1 - Quantizer::of(source.coding.settings, 1, 0).rounding;
     Line column;
-    forward_column<false>(
-        basis, work.site, work.offset, convert, [] {}, column);
+    if (basis.is_short(work.site.lengths.y)) {
+      forward_short_column(basis, work.site, convert, column);
+    } else {
+      load_column<false>(work.site.column, work.offset,
+                         [&](int y, Sample sample) { column[y] = convert(sample); });
+      if (basis.rank > 1) forward_full(basis, column);
+    }
     const float silence = needs_all ? -1 : silence_under(least, scaling.to_steps, basis.wavelet);
     const Plane plane = forward_planes(shared.slab, basis, work.site.lengths, silence, column, line);
     if (plane != Plane::live) clear(line);
@@ -114,12 +119,14 @@ struct QuantizeGeneral {
     if (!fits) return false;
     const auto dequantize = Dequantizer::of(work.coding.quantization, work.scaling.step, work.head);
     float error = 0;
-    write_levels(line_classes(shared.groups.classes), quantizer, line, line_levels(groups, work.slot),
-                 [&](int r, int32_t level) {
-                   const float decoded = level == 0 ? 0 : dequantize(level);
-                   error = add_error(error, line[r], decoded);
-                   line[r] = decoded;
-                 });
+    write_levels(
+        line_classes(shared.groups.classes), quantizer, [&](int r) { return line[r]; },
+        line_levels(groups, work.slot),
+        [&](int r, int32_t level) {
+          const float decoded = level == 0 ? 0 : dequantize(level);
+          error = add_error(error, line[r], decoded);
+          line[r] = decoded;
+        });
     if (measures(true)) work.error = in_samples(group_sum(shared.groups.fold, error), work.scaling.up);
     return true;
   }
@@ -183,14 +190,15 @@ struct QuantizeGeneral {
     const auto is_mine = [&](uint32_t slot) {
       return !only_deferred || groups.blocks[slot].words == deferred_block;
     };
-    if (is_skipped(source) || !any_slot<threads>(group_index(), group_count(), source.count, is_mine)) return;
+    Tour tour(shared.route, source.field, source.count, SourceStops{source});
+    if (is_skipped(source) || !tour.any_slot(is_mine)) return;
     auto& coding = *reinterpret_cast<Coding*>(shared.coding);
     if (thread_index() == 0) {
       coding = coding_of(source);
       shared.scaling = Scaling<Sample>::of(coding.quantization.step);
     }
     shared.groups.start();
-    for (Tour tour(shared.route, source.field, source.count, SourceStops{source}); tour.advance();) {
+    while (tour.advance()) {
       const uint32_t slot = tour.slot();
       if (!is_mine(slot)) continue;
       const auto site = tour.template site<Sample>();

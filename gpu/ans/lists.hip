@@ -88,7 +88,7 @@ struct ApplyLists {
     if (target.control->has_lists == 0) return;
     for (uint32_t i = group_index(); i < target.control->coded_count; i += group_count()) {
       const uint32_t slot = coded[i];
-      if (groups.blocks[slot].words == skipped_block) continue;
+
       const Head head = head_of(groups.blocks[slot].head);
       const Place place = place_of(target.window.grid, target.batch.first + slot);
       const uint32_t* words =

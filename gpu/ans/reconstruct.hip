@@ -1,5 +1,6 @@
 // From an `ans` block's levels to its samples, before any list applies.
 #include "gpu/ans/quantizer.hpp"
+#include "gpu/store.hpp"
 
 namespace undula::gpu {
 namespace {
@@ -9,9 +10,15 @@ using namespace ans;
 template <class Sample, int Planes>
 struct ReconstructGroups {
   static constexpr int threads = block_lines;
+  // What the coder left of a block. The last waves, whose planes are seldom live, fetch it a block ahead.
+  struct Summary {
+    alignas(8) uint32_t classes[ans::group_count / 4];
+    uint32_t head;
+  };
+
   struct Shared {
-    Slab<Planes> slab;
-    Route route;
+    StoreShared<Planes> store;
+    Summary summaries[2];
   };
 
   Target target;
@@ -19,15 +26,17 @@ struct ReconstructGroups {
   GroupedLevels groups;
   const ShortDct* short_dct;
 
-  // Read a block ahead.
-  struct Summary {
-    uint32_t slot;
-    GroupedBlock block;
-    LineClasses classes;
-  };
-
-  UNDULA_DEVICE Summary summary_of(uint32_t slot) const {
-    return {slot, groups.blocks[slot], line_classes(groups.classes + slot * ans::group_count)};
+  UNDULA_DEVICE void fetch_summary(uint32_t slot, Summary& summary) const {
+    const int i = thread_index() - (threads - ans::group_count / 4);
+    if (i == -1) summary.head = groups.blocks[slot].head;
+    if (i < 0) return;
+    const uint32_t classes = summary.classes[i] =
+        reinterpret_cast<const uint32_t*>(groups.classes + slot * ans::group_count)[i];
+    const int32_t* levels = groups.levels + size_t(slot) * block_samples + 4 * group_size * i;
+    UNDULA_UNROLL
+    for (int half = 0; half < 8; ++half) {
+      if ((classes >> half / 2 * 8 & 0xFF) != 0) prefetch(levels + half * group_size / 2);
+    }
   }
 
   // All loads are issued before the first is waited for.
@@ -49,46 +58,41 @@ struct ReconstructGroups {
     }
   }
 
-  UNDULA_DEVICE void prefetch_levels(const Summary& summary) const {
-    const int i = minor_index() % 4 * 2 + major_index() % 2;
-    if (summary.block.words == skipped_block || !summary.classes.is_live(i)) return;
-    const int cell = (first_group() + i) * group_size + (major_index() & 2) * 16;
-    prefetch(groups.levels + size_t(summary.slot) * block_samples + cell);
+  UNDULA_DEVICE Sample offset_of(uint32_t slot, Head head) const {
+    return head.has_offset != 0
+               ? read_sample<Sample>(target.batch.stream + target.batch.bodies[slot].start + 1)
+               : 0;
   }
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
     const uint32_t count = target.control->coded_count;
-    if (group_index() >= count) return;
+    Tour tour(shared.store.route, target.window, count, TargetStops{target.batch.first, coded},
+              run_shift<Planes>(count));
+    if (!tour.advance()) return;
     const Quantization quantization = target.control->coding.quantization;
     const auto scaling = Scaling<Sample>::of(quantization.step);
+    ColumnWriter writer(shared.store, scaling);
     PlaneMemory memory;
-    Summary summary = summary_of(coded[group_index()]);
-    for (Tour tour(shared.route, target.window, count, TargetStops{target.batch.first, coded});
-         tour.advance();) {
-      const uint32_t next_slot = tour.next_slot();
-      if (summary.block.words == skipped_block) {
-        summary = summary_of(next_slot);
-        continue;
-      }
-      const uint32_t slot = summary.slot;
-      const Head head = head_of(summary.block.head);
+    int current = 0;
+    fetch_summary(tour.slot(), shared.summaries[0]);
+    barrier();
+    do {
+      const Summary& summary = shared.summaries[current];
+      current ^= 1;
+      if (tour.has_next()) fetch_summary(tour.next_slot(), shared.summaries[current]);
+      // A malformed block has no live group and no offset, and the call has failed anyway.
+      const Head head = head_of(summary.head);
       const Basis basis = {target.window.grid.rank, head.wavelet != 0, short_dct};
-      const auto site = tour.template site<Sample>();
-      const auto dequantize = Dequantizer::of(quantization, scaling.step, head);
-      const LineClasses classes = summary.classes;
+      const LineClasses classes = line_classes(reinterpret_cast<const uint8_t*>(summary.classes));
       const auto fetch = [&](Line& line) {
-        fetch_line(line_levels(groups, slot), classes, dequantize, line);
+        fetch_line(line_levels(groups, tour.slot()), classes,
+                   Dequantizer::of(quantization, scaling.step, head), line);
       };
-      summary = summary_of(next_slot);
       Line column;
-      inverse_block(shared.slab, memory, basis, site.lengths, wave_any(classes.bytes != 0), fetch, column);
-      prefetch_levels(summary);
-      const Sample offset =
-          head.has_offset != 0
-              ? read_sample<Sample>(target.batch.stream + target.batch.bodies[slot].start + 1)
-              : 0;
-      store_values(site.column, scaling, offset, column);
-    }
+      inverse_block(shared.store.slab, memory, basis, tour.template site<Sample>().lengths,
+                    wave_any(classes.bytes != 0), fetch, column);
+      writer.write(tour, true, offset_of(tour.slot(), head), column);
+    } while (tour.advance());
   }
 };
 
@@ -96,8 +100,7 @@ struct ReconstructGroups {
 
 void reconstruct_groups(const Launcher& launcher, const Machine& machine, const Target& target,
                         const uint32_t* coded, const GroupedLevels& groups) {
-  run_transform<ReconstructGroups>(launcher, "transform", machine, target.window.type, target.batch.count,
-                                   target, coded, groups, machine.short_dct);
+  run_inverse<ReconstructGroups>(launcher, machine, target, coded, groups, machine.short_dct);
 }
 
 }  // namespace undula::gpu

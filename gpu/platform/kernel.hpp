@@ -9,7 +9,7 @@
 namespace undula::gpu {
 
 constexpr size_t smallest_lds_bytes = size_t(64) << 10;  // gfx90a and gfx942
-constexpr size_t largest_lds_bytes = size_t(160) << 10;  // gfx950
+constexpr size_t largest_lds_bytes = size_t(227) << 10;  // H100; gfx950 has 160 KB
 
 struct NoShared {};
 

@@ -135,6 +135,22 @@ TEST_P(Parity, WindowsOfEveryKindOfBlock) {
   expect_parity(Content::waves, shaped({40000}), at(Quality::max_error, 1e-3), Window{{1001}, {33003}});
 }
 
+// Rows that straddle 32-byte sectors, in runs of blocks; among them empty and raw ones.
+TEST_P(Parity, RowsCarriedFromBlockToBlock) {
+  for (const Codec codec : {Codec::octree, Codec::ans}) {
+    for (const Content content : {Content::spikes, Content::gaps, Content::front}) {
+      expect_parity(content, shaped({9, 33, 261}), at(Quality::step, 0.1, codec));
+    }
+    expect_parity(Content::waves, shaped({9, 32, 288}), at(Quality::step, 0.1, codec),
+                  Window{{1, 0, 3}, {9, 32, 283}});
+  }
+}
+
+// More blocks for a group than one lap of its tour.
+TEST_P(Parity, ManyBlocks) {
+  expect_parity(Content::waves, shaped({2, 2, 2300}), at(Quality::step, 0.1, Codec::ans));
+}
+
 TEST_P(Parity, NoTuningChangesAByte) {
   const Tuning tunings[] = {
       {.slab_planes = 8, .prefetch = 2, .copy_threads = 32, .copy_lookup = 1, .batch_blocks = 1},
