@@ -126,7 +126,7 @@ inline std::vector<File> segy_seeds() {
 }
 
 inline void try_segy_headers(Bytes input) {
-  static const io::Array array = read_after_text(small_segy(1, 4));
+  static const io::Array array = read_after_text(small_segy(5, 4));
   segy_file_of(array, input);
 }
 

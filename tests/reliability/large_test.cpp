@@ -1,4 +1,4 @@
-// Sizes past 32 bits. They need UNDULA_LARGE=1 and 14 GB of memory, and twice that on the GPU.
+// Sizes past 32 bits. They need UNDULA_LARGE=1 and 14 GB of memory, and 30 GB on the GPU.
 #include "tests/reliability/backends.hpp"
 
 namespace undula::reliability {
@@ -13,11 +13,9 @@ struct LargeCase {
   Shape shape;
   api::Options options;
   float tolerance;
-  uint64_t raw_samples = 0;  // every block up to here holds an infinity
+  uint64_t constant_from = UINT64_MAX;  // from this sample on, each run of a block's length is constant
 
-  float sample(uint64_t i) const {
-    return i < raw_samples && i % block_samples == 0 ? HUGE_VALF : large_sample(i);
-  }
+  float sample(uint64_t i) const { return large_sample(i < constant_from ? i : i / block_samples); }
 };
 
 class Large : public BackendTest {
@@ -115,11 +113,11 @@ TEST_P(Large, APlaneOverFourGigabytes) {
   expect_round_trip({shaped({32800, 32801}), at(Quality::step, 0.002), 0.05F});
 }
 
+// Raw blocks fill the first 4 GB, and coded ones follow.
 TEST_P(Large, AStreamOverFourGigabytesOfOneLongAxis) {
-  api::Options options = at(Quality::max_error, 0.01);
-  options.transform = Transform::dct;
-  EXPECT_GT(expect_round_trip({shaped({four_gigabytes / 2 + 12345}), options, 0.01F, four_gigabytes / 4}),
-            four_gigabytes);
+  const LargeCase test = {shaped({four_gigabytes / 2 + 12345}), at(Quality::max_error, 0), 0,
+                          four_gigabytes / 4};
+  EXPECT_GT(expect_round_trip(test), four_gigabytes);
 }
 
 }  // namespace
