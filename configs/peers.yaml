@@ -30,6 +30,13 @@ sweep:
     threads: 1
     repeats: 3
     details: []
+  - {name: bound, data: wave_early, max_error: 0.0418, <<: &bounded {codecs: [ans, zfp, sz3, sperr], <<: *plain}}
+  - {name: bound, data: wave_late, max_error: 0.00849, <<: *bounded}
+  - {name: bound, data: penobscot, max_error: 45.7, <<: *bounded}
+  - {name: bound, data: forge_das, max_error: 2.91, <<: *bounded}
+  - {name: bound, data: vorticity, max_error: 4.32e-7, <<: *bounded}
+  - {name: bound, data: cesm_precipitation, max_error: 1.18e-9, <<: *bounded}
+  - {name: bound, data: cesm_temperature, max_error: 0.0988, <<: *bounded}
   - name: errors
     data: [wave_late, penobscot]
     codecs: [ans, cvxcompress, zfp, sz3, sperr]

@@ -1,10 +1,12 @@
 title: What each option costs on the GPU
 description: >
   The RMS pass of a scale, the wavelet and trying both transforms, and the kernels for 64 KB of LDS
-  (slab_planes=8), each beside the default.
+  (slab_planes=8), each beside the default. Two stages stand in for the limits of the memory: energy, of the RMS
+  pass, reads the volume once, and fill, on a field of zeros, writes it once.
 variables: {size: 512}
 data:
   - {snapshot: [late, early], shape: [$size, $size, $size]}
+  - {name: zeros, formula: noise, shape: [$size, $size, $size], amplitude: 0}
 sweep:
   - name: rms pass
     data: late
@@ -22,7 +24,9 @@ sweep:
       - {codec: octree, mulfac: 8, by: max_error}
     transforms: [dct, wavelet, best]
     backends: gpu
+  - {name: fill, data: zeros, codecs: [octree, ans], step: 1, backends: gpu}
   - name: lds
+    data: [late, early]
     codecs: [octree, ans]
     same_error: {codec: octree, mulfac: 8}
     backends: gpu
