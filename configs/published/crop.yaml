@@ -1,13 +1,13 @@
 title: The published rate-distortion curve
 description: >
-  A 128^3 crop of the early snapshot, at unit RMS. The published crop's position is not known. Ours is centred
-  on x and y, and its depth is fixed by geometry alone: it starts one crop below the surface. The
-  same crop of the late snapshot, and the one at the surface, show how much the curve depends on that choice.
-variables: {size: 512, crop: "128:256,192:320,192:320", surface: "0:128,192:320,192:320"}
+  A 128^3 crop of the early snapshot, at unit RMS, from the origin that the port's OCTREE_PFOR_THROUGHPUT.md gives:
+  z 0, y 192, x 192. The same crop of the late snapshot, and the one below it, show how much the curve depends on
+  what a crop holds.
+variables: {size: 512, crop: "0:128,192:320,192:320", deeper: "128:256,192:320,192:320"}
 data:
   - {name: crop, snapshot: early, shape: [$size, $size, $size], window: $crop, unit_rms: true}
   - {name: late crop, snapshot: late, shape: [$size, $size, $size], window: $crop, unit_rms: true}
-  - {name: surface crop, snapshot: early, shape: [$size, $size, $size], window: $surface, unit_rms: true}
+  - {name: deeper crop, snapshot: early, shape: [$size, $size, $size], window: $deeper, unit_rms: true}
 sweep:
   codecs: [zline, octree]
   mulfac: [1, 2, 5, 10, 20, 40, 80]
@@ -16,8 +16,8 @@ figures: [rate_distortion]
 claims:
   - {number: 11, text: Ratio of octree at mulfac 1, published: 166, tolerance: 0.1,
      shape: 128x128x128, column: published_ratio, where: {data: crop, codec: octree, value: 1},
-     note: "The published crop is not public. The less of a crop the waves fill, the higher its ratio and the lower
-       its error; the figure has two more crops."}
+     note: "The crop's position is the published one, but its snapshot is ours. The less of a crop the waves fill,
+       the higher its ratio and the lower its error; the figure has two more crops."}
   - {number: 11, text: Relative error of octree at mulfac 1, published: 0.132, tolerance: 0.1,
      shape: 128x128x128, column: relative_error, where: {data: crop, codec: octree, value: 1}}
   - {number: 11, text: Ratio of octree at mulfac 2, published: 98, tolerance: 0.1,

@@ -1,7 +1,7 @@
 title: The published speeds
 description: >
   The published times are from AMD GPUs. On any other GPU ours are shown beside them, and confirm nothing.
-variables: {size: 512, small: 256, crop: "128:256,192:320,192:320"}
+variables: {size: 512, small: 256, crop: "0:128,192:320,192:320"}
 data:
   - {snapshot: [early, late], shape: [$size, $size, $size]}
   - {name: crop, snapshot: early, shape: [$size, $size, $size], window: $crop, unit_rms: true}
