@@ -71,12 +71,12 @@ UNDULA_SHARED double root_mean_square(Energy energy) {
 }
 
 // The coding of every quality but `snr`, which takes a search. Only `scale` reads the RMS; where that is
-// of no use (zero, or past the range of binary64), nothing is given up.
+// of no use (zero, or with squares past the range of binary64), nothing is given up.
 UNDULA_SHARED Coding direct_coding(const Settings& settings, SampleType type, double rms) {
   // With every coefficient live, this step leaves about 5% of the samples to correct, which costs least.
   if (settings.quality == Quality::max_error) return coding_at(settings, type, 1.7 * settings.value);
   if (settings.quality != Quality::scale) return coding_at(settings, type, settings.value);
-  return coding_at(settings, type, is_finite(rms) ? settings.value * rms : 0);
+  return coding_at(settings, type, is_finite(rms) && rms > 0x1p-520 ? settings.value * rms : 0);
 }
 
 }  // namespace undula

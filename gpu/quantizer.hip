@@ -1,5 +1,5 @@
 // The stages that all published coders share: load, 9/7 transform and quantizer, and their inverses.
-#include "gpu/forward_tour.hpp"
+#include "gpu/load.hpp"
 #include "gpu/scan.hpp"
 #include "gpu/store.hpp"
 
@@ -72,44 +72,33 @@ struct QuantizeLevels {
     return mask;
   }
 
-  struct Significance {
-    uint32_t mask;
-    bool fits;
-  };
-
-  template <class Read>
-  UNDULA_DEVICE void write_levels(Shared& shared, const Transformed& block, Significance line, float to_steps,
-                                  Read read) const {
+  UNDULA_DEVICE void write_levels(Shared& shared, uint32_t slot, Plane plane, float to_steps,
+                                  const Line& line) const {
     const int rank = source.field.grid.rank;
-    const Scanned scanned =
-        scan_lines(shared.lines, rank, line.fits ? count_ones(line.mask) : unrepresentable);
+    bool fits = plane != Plane::not_finite;
+    const uint32_t mask = plane == Plane::live ? significance_mask(line, to_steps, fits) : 0;
+    const Scanned scanned = scan_lines(shared.lines, rank, fits ? count_ones(mask) : unrepresentable);
     if (thread_index() == 0)
-      levels.counts[block.slot] = scanned.total < unrepresentable ? scanned.total : raw_block;
+      levels.counts[slot] = scanned.total < unrepresentable ? scanned.total : raw_block;
     if (scanned.total == 0 || scanned.total >= unrepresentable) return;
-    levels.masks[block.slot * block_lines + line_index(rank)] = line.mask;
-    if (block.plane != Plane::live) return;
-    int32_t* next = levels.values + size_t(block.slot) * block_samples + scanned.before;
-    if constexpr (std::is_same_v<Read, Strip<1>>) {
-      for (uint32_t rest = line.mask; rest != 0; rest &= rest - 1)
-        *next++ = truncate(read(lowest_one(rest)) * to_steps);
-    } else {
-      for_each_bit(line.mask, [&](int i) { *next++ = truncate(read(i) * to_steps); });
-    }
+    levels.masks[slot * block_lines + line_index(rank)] = mask;
+    if (plane != Plane::live) return;
+    int32_t* values = pinned(levels.values + size_t(slot) * block_samples);
+    uint32_t next = scanned.before;
+    for_each_bit(mask, [&](int i) { values[next++] = truncate(line[i] * to_steps); });
   }
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
     const auto scaling = Scaling<Sample>::of(coding_of(source).quantization.step);
     const Basis basis = {source.field.grid.rank == 3 ? 3 : 2, true, nullptr};
-    const auto look = [&](const Transformed& block, const Line& line) {
-      Significance found = {0, block.plane != Plane::not_finite};
-      if (block.plane == Plane::live) found.mask = significance_mask(line, scaling.to_steps, found.fits);
-      return found;
-    };
-    const auto finish = [&](const Transformed& block, Significance line, auto read) {
-      write_levels(shared, block, line, scaling.to_steps, read);
-    };
-    ForwardTour(shared.slab, shared.route, source, basis, scaling, prefetches)
-        .run(silence_under(1, scaling.to_steps, true), look, finish);
+    const float silence = silence_under(1, scaling.to_steps, true);
+    for (Tour tour(shared.route, source.field, source.count, SourceStops{source}); tour.advance();) {
+      Line column;
+      Line line;
+      load_and_transform(tour, tour.template site<Sample>(), basis, scaling, prefetches, column);
+      const Plane plane = forward_planes(shared.slab, basis, {}, silence, column, line);
+      write_levels(shared, tour.slot(), plane, scaling.to_steps, line);
+    }
   }
 };
 

@@ -44,7 +44,7 @@ void run_inverse(const Launcher& launcher, const Machine& machine, const Target&
 // The binary logarithm of the length of a group's runs, for a tour of `count` blocks.
 template <int Planes>
 UNDULA_DEVICE int run_shift(uint32_t count) {
-  return Planes == carrying ? clamped(bit_length(divide_up(count, group_count())) - 1, 0, 4) : 0;
+  return Planes == carrying ? clamped(bit_length(divide_up(count, group_count())) - 1, 0, 3) : 0;
 }
 
 template <class Sample, int Planes>
@@ -63,8 +63,12 @@ class ColumnWriter {
     const auto unsaturated = [&](int y) { return fused(Sample(values[y]), scaling_.up, offset); };
     const auto saturated = [&](int y) { return scaling_.store(values[y], offset); };
     if constexpr (Planes == carrying) {
-      if (tour.is_inside() && column.is_whole())
-        return write_sectors(column, next_follows && tour.next_adjoins(), saturated);
+      if (tour.is_inside() && column.is_whole()) {
+        Line samples;
+        gather(samples, unsaturated);
+        if (!plain) gather(samples, [&](int y) { return scaling_.saturated(samples[y]); });
+        return write_sectors(column, next_follows && tour.next_adjoins(), samples);
+      }
     } else {
       if (plain) return store_whole_column(column, unsaturated);
     }
@@ -72,23 +76,35 @@ class ColumnWriter {
   }
 
  private:
-  template <class Value>
-  UNDULA_DEVICE void write_sectors(const ColumnView<float>& column, bool keeps, Value value) {
+  // Bit y % 8 is set if the sector of this lane's sample in row y ends past the row's end.
+  UNDULA_DEVICE static uint32_t tail_rows(const ColumnView<float>& column) {
+    const auto phase = uint32_t(reinterpret_cast<uintptr_t>(column.start) / 4);
+    uint32_t rows = 0;
+    UNDULA_UNROLL
+    for (uint32_t y = 0; y < sector_samples; ++y) {
+      const auto within = int((phase + y * uint32_t(column.stride)) % sector_samples);
+      rows |= minor_index() - within > side - sector_samples ? 1U << y : 0;
+    }
+    return rows;
+  }
+
+  UNDULA_DEVICE void write_sectors(const ColumnView<float>& column, bool keeps, const Line& samples) {
     const auto row = column.whole_rows();
-    float* tails = &shared_.tails[major_index()][0][minor_index() % sector_samples];
-    // The lane is in a row's tail if its sector ends past the row's end.
-    const int least_phase = minor_index() - (side - sector_samples);
+    const uint32_t in_tail = tail_rows(column);
+    // Volatile, or all 32 loads go first and take the registers.
+    volatile float* tails = &shared_.tails[major_index()][0][minor_index() % sector_samples];
     UNDULA_UNROLL
     for (int y = 0; y < side; ++y) {
-      float* at = row(y);
-      const bool in_tail = int(reinterpret_cast<uintptr_t>(at) / 4 % sector_samples) < least_phase;
-      const float own = value(y);
-      const float kept = in_tail && has_kept_ ? tails[y * sector_samples] : own;
-      if (!in_tail || has_kept_) store_streaming(in_tail ? at - side : at, kept);
-      if (in_tail && keeps) tails[y * sector_samples] = own;
-      if (in_tail && !keeps) store_streaming(at, own);
+      const bool swaps = (in_tail >> y % sector_samples & 1) != 0;
+      const float sample = swaps ? tails[y * sector_samples] : samples[y];
+      if (swaps) tails[y * sector_samples] = samples[y];
+      if (!swaps || has_kept_) store_streaming(row(y) - (swaps ? side : 0), sample);
     }
     has_kept_ = keeps;
+    UNDULA_KEEP_LOOP
+    for (int y = 0; !keeps && y < side; ++y) {
+      if ((in_tail >> y % sector_samples & 1) != 0) store_streaming(row(y), float(tails[y * sector_samples]));
+    }
   }
 
   StoreShared<Planes>& shared_;

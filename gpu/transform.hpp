@@ -139,11 +139,15 @@ UNDULA_DEVICE float silence_under(float steps, float to_steps, bool wavelet) {
   return size * size;
 }
 
-UNDULA_DEVICE Plane judge_plane(const Line& line, int rank, float silence) {
+UNDULA_DEVICE float energy_of(const Line& line) {
   float parts[4] = {};
   UNDULA_UNROLL
   for (int i = 0; i < side; ++i) parts[i % 4] = fused(line[i], line[i], parts[i % 4]);
-  float energy = (parts[0] + parts[1]) + (parts[2] + parts[3]);
+  return (parts[0] + parts[1]) + (parts[2] + parts[3]);
+}
+
+UNDULA_DEVICE Plane judge_plane(const Line& line, int rank, float silence) {
+  float energy = energy_of(line);
   if (rank == 3) {
     UNDULA_UNROLL
     for (int mask = 1; mask < side; mask *= 2) energy += shuffle_xor(energy, mask);
@@ -172,6 +176,8 @@ UNDULA_DEVICE Plane forward_plane(float (&plane)[side][pitch], const Basis& basi
     forward_short(basis, lengths.z, column, line);
   } else {
     gather(line, column);
+    // The same proof for single lines, which is much tighter.
+    if (silence > 0 && !wave_any(energy_of(line) >= silence)) return Plane::silent;
     forward_full(basis, line);
   }
   return state;

@@ -18,9 +18,11 @@ struct Quantizer {
             settings.bin_centres ? 5U : 0U};
   }
 
+  static constexpr int last_sparse_class = 6;
+
   // For the levels of a group once it has its class. Among many zeros a 1 costs more, so fewer round up.
   UNDULA_SHARED Quantizer in_class(int group_class) const {
-    return {to_steps, group_class <= 6 ? lesser(rounding, 0.3F) : rounding, faint};
+    return {to_steps, group_class <= last_sparse_class ? lesser(rounding, 0.3F) : rounding, faint};
   }
 
   // Must be `representable`, or the block is raw.
@@ -108,7 +110,7 @@ struct Bound {
   UNDULA_SHARED static Bound of(double bound) {
     // Under the bound however the conversion rounds.
     const Sample limit = sizeof(Sample) == 8 ? Sample(bound)
-                         : bound < 0x1p-125  ? Sample(bound / 2)
+                         : bound < 0x1p-125  ? Sample(greater(bound - 0x1p-149, 0.0))
                                              : Sample(lesser(bound * (1 - 0x1p-23), double(__FLT_MAX__)));
     return {limit, correction_unit<Sample>(bound)};
   }

@@ -7,7 +7,9 @@ namespace {
 using namespace ans;
 
 // From this class up, most groups have a token with extra bits.
-constexpr int first_long_class = 14;
+constexpr int first_long_class = 13;
+// And from this one, a token with more extra bits than one step takes.
+constexpr int first_wide_class = 23;
 
 struct WaveShared {
   BlockMap map;
@@ -67,36 +69,54 @@ class BlockDecoder {
       const int group_class = int(entry / ans::group_count);
       const RansSlot* table = pinned(&tables_.token_slots[group_class][0]);
       next = map_.live[greater(i - 1, 0)];
-      if (!Ragged && group_class < first_long_class && take_short_group(table, levels + group * group_size))
-        continue;
+      int32_t* to = pinned(levels + group * group_size + lane_index());
+      if (!Ragged && group_class < first_long_class && try_group<false>(table, to)) continue;
+      if (!Ragged && group_class < first_wide_class && try_group<true>(table, to)) continue;
       UNDULA_KEEP_LOOP
       for (int first = last_step(); first >= 0; first -= step())
         take_step<Ragged>(table, group, first, levels + group * group_size + first);
     }
   }
 
-  // Takes a group as if every token were a level, which halves a step. False, and undone, if one was not.
-  UNDULA_DEVICE bool take_short_group(const RansSlot* table, int32_t* levels) {
+  // Takes a group with no test between its steps, as if it had no escape, and no extra bits or, with `Extra`,
+  // one step of them. False, and undone, if it had more.
+  template <bool Extra>
+  UNDULA_DEVICE bool try_group(const RansSlot* table, int32_t* to) {
     const auto mark = decoder_.mark();
-    uint32_t seen = 0;
-    int32_t* to = pinned(levels + lane_index());
+    uint32_t largest = 0;
     const bool active = is_active(0);
     UNDULA_KEEP_LOOP
     for (int first = last_step(); first >= 0; first -= step()) {
+      int32_t tokens[Depth];
       UNDULA_UNROLL
       for (int k = 0; k < Depth; ++k) {
-        // A state without a lane stays on slot 0, and takes it with the whole range.
         const RansSlot found = load_constant(table + decoder_.slot(k));
-        const int token = decoder_.take(k, active ? found : RansSlot::plain(0, 0));
-        seen = greater(seen, uint32_t(token + plain_tokens - 1));
-        if (active) to[first + k * wave_width()] = token;
+        tokens[k] = decoder_.take(k, active ? found : RansSlot::plain(0, 0));
+        largest = greater(largest, magnitude(tokens[k]));
       }
       decoder_.refill_from_window();
+      if (Extra) take_one_extra_step(tokens);
+      UNDULA_UNROLL
+      for (int k = 0; k < Depth; ++k) {
+        if (active) to[first + k * wave_width()] = tokens[k];
+      }
     }
-    const bool all_short = !wave_any(seen >= 2 * plain_tokens - 1);
-    if (!all_short) decoder_.go_back(mark);
+    const bool right = !wave_any(extra_bits(int(largest)) > (Extra ? probability_bits : 0));
+    if (!right) decoder_.go_back(mark);
     decoder_.keep_window_ahead();
-    return all_short;
+    return right;
+  }
+
+  UNDULA_DEVICE void take_one_extra_step(int32_t (&tokens)[Depth]) {
+    UNDULA_UNROLL
+    for (int k = 0; k < Depth; ++k) {
+      const auto token = int(magnitude(tokens[k]));
+      const int count = lesser(extra_bits(token), probability_bits);
+      const auto size =
+          int32_t((uint32_t(count == 0 ? token : 2 + token % 2) << count) + decoder_.take_plain(k, count));
+      tokens[k] = tokens[k] < 0 ? -size : size;
+    }
+    decoder_.refill_from_window();
   }
 
   template <bool Ragged>

@@ -14,7 +14,7 @@ constexpr int chunk_symbols = chunk_groups * group_size;
 struct WaveShared {
   BlockMap map;
   alignas(16) RansSymbol symbols[chunk_symbols + 1];  // the last is idle, for the states without a lane
-  Quad<int32_t> levels[chunk_symbols / 4];
+  alignas(16) uint32_t extras[chunk_symbols + 1];     // RansSymbol::packed of the first step of extra bits
 };
 
 struct Block {
@@ -25,6 +25,10 @@ struct Block {
   uint32_t* words;  // of the rANS stream
   uint32_t room;    // the stream must be shorter
 };
+
+// What a group needs besides its tokens, as a bit for each group of a chunk.
+constexpr uint32_t needs_extra_step = 1;
+constexpr uint32_t needs_all_steps = 1 << chunk_groups;
 
 // A lane's share of a chunk's levels: two quads in a wave of 32, and one in a wave of 64.
 struct Fetched {
@@ -45,16 +49,16 @@ class BlockEncoder {
   UNDULA_DEVICE bool encode() {
     Fetched fetched = fetch(0);
     for (int first = 0; first < block_.live; first += chunk_groups) {
-      const uint32_t long_groups = look_up(first, fetched);
+      const uint32_t needs = look_up(first, fetched);
       fetched = fetch(first + chunk_groups);
-      put_groups(lesser(block_.live - first, chunk_groups), long_groups);
+      put_groups(first, needs);
       if (encoder_.failed()) return false;
       if (encoder_.half_words() / 2 >= block_.room) return true;
     }
     for (int layer = int(block_.head.last_a); layer >= 0; --layer) {
       look_up_classes(layer);
       wave_sync();
-      put_steps<false>(0, layer_size(block_.head));
+      put_steps(0, layer_size(block_.head), nullptr);
       wave_sync();
     }
     encoder_.finish();
@@ -84,31 +88,38 @@ class BlockEncoder {
     return fetched;
   }
 
-  // Gives a bit for each group of the chunk that has plain bits.
+  // Gives what the chunk's groups need.
   UNDULA_DEVICE uint32_t look_up(int first, const Fetched& fetched) {
-    uint32_t long_groups = 0;
+    uint32_t needs = 0;
     for_each_quad(first, [&](int k, int quad, uint32_t entry) {
-      const Quad<int32_t>& levels = fetched.quads[k];
-      Quad<int32_t> tokens = levels;
-      if ((magnitude(levels.at[0]) | magnitude(levels.at[1]) | magnitude(levels.at[2]) |
-           magnitude(levels.at[3])) >= plain_tokens) {
+      Quad<int32_t> tokens = fetched.quads[k];
+      Quad<uint32_t> extras = {
+          {idle_symbol().packed, idle_symbol().packed, idle_symbol().packed, idle_symbol().packed}};
+      const uint32_t sizes = magnitude(tokens.at[0]) | magnitude(tokens.at[1]) | magnitude(tokens.at[2]) |
+                             magnitude(tokens.at[3]);
+      if (sizes >= plain_tokens) {
+        needs |= (sizes >> (probability_bits + 2) != 0 ? needs_all_steps : needs_extra_step) << quad / 16;
         UNDULA_UNROLL
-        for (int r = 0; r < 4; ++r) tokens.at[r] = signed_token(levels.at[r]);
+        for (int r = 0; r < 4; ++r) {
+          const uint32_t size = magnitude(tokens.at[r]);
+          extras.at[r] = RansSymbol::plain(size, bits_in_step(extra_bits(token_of(size)), 0)).packed;
+          tokens.at[r] = signed_token(tokens.at[r]);
+        }
       }
-      const RansSymbol* table = tables_.token_symbols[entry / ans::group_count] + max_token;
-      const int cells =
-          block_.ragged ? shared_.map.cells_from(int(entry % ans::group_count), 4 * (quad % 16)) : 4;
+      const RansSymbol* table = pinned(tables_.token_symbols[entry / ans::group_count] + max_token);
       Quad<RansSymbol> symbols;
       UNDULA_UNROLL
-      for (int r = 0; r < 4; ++r)
-        symbols.at[r] = r < cells ? load_constant(table + tokens.at[r]) : idle_symbol();
-      reinterpret_cast<Quad<RansSymbol>*>(shared_.symbols)[quad] = symbols;
-      shared_.levels[quad] = levels;
+      for (int r = 0; r < 4; ++r) symbols.at[r] = load_constant(table + tokens.at[r]);
       const uint32_t flags =
           symbols.at[0].packed | symbols.at[1].packed | symbols.at[2].packed | symbols.at[3].packed;
-      long_groups |= (flags & (escaped_flag | extra_flag)) != 0 ? 1U << quad / 16 : 0;
+      needs |= (flags & escaped_flag) != 0 ? needs_all_steps << quad / 16 : 0;
+      reinterpret_cast<Quad<RansSymbol>*>(shared_.symbols)[quad] = symbols;
+      reinterpret_cast<Quad<uint32_t>*>(shared_.extras)[quad] = extras;
+      if (!block_.ragged) return;
+      const int cells = shared_.map.cells_from(int(entry % ans::group_count), 4 * (quad % 16));
+      for (int r = greater(cells, 0); r < 4; ++r) shared_.symbols[4 * quad + r] = idle_symbol();
     });
-    return wave_or(long_groups);
+    return wave_or(needs);
   }
 
   UNDULA_DEVICE void look_up_classes(int layer) {
@@ -129,14 +140,17 @@ class BlockEncoder {
       symbols[k] = shared_.symbols[is_active(k) ? first + stream_lane(k) : chunk_symbols];
   }
 
-  UNDULA_DEVICE void put_groups(int count, uint32_t long_groups) {
+  UNDULA_DEVICE void put_groups(int first, uint32_t needs) {
     wave_sync();
     UNDULA_KEEP_LOOP
-    for (int i = 0; i < count; ++i) {
-      if ((long_groups >> i & 1) == 0 && encoder_.half_words() > 0) {
-        put_short_group(i * group_size);
+    for (int i = 0; i < lesser(block_.live - first, chunk_groups); ++i, needs >>= 1) {
+      if ((needs & needs_all_steps) != 0) {
+        const int group = shared_.map.live[first + i] % ans::group_count;
+        put_steps(i * group_size, group_size, block_.levels + group * group_size);
+      } else if ((needs & needs_extra_step) != 0 || encoder_.half_words() == 0) {
+        put_with_extra_steps(i * group_size);
       } else {
-        put_steps<true>(i * group_size, (i + 1) * group_size);
+        put_short_group(i * group_size);
       }
     }
     wave_sync();
@@ -160,14 +174,31 @@ class BlockEncoder {
     }
   }
 
-  template <bool Levels>
-  UNDULA_DEVICE void put_steps(int begin, int end) {
+  UNDULA_DEVICE void put_with_extra_steps(int begin) {
     UNDULA_KEEP_LOOP
-    for (int first = begin; first < end; first += lanes_) {
+    for (int first = begin; first < begin + group_size; first += lanes_) {
       RansSymbol symbols[Depth];
+      RansSymbol extras[Depth];
       read_step(first, symbols);
+      UNDULA_UNROLL
+      for (int k = 0; k < Depth; ++k) {
+        extras[k] = {idle_symbol().multiplier,
+                     shared_.extras[is_active(k) ? first + stream_lane(k) : chunk_symbols]};
+      }
+      encoder_.put(extras);
+      encoder_.put(symbols);
+    }
+  }
+
+  // Any run of symbols. Those of classes have no flags, and need no `levels`.
+  UNDULA_DEVICE void put_steps(int begin, int count, const int32_t* levels) {
+    UNDULA_KEEP_LOOP
+    for (int first = 0; first < count; first += lanes_) {
+      RansSymbol symbols[Depth];
+      read_step(begin + first, symbols);
       const uint32_t flags = symbols[0].packed | symbols[Depth - 1].packed;
-      if (Levels && wave_any((flags & (escaped_flag | extra_flag)) != 0)) put_plain_bits(first, symbols);
+      if (levels != nullptr && wave_any((flags & (escaped_flag | extra_flag)) != 0))
+        put_plain_bits(levels + first, symbols);
       encoder_.put(symbols);
     }
   }
@@ -181,14 +212,14 @@ class BlockEncoder {
     encoder_.put(symbols);
   }
 
-  UNDULA_DEVICE void put_plain_bits(int first, const RansSymbol (&symbols)[Depth]) {
+  UNDULA_DEVICE void put_plain_bits(const int32_t* step_levels, const RansSymbol (&symbols)[Depth]) {
     int32_t levels[Depth];
     int extras[Depth];
     uint32_t values[Depth];
     int counts[Depth];
     UNDULA_UNROLL
     for (int k = 0; k < Depth; ++k) {
-      levels[k] = is_active(k) ? reinterpret_cast<const int32_t*>(shared_.levels)[first + stream_lane(k)] : 0;
+      levels[k] = is_active(k) ? load_constant(step_levels + stream_lane(k)) : 0;
       extras[k] = (symbols[k].packed & extra_flag) != 0 ? bit_length(magnitude(levels[k])) - 2 : 0;
     }
     UNDULA_KEEP_LOOP
@@ -286,7 +317,8 @@ struct EncodeGroups {
     const auto* classes = reinterpret_cast<const Quad<uint32_t>*>(groups.classes + slot * ans::group_count);
     if (lane_index() < 32)
       reinterpret_cast<Quad<uint32_t>*>(shared.map.classes)[lane_index()] = classes[lane_index()];
-    if (lane_index() == 0) shared.symbols[chunk_symbols] = idle_symbol();
+    if (lane_index() == 0)
+      shared.extras[chunk_symbols] = (shared.symbols[chunk_symbols] = idle_symbol()).packed;
     Head head = head_of(groups.blocks[slot].head);
     uint32_t words = groups.blocks[slot].words;
     const uint32_t limit = word_limit(raw_words(batch.grid, type, batch.first + slot));

@@ -119,14 +119,12 @@ struct QuantizeGeneral {
     if (!fits) return false;
     const auto dequantize = Dequantizer::of(work.coding.quantization, work.scaling.step, work.head);
     float error = 0;
-    write_levels(
-        line_classes(shared.groups.classes), quantizer, [&](int r) { return line[r]; },
-        line_levels(groups, work.slot),
-        [&](int r, int32_t level) {
-          const float decoded = level == 0 ? 0 : dequantize(level);
-          error = add_error(error, line[r], decoded);
-          line[r] = decoded;
-        });
+    write_levels(line_classes(shared.groups.classes), quantizer, line, line_levels(groups, work.slot),
+                 [&](int r, int32_t level) {
+                   const float decoded = level == 0 ? 0 : dequantize(level);
+                   error = add_error(error, line[r], decoded);
+                   line[r] = decoded;
+                 });
     if (measures(true)) work.error = in_samples(group_sum(shared.groups.fold, error), work.scaling.up);
     return true;
   }

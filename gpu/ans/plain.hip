@@ -1,6 +1,6 @@
 // The `ans` quantizer for the common case: finite binary32 samples under the DCT, without a bound.
 #include "gpu/ans/quantizer.hpp"
-#include "gpu/forward_tour.hpp"
+#include "gpu/load.hpp"
 
 namespace undula::gpu {
 namespace {
@@ -21,20 +21,20 @@ struct QuantizePlain {
   const ShortDct* short_dct;
   bool prefetches;
 
-  template <class Read>
   UNDULA_DEVICE void finish_line(Shared& shared, uint32_t slot, Plane plane, const Coding& coding,
-                                 const Scaling<float>& scaling, const Quantizer& quantizer, Read read) const {
+                                 const Scaling<float>& scaling, const Quantizer& quantizer,
+                                 const Line& line) const {
     const LineClasses classes = line_classes(shared.groups.classes);
     if constexpr (Measures) {
       const auto dequantize = Dequantizer::of(coding.quantization, scaling.step, {});
       float error = 0;
-      write_levels(classes, quantizer, read, line_levels(groups, slot), [&](int r, int32_t level) {
-        error = add_error(error, read(r), level == 0 ? 0 : dequantize(level));
+      write_levels(classes, quantizer, line, line_levels(groups, slot), [&](int r, int32_t level) {
+        error = add_error(error, line[r], level == 0 ? 0 : dequantize(level));
       });
       error = group_sum(shared.groups.fold, error);
       if (thread_index() == 0) source.errors[source.first + slot] = in_samples(error, scaling.up);
     } else if (plane == Plane::live) {
-      write_levels(classes, quantizer, read, line_levels(groups, slot), [](int, int32_t) {});
+      write_levels(classes, quantizer, line, line_levels(groups, slot), [](int, int32_t) {});
     } else {
       UNDULA_UNROLL
       for (int i = 0; i < side / 4; ++i) {
@@ -59,23 +59,24 @@ struct QuantizePlain {
     const Basis basis = {source.field.grid.rank, false, short_dct};
     // Measuring needs the coefficients of silent planes too.
     const float silence = Measures ? 0 : silence_under(1 - quantizer.rounding, scaling.to_steps, false);
-    // Gives whether the line is representable.
-    const auto look = [&](const Transformed& block, const Line& line) {
-      if (block.lengths.ragged)
-        shared.groups.cells[major_index()][minor_index()] = uint8_t(block.lengths.cells);
-      return block.plane == Plane::live ? add_tokens(shared.groups, quantizer, line)
-                                        : block.plane == Plane::silent;
-    };
-    const auto finish = [&](const Transformed& block, bool fits, auto read) {
-      const bool ordinary = !barrier_any(!fits);
-      choose_classes(shared.groups, quantizer, block.lengths.ragged,
-                     groups.classes + block.slot * ans::group_count);
-      const bool taken = barrier_any(block.varies) && ordinary;
-      if (thread_index() == 0) groups.blocks[block.slot] = {0, taken ? 1 : deferred_block};
-      if (taken) finish_line(shared, block.slot, block.plane, coding, scaling, quantizer, read);
-    };
     shared.groups.start();
-    ForwardTour(shared.slab, shared.route, source, basis, scaling, prefetches).run(silence, look, finish);
+    for (Tour tour(shared.route, source.field, source.count, SourceStops{source}); tour.advance();) {
+      const auto site = tour.template site<float>();
+      Line column;
+      Line line;
+      const bool varies = load_and_transform(tour, site, basis, scaling, prefetches, column);
+      const Plane plane = forward_planes(shared.slab, basis, site.lengths, silence, column, line);
+      const uint32_t slot = tour.slot();
+      if (site.lengths.ragged)
+        shared.groups.cells[major_index()][minor_index()] = uint8_t(site.lengths.cells);
+      const bool fits =
+          plane == Plane::live ? add_tokens(shared.groups, quantizer, line) : plane == Plane::silent;
+      const bool ordinary = !barrier_any(!fits);
+      choose_classes(shared.groups, quantizer, site.lengths.ragged, groups.classes + slot * ans::group_count);
+      const bool taken = barrier_any(varies) && ordinary;
+      if (thread_index() == 0) groups.blocks[slot] = {0, taken ? 1 : deferred_block};
+      if (taken) finish_line(shared, slot, plane, coding, scaling, quantizer, line);
+    }
   }
 };
 

@@ -84,15 +84,15 @@ UNDULA_DEVICE void choose_classes(GroupsShared& shared, const ans::Quantizer& qu
 }
 
 // Writes the levels of the live groups. Calls seen(r, level) for every cell, with constants.
-template <class Read, class Seen>
-UNDULA_DEVICE void write_levels(LineClasses classes, const ans::Quantizer& quantizer, Read read,
+template <class Seen>
+UNDULA_DEVICE void write_levels(LineClasses classes, const ans::Quantizer& quantizer, const Line& line,
                                 Quad<int32_t>* levels, Seen seen) {
   UNDULA_UNROLL
   for (int i = 0; i < side / 4; ++i) {
     if (classes.is_live(i)) {
       Quad<int32_t> quad;
       UNDULA_UNROLL
-      for (int r = 0; r < 4; ++r) quad.at[r] = quantizer.in_class(classes.at(i)).level(read(4 * i + r));
+      for (int r = 0; r < 4; ++r) quad.at[r] = quantizer.in_class(classes.at(i)).level(line[4 * i + r]);
       levels[16 * i] = quad;
       UNDULA_UNROLL
       for (int r = 0; r < 4; ++r) seen(4 * i + r, quad.at[r]);

@@ -101,7 +101,7 @@ class WaveDecoder {
     keep_window_ahead();
   }
 
-  // The two halves of `refill`. The window lasts for 64 symbols in all.
+  // The two halves of `refill`. The window lasts for 128 symbols in all.
   UNDULA_DEVICE void refill_from_window() {
     const uint32_t floor = left_ > 0 ? state_floor : 0;
     UNDULA_UNROLL
@@ -147,7 +147,7 @@ class WaveDecoder {
     const int first = greater(end - RansWindow::words, 0);
     left_ += 2 * (first_ - first);
     first_ = first;
-    slide_below_ = first > 0 ? max_lanes + 1 : -2 * max_lanes;
+    slide_below_ = first > 0 ? 2 * max_lanes + 1 : -2 * max_lanes;
     wave_sync();
     for (int i = lane_index(); i < end - first; i += wave_width()) {
       window_.at[RansWindow::guard + i] = load_constant(words_ + first + i);
