@@ -39,7 +39,7 @@ void report_stream(const StreamReport& report) {
   const double raw_bytes = double(sample_count(report.shape)) * sample_bytes(report.type);
   const std::string what = std::string(report.action) + " on " + std::string(report.backend) + ", codec " +
                            std::string(name_of(report.codec)) + (report.chosen_by_auto ? " (auto)" : "") +
-                           ", shape " + text_of(report.shape) + " " + std::string(name_of(report.type));
+                           ", shape " + shape_text(report.shape) + " " + std::string(name_of(report.type));
   std::fprintf(stderr, "undula: %s, %u blocks, %" PRIu64 " bytes, ratio %.2f\n", what.c_str(), report.blocks,
                report.stream_bytes, raw_bytes / double(report.stream_bytes));
 }

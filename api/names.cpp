@@ -82,12 +82,4 @@ std::string_view name_of(Backend backend) { return find_name(backends, backend);
 std::string_view name_of(Quality quality) { return find_name(qualities, quality); }
 std::string_view name_of(SampleType type) { return find_name(sample_types, type); }
 
-std::string text_of(const Shape& shape) {
-  std::string text;
-  for (int axis = 0; axis < shape.axes; ++axis) {
-    text.append(axis > 0 ? "x" : "").append(std::to_string(shape.extent[axis]));
-  }
-  return shape.axes == 0 ? "scalar" : text;
-}
-
 }  // namespace undula::api

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "core/settings.hpp"
+#include "core/shapes.hpp"
 #include "gpu/codec.hpp"
 
 namespace undula::api {
@@ -51,8 +52,5 @@ std::string_view name_of(Transform transform);
 std::string_view name_of(Backend backend);
 std::string_view name_of(Quality quality);
 std::string_view name_of(SampleType type);
-
-// "64x128x128"
-std::string text_of(const Shape& shape);
 
 }  // namespace undula::api

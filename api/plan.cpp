@@ -25,15 +25,10 @@ Options with_threads(Options options) {
   return options;
 }
 
-std::vector<uint64_t> extents(const Shape& shape, bool unit_axes) {
-  std::vector<uint64_t> extents(shape.extent, shape.extent + shape.axes);
-  if (!unit_axes) std::erase(extents, 1);
-  return extents;
-}
-
 // A cvx stream always has three axes, so there the unit ones do not count.
 bool holds(const Header& header, const Shape& shape) {
-  return extents(header.shape, header.codec != Codec::cvx) == extents(shape, header.codec != Codec::cvx);
+  if (header.codec != Codec::cvx) return same_shape(header.shape, shape);
+  return same_shape(without_unit_axes(header.shape), without_unit_axes(shape));
 }
 
 void check_pointer(const void* data, const Shape& shape) {
@@ -76,9 +71,9 @@ struct Plan::State {
 
   void check(const Header& header) const {
     if (header.type == type && holds(header, shape)) return;
-    throw Failure(Fault::argument, "the stream holds " + text_of(header.shape) + " " +
+    throw Failure(Fault::argument, "the stream holds " + shape_text(header.shape) + " " +
                                        std::string(name_of(header.type)) + ", but the plan is for " +
-                                       text_of(shape) + " " + std::string(name_of(type)));
+                                       shape_text(shape) + " " + std::string(name_of(type)));
   }
 
   uint64_t encode_by_cvx(const Input& input, const reference::Destination& to) const {

@@ -45,12 +45,6 @@ bool is_packed(const Shape& shape, const int64_t* strides) {
   return true;
 }
 
-Shape shape_of(const Window& window, int axes) {
-  Shape shape = {axes};
-  for (int axis = 0; axis < axes; ++axis) shape.extent[axis] = window.end[axis] - window.begin[axis];
-  return shape;
-}
-
 void copy_array(const Shape& shape, SampleType type, void* to, const int64_t* to_strides, const void* from,
                 const int64_t* from_strides) {
   if (sample_count(shape) == 0) return;

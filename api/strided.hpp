@@ -14,7 +14,6 @@ using Strides = std::array<int64_t, max_axes>;
 Strides packed_strides(const Shape& shape);
 // Null strides are packed ones.
 bool is_packed(const Shape& shape, const int64_t* strides);
-Shape shape_of(const Window& window, int axes);
 
 void copy_array(const Shape& shape, SampleType type, void* to, const int64_t* to_strides, const void* from,
                 const int64_t* from_strides);

@@ -16,11 +16,6 @@ bool is_raw(const std::string& path) {
   return !names_a_stream(path) && io::format_of(path) == io::Format::raw;
 }
 
-Shape without_unit_axes(Shape shape) {
-  shape.axes = int(std::remove(shape.extent, shape.extent + shape.axes, 1) - shape.extent);
-  return shape;
-}
-
 // A raw file takes what the options leave open from the other array, or else is one line of samples.
 io::Array read_side(const std::string& path, io::Expected expected, const io::Array* other, Meter& meter) {
   if (names_a_stream(path)) return StreamFile(path).decoded({}, meter);
@@ -41,9 +36,9 @@ experiments::Errors measured_errors(const Arguments& arguments) {
   const io::Array second = read_side(b_first ? arguments.input : arguments.other, expected, &first, meter);
   const io::Array& a = b_first ? second : first;
   const io::Array& b = b_first ? first : second;
-  if (!io::same_shape(without_unit_axes(a.shape), without_unit_axes(b.shape))) {
-    throw Failure(Fault::corrupt, "the shapes differ: " + arguments.input + " is " + io::shape_text(a.shape) +
-                                      " and " + arguments.other + " is " + io::shape_text(b.shape));
+  if (!same_shape(without_unit_axes(a.shape), without_unit_axes(b.shape))) {
+    throw Failure(Fault::corrupt, "the shapes differ: " + arguments.input + " is " + shape_text(a.shape) +
+                                      " and " + arguments.other + " is " + shape_text(b.shape));
   }
   return errors_between(a, b, meter);
 }

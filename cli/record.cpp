@@ -40,7 +40,7 @@ Record& Record::number(const char* name, double value) {
 }
 
 Record& Record::shape(const char* name, const Shape& value) {
-  entries_.push_back({name, io::shape_text(value), "[" + io::shape_text(value, ", ") + "]"});
+  entries_.push_back({name, shape_text(value), "[" + joined_extents(value, ", ") + "]"});
   return *this;
 }
 

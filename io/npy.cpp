@@ -79,7 +79,7 @@ FlatLayout parse_npy(Bytes file) {
 std::string npy_header(const Shape& shape, SampleType type) {
   constexpr size_t lead = length_offset + 2;
   std::string text = "{'descr': '<f" + std::to_string(sample_bytes(type)) +
-                     "', 'fortran_order': False, 'shape': (" + shape_text(shape, ", ") +
+                     "', 'fortran_order': False, 'shape': (" + joined_extents(shape, ", ") +
                      (shape.axes == 1 ? ",), }" : "), }");
   text.resize(divide_up(lead + text.size() + 1, alignment) * alignment - lead, ' ');
   text.back() = '\n';

@@ -139,23 +139,4 @@ Window parse_window(std::string_view text, const Shape& shape) {
   return window;
 }
 
-std::string shape_text(const Shape& shape, std::string_view separator) {
-  std::string text;
-  for (int axis = 0; axis < shape.axes; ++axis) {
-    if (axis > 0) text += separator;
-    text += std::to_string(shape.extent[axis]);
-  }
-  return text;
-}
-
-bool same_shape(const Shape& a, const Shape& b) {
-  return std::equal(a.extent, a.extent + a.axes, b.extent, b.extent + b.axes);
-}
-
-Shape shape_of(const Window& window, int axes) {
-  Shape shape = {.axes = axes};
-  for (int axis = 0; axis < axes; ++axis) shape.extent[axis] = window.end[axis] - window.begin[axis];
-  return shape;
-}
-
 }  // namespace undula::io

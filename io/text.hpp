@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/geometry.hpp"
+#include "core/shapes.hpp"
 
 namespace undula::io {
 
@@ -29,9 +29,5 @@ Shape parse_shape(std::string_view text);
 // "0:32,:,10:50". As in NumPy, negative positions count from the end and missing axes are whole. A single
 // position keeps its axis, with length 1.
 Window parse_window(std::string_view text, const Shape& shape);
-
-std::string shape_text(const Shape& shape, std::string_view separator = "x");
-bool same_shape(const Shape& a, const Shape& b);
-Shape shape_of(const Window& window, int axes);
 
 }  // namespace undula::io

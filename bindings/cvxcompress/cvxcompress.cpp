@@ -156,7 +156,7 @@ void cvx_decompress_inplace_th(float* volume, int nx, int ny, int nz, unsigned* 
     const Header header = api::inspect(bytes_of(stream, length));
     const Shape stored = volume_of(header);
     require(std::ranges::equal(stored.extent, shape.extent),
-            "the stream holds " + api::text_of(stored) + " samples (nz, ny, nx), not " + api::text_of(shape));
+            "the stream holds " + shape_text(stored) + " samples (nz, ny, nx), not " + shape_text(shape));
     decode(bytes_of(stream, length), header, volume, threads);
   });
   if (!done) std::fill_n(volume, samples, NAN);
@@ -174,7 +174,7 @@ float* cvx_decompress_outofplace(int* nx, int* ny, int* nz, unsigned* stream, lo
     const Header header = api::inspect(bytes_of(stream, length));
     const Shape shape = volume_of(header);
     volume = static_cast<float*>(std::malloc(greater<uint64_t>(sample_count(shape), 1) * sizeof(float)));
-    require(volume != nullptr, "there is no memory for " + api::text_of(shape) + " samples");
+    require(volume != nullptr, "there is no memory for " + shape_text(shape) + " samples");
     decode(bytes_of(stream, length), header, volume, 0);
     *nz = int(shape.extent[0]);
     *ny = int(shape.extent[1]);

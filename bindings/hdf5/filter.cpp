@@ -136,8 +136,7 @@ Result decode(Values values, Bytes stream) {
   const Chunk chunk = chunk_from(values);
   const Header header = read_head(stream, stream.size());
   if (header.type != chunk.type || sample_count(header.shape) != sample_count(chunk.shape)) {
-    throw Failure(Fault::corrupt,
-                  "the stream holds " + api::text_of(header.shape) + " samples, not its chunk");
+    throw Failure(Fault::corrupt, "the stream holds " + shape_text(header.shape) + " samples, not its chunk");
   }
   Result result(chunk.bytes());
   api::Plan(header, {}).decode(stream, {.data = result.data.get()});

@@ -186,7 +186,7 @@ void decode(const Stream& stream, const Target& out, const Extents& begin, const
   Window window;
   std::copy_n(begin.begin(), lesser<size_t>(begin.size(), max_axes), window.begin);
   std::copy_n(end.begin(), lesser<size_t>(end.size(), max_axes), window.end);
-  const api::Strides strides = strides_for(api::shape_of(window, header.shape.axes), out);
+  const api::Strides strides = strides_for(shape_of(window, header.shape.axes), out);
   const nb::gil_scoped_release unlocked;
   api::Plan(header, options)
       .decode(bytes_of(stream), {.data = out.data(), .strides = strides.data(), .window = window});

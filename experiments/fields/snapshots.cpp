@@ -79,7 +79,7 @@ class Simulation {
       if (seconds_now() < reported_ + 10) continue;
       reported_ = seconds_now();
       std::fprintf(stderr, "simulating %s, %s: step %d\n", origin_.model.c_str(),
-                   io::shape_text(origin_.shape).c_str(), solver_->step());
+                   shape_text(origin_.shape).c_str(), solver_->step());
     }
   }
 

@@ -140,7 +140,7 @@ void add_sources(const Node& entry, const Context& context, std::vector<Source>&
 }  // namespace
 
 std::string Origin::key() const {
-  std::string text = std::to_string(int(type)) + "-" + io::shape_text(shape) + "-" + model + path;
+  std::string text = std::to_string(int(type)) + "-" + shape_text(shape) + "-" + model + path;
   for (const double number :
        {double(step), zline_ratio, double(seed), double(non_finite), double(file_type == SampleType::f64)}) {
     text += "-" + io::number_text(number);
@@ -155,12 +155,12 @@ Shape Source::tiled_shape() const {
   return tiled;
 }
 
-Shape Source::shape() const { return window ? io::shape_of(*window, origin.shape.axes) : tiled_shape(); }
+Shape Source::shape() const { return window ? shape_of(*window, origin.shape.axes) : tiled_shape(); }
 
 std::string Source::key() const {
   std::string text = origin.key() + " " + std::to_string(tile) +
                      (type ? std::string(api::name_of(*type)) : "") + " " + io::number_text(amplitude) +
-                     (unit_rms ? " unit " : " ") + io::shape_text(shape());
+                     (unit_rms ? " unit " : " ") + shape_text(shape());
   for (int axis = 0; window && axis < origin.shape.axes; ++axis)
     text += " " + std::to_string(window->begin[axis]);
   return text;

@@ -98,8 +98,7 @@ Data FieldStore::snapshot(const Origin& origin) {
   if (const auto cached = cache_.find(origin)) return {cached->array, 0, cached->step};
   std::vector<Origin> wanted = {origin};
   std::erase_if(unsimulated_, [&](const auto& entry) {
-    const bool same_run =
-        entry.second.model == origin.model && io::same_shape(entry.second.shape, origin.shape);
+    const bool same_run = entry.second.model == origin.model && same_shape(entry.second.shape, origin.shape);
     if (same_run && !cache_.find(entry.second)) wanted.push_back(entry.second);
     return same_run;
   });

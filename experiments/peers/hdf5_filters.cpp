@@ -11,8 +11,8 @@ class Filter : public Coder {
 
   void encode(const Array& input) override {
     const std::string request = "encode " + method_.codec + " " + io::number_text(method_.options.value) +
-                                " " + std::string(api::name_of(input.type)) + " " +
-                                io::shape_text(input.shape) + "\n";
+                                " " + std::string(api::name_of(input.type)) + " " + shape_text(input.shape) +
+                                "\n";
     require(process_.send(request.data(), request.size()) && process_.send(input.data, input.bytes()));
     read_answer();
   }

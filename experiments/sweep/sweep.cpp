@@ -12,7 +12,7 @@ namespace undula::experiments {
 namespace {
 
 void describe_data(const Source& source, const Data& data, Row& row) {
-  row.set("shape", io::shape_text(data.array.shape)).set("dtype", api::name_of(data.array.type));
+  row.set("shape", shape_text(data.array.shape)).set("dtype", api::name_of(data.array.type));
   if (data.step > 0)
     row.set("model", source.origin.model).set("series", source.series).set("time_step", data.step);
   row.set("input_hash", data.hash).set("rms", data.rms).set("raw_bytes", double(data.array.bytes()));

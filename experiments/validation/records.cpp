@@ -81,7 +81,7 @@ std::string sample_difference(const Array& expected, const Array& found, int ran
     index.extent[axis] = at / uint64_t(a.strides[axis]) % a.shape.extent[axis];
   const std::string block =
       rank == 0 ? "" : "block " + std::to_string(block_of(make_grid(a.shape, rank), at)) + ", ";
-  return block + "sample [" + io::shape_text(index, ",") + "] is " + sample_text(b, at) + ", not " +
+  return block + "sample [" + joined_extents(index, ",") + "] is " + sample_text(b, at) + ", not " +
          sample_text(a, at);
 }
 

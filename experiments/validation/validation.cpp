@@ -105,7 +105,7 @@ Finding validate_codec(const Point& point, const Context& context, Expected& exp
   const Data data = context.fields->get(*point.source, point.method.on_device());
   expected.prepare(point, context);
   Row row;
-  row.set("shape", io::shape_text(data.array.shape)).set("input_hash", data.hash);
+  row.set("shape", shape_text(data.array.shape)).set("input_hash", data.hash);
   row.set("device", device_name(data.array.on_device)).set("stream_bytes", double(expected.stream.size()));
   if (!expected.broken.empty())
     row.set("status", "failed").set("note", "the oracle misses its target: " + expected.broken);

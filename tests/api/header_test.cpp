@@ -48,7 +48,7 @@ TEST(Header, KeepsShapeAndMetadataAndIgnoresWhatFollows) {
   const size_t length = stream.size();
   stream.resize(length + 5, std::byte(0xAB));
   const Header header = api::inspect(stream);
-  EXPECT_EQ(api::text_of(header.shape), "1x40x1x33");
+  EXPECT_EQ(shape_text(header.shape), "1x40x1x33");
   EXPECT_EQ(header.stream_bytes, length);
   EXPECT_EQ(header.quantization.bound, 0.01);
   EXPECT_TRUE(std::ranges::equal(header.metadata, std::as_bytes(std::span(note))));

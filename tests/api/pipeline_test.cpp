@@ -31,7 +31,7 @@ Window random_window(const Shape& shape, std::minstd_rand& random) {
 
 std::vector<float> cut_out(const Shape& shape, const std::vector<float>& samples, const Window& window) {
   const api::Strides strides = api::packed_strides(shape);
-  const Shape part = api::shape_of(window, shape.axes);
+  const Shape part = shape_of(window, shape.axes);
   const float* first = samples.data();
   for (int axis = 0; axis < shape.axes; ++axis) first += window.begin[axis] * strides[axis];
   std::vector<float> result(sample_count(part));
@@ -45,9 +45,8 @@ TEST(Pipeline, OddShapesReturnAsGivenWithinTheBound) {
         shaped({2, 2, 300}), shaped({70000}), shaped({3, 9, 34, 9}), shaped({4, 0, 4})}) {
     const std::vector<float> samples = wave(shape);
     const Stream stream = encoded(shape, samples, at(Quality::max_error, 0.01));
-    EXPECT_EQ(api::text_of(api::inspect(stream).shape), api::text_of(shape));
-    EXPECT_THAT(decoded(stream), testing::Pointwise(testing::FloatNear(0.01F), samples))
-        << api::text_of(shape);
+    EXPECT_EQ(shape_text(api::inspect(stream).shape), shape_text(shape));
+    EXPECT_THAT(decoded(stream), testing::Pointwise(testing::FloatNear(0.01F), samples)) << shape_text(shape);
   }
 }
 
@@ -59,7 +58,7 @@ TEST(Pipeline, AWindowIsASliceOfTheWhole) {
     const std::vector<float> all = decoded(stream);
     for (int trial = 0; trial < 8; ++trial) {
       const Window window = random_window(shape, random);
-      ASSERT_TRUE(same_bits(decoded(stream, window), cut_out(shape, all, window))) << api::text_of(shape);
+      ASSERT_TRUE(same_bits(decoded(stream, window), cut_out(shape, all, window))) << shape_text(shape);
     }
   }
 }

@@ -55,7 +55,7 @@ template <class Sample = float>
 std::vector<Sample> decoded(Bytes stream, const std::optional<Window>& window = {},
                             const api::Options& options = {}) {
   const Header header = api::inspect(stream);
-  const Shape shape = api::shape_of(window.value_or(whole(header.shape)), header.shape.axes);
+  const Shape shape = shape_of(window.value_or(whole(header.shape)), header.shape.axes);
   std::vector<Sample> samples(sample_count(shape), Sample(-77));
   api::Plan(header, options).decode(stream, {.data = samples.data(), .window = window});
   return samples;

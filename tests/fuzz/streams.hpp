@@ -106,7 +106,7 @@ inline Window inner_window(const Shape& shape) {
 inline std::optional<File> samples_or_refusal(Bytes stream, api::Backend backend) {
   const Header header = api::inspect(stream);
   const Window window = stream.size() % 8 == 0 ? whole(header.shape) : inner_window(header.shape);
-  File samples(sample_count(api::shape_of(window, header.shape.axes)) * sample_bytes(header.type));
+  File samples(sample_count(shape_of(window, header.shape.axes)) * sample_bytes(header.type));
   api::Options options;
   options.backend = backend;
   options.threads = 1;

@@ -99,7 +99,7 @@ inline io::Array read_after_text(Bytes input) {
 inline void try_segy(Bytes input) {
   const io::Array array = read_after_text(input);
   const io::Array again = io::read_segy(segy_file_of(array, array.metadata));
-  require(io::same_shape(array.shape, again.shape) && array.metadata == again.metadata,
+  require(same_shape(array.shape, again.shape) && array.metadata == again.metadata,
           "a SEG-Y file's headers changed on the way through");
 }
 

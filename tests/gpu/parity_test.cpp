@@ -60,7 +60,7 @@ testing::AssertionResult same_samples(const std::vector<Sample>& expected,
 template <class Sample = float>
 void expect_parity(Content content, const Shape& shape, const api::Options& options,
                    const std::optional<Window>& window = {}) {
-  SCOPED_TRACE(testing::Message() << "content " << int(content) << ", " << api::text_of(shape) << ", "
+  SCOPED_TRACE(testing::Message() << "content " << int(content) << ", " << shape_text(shape) << ", "
                                   << api::name_of(options.quality) << " " << options.value << ", "
                                   << sizeof(Sample) << " bytes");
   const auto samples = fields::make<Sample>(content, shape);

@@ -88,7 +88,7 @@ Errors errors_of(const std::vector<Sample>& original, const std::vector<Sample>&
 
 inline std::string text_of(const Shape& shape, const api::Options& options) {
   testing::Message text;
-  text << api::text_of(shape) << ", " << (options.codec ? api::name_of(*options.codec) : "auto") << ", "
+  text << shape_text(shape) << ", " << (options.codec ? api::name_of(*options.codec) : "auto") << ", "
        << api::name_of(options.quality) << " " << options.value;
   return text.GetString();
 }

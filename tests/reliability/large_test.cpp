@@ -62,7 +62,7 @@ class Large : public BackendTest {
     for (int axis = lesser(1, shape.axes - 1); axis < shape.axes; ++axis)
       window.begin[axis] = window.end[axis] - 3;
     const api::Strides strides = api::packed_strides(shape);
-    const Shape part = api::shape_of(window, shape.axes);
+    const Shape part = shape_of(window, shape.axes);
     std::vector<float> expected(sample_count(part));
     const float* last = array() + sample_count(shape) - 1;
     for (int axis = 0; axis < shape.axes; ++axis) last -= (part.extent[axis] - 1) * strides[axis];

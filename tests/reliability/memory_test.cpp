@@ -31,8 +31,8 @@ TEST_P(Memory, OddAndEmptyShapesReturnAsGiven) {
   all.insert(all.end(), small.begin(), small.end());
   for (const Shape& shape : sized(all, small)) {
     const Trip trip = round_trip(shape, fields::make(Content::waves, shape), at(Quality::scale, 0.01));
-    EXPECT_EQ(api::text_of(api::inspect(trip.stream).shape), api::text_of(shape));
-    EXPECT_GT(trip.errors.snr_db, 38) << api::text_of(shape);
+    EXPECT_EQ(shape_text(api::inspect(trip.stream).shape), shape_text(shape));
+    EXPECT_GT(trip.errors.snr_db, 38) << shape_text(shape);
   }
 }
 

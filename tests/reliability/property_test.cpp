@@ -82,7 +82,7 @@ std::vector<Sample> cut(const Shape& shape, const std::vector<Sample>& samples, 
   const api::Strides strides = api::packed_strides(shape);
   const int64_t first =
       std::inner_product(strides.begin(), strides.begin() + shape.axes, window.begin, int64_t(0));
-  const Shape part = api::shape_of(window, shape.axes);
+  const Shape part = shape_of(window, shape.axes);
   std::vector<Sample> result(sample_count(part));
   api::copy_array(part, type_of<Sample>, result.data(), nullptr, &samples[first], strides.data());
   return result;
@@ -106,7 +106,7 @@ void try_request(Draws& draws, Backend backend, uint32_t most_blocks) {
   expect_encodes_to(stream, plan, draws.view(shape), samples);
   expect_decodes_to(result, plan, draws.view(shape), stream);
   const Window window = draws.window(shape);
-  const View view = draws.view(api::shape_of(window, shape.axes));
+  const View view = draws.view(shape_of(window, shape.axes));
   api::Plan oracle(shape, type_of<Sample>, on(Backend::reference, options));
   for (api::Plan* decoder : {&oracle, &plan})
     expect_decodes_to(cut(shape, result, window), *decoder, view, stream, window);
