@@ -1,0 +1,88 @@
+"""What `ans` promises about sizes: against SPERR and SZ3, at an SNR target, and with missing samples."""
+
+import csv
+from statistics import geometric_mean
+
+import numpy as np
+import pytest
+
+SEISMIC = ["wave_early", "wave_late", "penobscot"]
+OTHERS = ["forge_das", "vorticity", "cesm_precipitation"]
+BLOCKS = {"2D": (32, 1024), "3D": (32, 32, 32)}
+
+
+@pytest.fixture
+def peers(data):
+    table = data / "fields" / "peers.csv"
+    if not table.exists():
+        pytest.skip("UNDULA_DATA has no fields/peers.csv")
+    rows = csv.DictReader(table.read_text().splitlines())
+    return {row["field"]: row | {"path": table.with_name(f"{row['field']}.npy")} for row in rows}
+
+
+def round_trip(undula, samples, *quality):
+    """The stream's bytes, and what it decodes to."""
+    np.save("in.npy", samples)
+    stream = undula.stream("in.npy", "--codec", "ans", "--backend", "cpu", *quality)
+    undula("decompress", "stream.und", "out.npy", "--backend", "cpu")
+    return len(stream), np.load("out.npy")
+
+
+def size_and_snr(undula, samples, target):
+    size, decoded = round_trip(undula, samples, "--snr", target)
+    exact = samples.astype("f8")
+    return size, 10 * np.log10(np.sum(exact**2) / np.sum((exact - decoded) ** 2))
+
+
+def gain_at_40_db(undula, row):
+    size, snr = size_and_snr(undula, np.load(row["path"]), 40)
+    assert snr >= 40
+    return int(row["sperr_40db"]) / size
+
+
+def gain_under_the_bound(undula, row):
+    samples = np.load(row["path"])
+    size, decoded = round_trip(undula, samples, "--max-error", row["bound"])
+    assert np.abs(samples.astype("f8") - decoded).max() <= float(row["bound"])
+    return min(int(row["sperr_bound"]), int(row["sz3_bound"])) / size
+
+
+@pytest.mark.parametrize("gain", [gain_at_40_db, gain_under_the_bound])
+def test_seismic_fields_take_fewer_bytes_than_with_the_peers(undula, peers, gain):
+    gains = [gain(undula, peers[name]) for name in SEISMIC]
+    assert min(gains) >= 1.1 and geometric_mean(gains) >= 1.3, gains
+
+
+@pytest.mark.parametrize("gain", [gain_at_40_db, gain_under_the_bound])
+def test_other_fields_take_about_as_many(undula, peers, gain):
+    gains = [gain(undula, peers[name]) for name in OTHERS]
+    assert geometric_mean(gains) >= 0.85, gains
+
+
+@pytest.mark.parametrize("target", [40, 60, 80, 100])
+@pytest.mark.parametrize("name", [*SEISMIC, *OTHERS, "cesm_temperature"])
+def test_an_snr_is_met_and_exceeded_by_a_quarter_of_a_decibel_at_most(undula, peers, name, target):
+    _, snr = size_and_snr(undula, np.load(peers[name]["path"]), target)
+    assert target <= snr <= target + 0.25
+
+
+@pytest.mark.parametrize("quality", [("--snr", 40), ("--max-error", 1e-2), ("--max-error", 1e-4)], ids=str)
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("width", [1, 5])
+@pytest.mark.parametrize("shape", [(256, 300), (64, 70, 90)], ids=["2D", "3D"])
+def test_a_border_of_nan_at_most_doubles_the_stream(undula, shape, width, dtype, quality):
+    axes = np.indices(shape, sparse=True)
+    clean = np.sin(0.2 * np.sqrt(sum((axis - 20.0) ** 2 for axis in axes))).astype(dtype)
+    bordered = np.pad(clean[(slice(width, -width),) * len(shape)], width, constant_values=np.nan)
+    size, decoded = round_trip(undula, bordered, *quality)
+    assert np.array_equal(np.isnan(decoded), np.isnan(bordered))
+    assert size <= 2 * round_trip(undula, clean, *quality)[0]
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("shape", BLOCKS.values(), ids=BLOCKS)
+def test_a_block_of_nan_is_a_constant_block(undula, shape, dtype):
+    missing = np.full(shape, np.nan, dtype)
+    assert round_trip(undula, missing, "--max-error", 1e-3)[1].tobytes() == missing.tobytes()
+    head_word = 4
+    assert undula.json("info", "stream.und")["payload_bytes"] == head_word + missing.itemsize
