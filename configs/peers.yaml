@@ -28,7 +28,7 @@ sweep:
     snr: 40
     backends: cpu
     threads: 1
-    repeats: 3
+    repeats: 7
     details: []
   - {name: bound, data: wave_early, max_error: 0.0418, <<: &bounded {codecs: [ans, zfp, sz3, sperr], <<: *plain}}
   - {name: bound, data: wave_late, max_error: 0.00849, <<: *bounded}
@@ -38,11 +38,9 @@ sweep:
   - {name: bound, data: cesm_precipitation, max_error: 1.18e-9, <<: *bounded}
   - {name: bound, data: cesm_temperature, max_error: 0.0988, <<: *bounded}
   - name: errors
-    data: [wave_late, penobscot]
-    codecs: [ans, cvxcompress, zfp, sz3, sperr]
-    snr: 40
-    backends: cpu
-    repeats: 0
+    data: wave_late
+    <<: &errors {codecs: [ans, cvxcompress, zfp, sz3, sperr], snr: 40, backends: cpu, repeats: 0}
+  - {name: errors, data: penobscot, details: [histogram, spectrum], <<: *errors}
 figures:
   - type: rate_distortion
     title: Our codecs
