@@ -1,6 +1,7 @@
 // The GPU's streams and decoded samples against the oracle's.
 #include <algorithm>
 
+#include "core/ans/block.hpp"
 #include "tests/api/support.hpp"
 #include "tests/emulator/gpu_test.hpp"
 #include "tests/support/fields.hpp"
@@ -49,8 +50,7 @@ template <class Sample>
 testing::AssertionResult same_samples(const std::vector<Sample>& expected,
                                       const std::vector<Sample>& actual) {
   for (size_t i = 0; i < expected.size(); ++i) {
-    if (std::memcmp(&expected[i], &actual[i], sizeof(Sample)) !=
-        0) {  // NOLINT(bugprone-suspicious-memory-comparison)
+    if (ans::sample_bits(expected[i]) != ans::sample_bits(actual[i])) {
       return testing::AssertionFailure() << "sample " << i << " is " << actual[i] << ", not " << expected[i];
     }
   }

@@ -140,7 +140,7 @@ class BackendTest : public gpu::GpuTest {
 
   // The CPU layer is slow, so it takes smaller cases.
   template <class T>
-  static T sized(T full, T small) {
+  static T sized(const T& full, const T& small) {
     return emulated() ? small : full;
   }
 
