@@ -1,8 +1,7 @@
 title: Beside CvxCompress, zfp, SZ3 and SPERR
 description: >
   Two crops of wavefields and the public fields, from the folder that UNDULA_DATA names. Every byte of our
-  streams counts; for zfp, SZ3 and SPERR, the bytes of one HDF5 chunk. Those three run on one thread, so all timed
-  rows do.
+  streams counts; for zfp, SZ3 and SPERR, the bytes of one HDF5 chunk.
 data:
   - dataset: fields/wave_early.npy
   - dataset: fields/wave_late.npy
@@ -23,13 +22,7 @@ sweep:
   - {name: curves, codecs: [sz3, sperr, sperr-psnr], scale: [0.0005, 0.002, 0.006, 0.02, 0.06, 0.2], <<: *plain}
   - {name: curves, codecs: zfp, scale: [0.006, 0.02, 0.06, 0.2, 0.6, 2], <<: *plain}
   - {name: curves, codecs: [fp8, bfloat16, binary16], <<: *plain}
-  - name: 40 dB
-    codecs: [ans, cvxcompress, zfp, sz3, sperr, sperr-psnr]
-    snr: 40
-    backends: cpu
-    threads: 1
-    repeats: 7
-    details: []
+  - {name: 40 dB, codecs: [ans, cvxcompress, zfp, sz3, sperr, sperr-psnr], snr: 40, <<: *plain}
   - {name: bound, data: wave_early, max_error: 0.0418, <<: &bounded {codecs: [ans, zfp, sz3, sperr], <<: *plain}}
   - {name: bound, data: wave_late, max_error: 0.00849, <<: *bounded}
   - {name: bound, data: penobscot, max_error: 45.7, <<: *bounded}
@@ -50,7 +43,6 @@ figures:
     title: Beside the peers
     where: {sweep: curves, codec: [octree, quadtree, ans, cvxcompress, zfp, sz3, sperr-psnr, fp8, bfloat16, binary16]}
   - {type: rate_difference, where: {sweep: curves}, baseline: ans}
-  - {type: ratio_speed, where: {sweep: 40 dB, data: [wave_late, penobscot]}}
   - slices
   - histogram
   - spectrum
