@@ -1,0 +1,170 @@
+// Format version 1. Its committed streams must decode to the same bits for good, and all backends must write
+// the streams of one table of hashes. UNDULA_RECORD=1 rewrites that table after an encoder has improved, and
+// commits the stream of any new case; it never replaces a committed stream.
+#include <fstream>
+#include <map>
+
+#include "io/file.hpp"
+#include "tests/reliability/backends.hpp"
+
+namespace undula::reliability {
+namespace {
+
+const std::string hash_table = "tests/format/hashes.txt";
+const std::string stream_folder = "tests/format/version1/";
+const std::string decoded_table = stream_folder + "decoded.txt";
+
+struct FormatCase {
+  std::string name;
+  Content content;
+  Shape shape;
+  api::Options options;
+  SampleType type = SampleType::f32;
+  double amplitude = 1;
+  std::string_view metadata = {};
+};
+
+api::Options ans_by(Transform transform, Quality quality, double value) {
+  api::Options options = at(quality, value, Codec::ans);
+  options.transform = transform;
+  return options;
+}
+
+// Ragged blocks, and in a volume one of zeros.
+std::vector<FormatCase> published_cases() {
+  std::vector<FormatCase> cases;
+  for (const CodecRow& row : codec_table()) {
+    if (row.codec == Codec::ans) continue;
+    const Shape shape = row.most_rank == 3 ? shaped({9, 14, 70}) : shaped({40, 75});
+    cases.push_back({std::string(row.name), Content::front, shape, at(Quality::scale, 0.5, row.codec)});
+  }
+  return cases;
+}
+
+std::vector<FormatCase> format_cases() {
+  using enum Content;
+  using enum Quality;
+  using enum Transform;
+  constexpr SampleType f32 = SampleType::f32, f64 = SampleType::f64;
+  const Shape box = shaped({9, 12, 21}), plane = shaped({37, 43});
+  std::vector<FormatCase> cases = {
+      {"zline-plane", spikes, plane, at(step, 0.01, Codec::zline)},
+      {"octree-raw", gaps, shaped({3, 4, 40}), at(step, 0.1, Codec::octree)},
+      {"octree-masks", noise, shaped({32, 32, 32}), at(step, 1, Codec::octree)},
+      {"octree-batch-f64", waves, shaped({2, 1, 8, 9, 10}), at(scale, 0.1), f64, 1e-100, "a note."},
+      {"quadtree-masks", noise, plane, at(step, 1e-5)},
+      {"quadtree-runs-f64", front, shaped({9, 1100}), at(step, 0.05), f64},
+      {"ans-dct", front, shaped({9, 14, 70}), ans_by(dct, step, 0.01)},
+      {"ans-wavelet", front, shaped({32, 9, 32}), ans_by(wavelet, scale, 0.1), f32, 1e-38},
+      {"ans-lanes", noise, shaped({32, 32, 32}), ans_by(dct, step, 0.8)},
+      {"ans-sparse", waves, shaped({32, 32, 32}), ans_by(dct, step, 20)},
+      {"ans-wide-f64", waves, box, ans_by(dct, step, 1e-7), f64},
+      {"ans-plane", waves, shaped({35, 600}), ans_by(best, snr, 15)},
+      {"ans-plane-wavelet", spikes, plane, ans_by(wavelet, max_error, 0.01)},
+      {"ans-line", waves, shaped({33001}), ans_by(dct, step, 1.5)},
+      {"ans-line-wavelet", spikes, shaped({1500}), ans_by(wavelet, max_error, 1e28), f32, 1e30},
+      {"ans-corrections", spikes, box, ans_by(dct, max_error, 1e-3)},
+      {"ans-corrections-f64", plateau, box, ans_by(best, max_error, 1e-5), f64},
+      {"ans-offset-alone", plateau, box, ans_by(dct, max_error, 0.5)},
+      {"ans-not-finite-f64", gaps, plane, ans_by(dct, max_error, 0.01), f64},
+      {"ans-not-finite", gaps, box, ans_by(best, max_error, 0.01)},
+      {"ans-constant", constant, shaped({21, 21, 21}), ans_by(dct, scale, 0.01)},
+      {"ans-constant-f64", constant, plane, ans_by(best, max_error, 0), f64},
+      {"ans-raw", patterns, shaped({5, 6, 7}), ans_by(best, max_error, 0)},
+      {"ans-no-samples", waves, shaped({4, 0}), ans_by(dct, step, 1)},
+  };
+  for (const FormatCase& published : published_cases()) cases.push_back(published);
+  return cases;
+}
+
+// FNV-1a, of 64 bits.
+std::string hash_of(Bytes bytes) {
+  uint64_t hash = 0xCBF29CE484222325;
+  for (const std::byte byte : bytes) hash = (hash ^ uint64_t(byte)) * 0x100000001B3;
+  char text[17];
+  std::snprintf(text, sizeof text, "%016jx", uintmax_t(hash));
+  return text;
+}
+
+template <class Sample>
+Stream input_as(const FormatCase& test) {
+  const auto samples = scaled(fields::make<Sample>(test.content, test.shape), test.amplitude);
+  const Bytes bytes = std::as_bytes(std::span(samples));
+  return {bytes.begin(), bytes.end()};
+}
+
+Stream input_of(const FormatCase& test) {
+  return test.type == SampleType::f32 ? input_as<float>(test) : input_as<double>(test);
+}
+
+Stream stream_for(const FormatCase& test, Backend backend) {
+  return api::Plan(test.shape, test.type, on(backend, test.options))
+      .encode({.data = input_of(test).data(), .metadata = io::bytes_of(test.metadata)});
+}
+
+std::string decoded_hash(const Stream& stream, Backend backend) {
+  const Header header = api::inspect(stream);
+  Stream samples(sample_count(header.shape) * sample_bytes(header.type));
+  api::Plan(header, on(backend)).decode(stream, {.data = samples.data()});
+  return hash_of(samples);
+}
+
+std::string hashes_of(const FormatCase& test, Backend backend) {
+  const Stream stream = stream_for(test, backend);
+  return hash_of(input_of(test)) + " " + hash_of(stream) + " " + decoded_hash(stream, backend);
+}
+
+// Each line is a name and its hashes.
+std::map<std::string, std::string> table_in(const std::string& path) {
+  std::map<std::string, std::string> table;
+  std::ifstream file(path);
+  for (std::string name, hashes; file >> name >> std::ws && std::getline(file, hashes);) table[name] = hashes;
+  return table;
+}
+
+void record() {
+  std::ofstream hashes(hash_table);
+  std::ofstream decoded(decoded_table, std::ios::app);
+  for (const FormatCase& test : format_cases()) {
+    const std::string name = test.name + std::string(22 - test.name.size(), ' ');
+    hashes << name << hashes_of(test, Backend::reference) << '\n';
+    if (io::file_exists(stream_folder + test.name + ".und")) continue;
+    const Stream stream = stream_for(test, Backend::reference);
+    io::write_file(stream_folder + test.name + ".und", stream);
+    decoded << name << decoded_hash(stream, Backend::reference) << '\n';
+  }
+}
+
+class Format : public BackendTest {
+ protected:
+  static void SetUpTestSuite() {
+    if (setting("UNDULA_RECORD", 0) != 0) record();
+  }
+
+  std::vector<Backend> backends_for(std::optional<Codec> codec) {
+    if (backend() == Backend::cpu) return {Backend::reference, Backend::cpu};
+    return codec != Codec::cvx && has_turn() ? std::vector{Backend::gpu} : std::vector<Backend>{};
+  }
+};
+UNDULA_BACKEND_SUITE(Format);
+
+TEST_P(Format, VersionOneStreamsDecodeToTheSameBitsForGood) {
+  const auto table = table_in(decoded_table);
+  ASSERT_GE(table.size(), format_cases().size()) << "run this from the root of the checkout";
+  for (const auto& [name, hash] : table) {
+    const Stream stream = contents_of(stream_folder + name + ".und");
+    for (const Backend where : backends_for(api::inspect(stream).codec))
+      EXPECT_EQ(decoded_hash(stream, where), hash) << name << " on " << api::name_of(where);
+  }
+}
+
+TEST_P(Format, EveryBackendGivesTheHashesOfInputStreamAndSamples) {
+  auto table = table_in(hash_table);
+  for (const FormatCase& test : format_cases()) {
+    for (const Backend where : backends_for(test.options.codec))
+      EXPECT_EQ(hashes_of(test, where), table[test.name]) << test.name << " on " << api::name_of(where);
+  }
+}
+
+}  // namespace
+}  // namespace undula::reliability

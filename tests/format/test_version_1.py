@@ -1,0 +1,64 @@
+"""The committed streams of format version 1, read by the program and by the decoder written from the documents."""
+
+import os
+import resource
+import struct
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from decoder import checksum, decode
+
+FOLDER = Path(__file__).parent / "version1"
+PROGRAM = Path(os.environ.get("UNDULA_BUILD", Path(__file__).parents[2] / "build")) / "bin" / "undula"
+NAMES = [line.split()[0] for line in (FOLDER / "decoded.txt").read_text().splitlines()]
+OTHER_CODECS = ("octree-line", "octree-ans")
+DOCUMENTED = [name for name in NAMES if name.startswith(("ans", "octree", "quadtree")) and name not in OTHER_CODECS]
+
+
+@pytest.mark.parametrize("name", DOCUMENTED)
+def test_the_documents_suffice_to_decode(name, tmp_path):
+    stream = FOLDER / f"{name}.und"
+    subprocess.run([PROGRAM, "decompress", stream, tmp_path / "out.npy"], check=True)
+    expected, actual = np.load(tmp_path / "out.npy"), decode(stream.read_bytes())
+    assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+    finite = np.isfinite(expected)
+    assert actual[~finite].tobytes() == expected[~finite].tobytes()
+    wanted, found = expected[finite].astype("f8"), actual[finite].astype("f8")
+    assert np.abs(found - wanted).max(initial=0) <= 1e-6 * np.abs(wanted).max(initial=0)
+
+
+def capped():
+    resource.setrlimit(resource.RLIMIT_DATA, (2**28, 2**28))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, 2**20))
+    resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+
+
+# Where a lie goes in the head of a stream with three axes and three blocks, and what the refusal must say.
+HEAD_BYTES = 76
+LIES = {
+    "terabytes": (44, struct.pack("<3Q", 10**4, 10**4, 10**4), "truncated"),
+    "samples": (44, struct.pack("<3Q", 2**20, 2**20, 2**20), "2^56"),
+    "blocks": (44, struct.pack("<3Q", 2**16, 2**16, 2**16), "2^31 - 1 blocks"),
+    "axes": (7, b"\x09", "9 axes"),
+    "metadata": (40, struct.pack("<I", 2**32 - 1), "truncated"),
+    "record": (68, struct.pack("<H", 40000), "truncated"),
+    "version": (4, b"\x02", "version 2"),
+    "codec": (6, b"\x63", "later Undula"),
+}
+
+
+@pytest.mark.parametrize("lie", LIES)
+def test_a_lie_under_a_valid_checksum_is_refused_under_caps(lie, tmp_path):
+    offset, field, cause = LIES[lie]
+    stream = bytearray((FOLDER / "octree.und").read_bytes())
+    stream[offset : offset + len(field)] = field
+    stream[8:12] = bytes(4)
+    stream[8:12] = struct.pack("<I", checksum(bytes(stream[:HEAD_BYTES])))
+    (tmp_path / "in.und").write_bytes(stream)
+    command = [PROGRAM, "decompress", tmp_path / "in.und", tmp_path / "out.npy"]
+    result = subprocess.run(command, capture_output=True, text=True, preexec_fn=capped, check=False)
+    assert result.returncode == 1
+    assert cause in result.stderr
+    assert not (tmp_path / "out.npy").exists()

@@ -1,0 +1,34 @@
+"""The inverse line transforms of docs/format.md, along the last axis and in binary64."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Values = NDArray[np.float64]
+GAIN = 1.149604398860241
+LIFTS = [(0.443506852043971, 0.882911075530934), (-0.052980118572961, -1.586134342059924)]
+
+
+def inverse_dct(lines: Values) -> Values:
+    n = lines.shape[-1]
+    k, j = np.ogrid[:n, :n]
+    basis = np.sqrt(np.where(k == 0, 1, 2) / n) * np.cos(np.pi * (2 * j + 1) * k / (2 * n))
+    return np.asarray(lines @ basis)
+
+
+def inverse_wavelet(lines: Values) -> Values:
+    lines = lines.copy()
+    for n in 2, 4, 8, 16, 32:
+        even, odd = lines[..., : n // 2] / GAIN, lines[..., n // 2 : n] * GAIN
+        k = np.arange(n // 2)
+        for update, predict in LIFTS:
+            even -= update * (odd[..., np.maximum(k - 1, 0)] + odd)
+            odd -= predict * (even + even[..., np.minimum(k + 1, n // 2 - 1)])
+        lines[..., 0:n:2], lines[..., 1:n:2] = even, odd
+    return lines
+
+
+def inverse(block: Values, lengths: NDArray[np.int64], axis: int, wavelet: bool) -> None:
+    """In place. `lengths` has the length of each line along the axis."""
+    lines = np.moveaxis(block, axis, -1)
+    for n in set(lengths.flat) - {0}:
+        lines[lengths == n, :n] = (inverse_wavelet if wavelet and n == 32 else inverse_dct)(lines[lengths == n, :n])
