@@ -63,6 +63,11 @@ def field(undula):
 
 @pytest.fixture
 def data():
-    if DATA is None:
-        pytest.skip("UNDULA_DATA is not set")
-    return DATA
+    """Finds a path under UNDULA_DATA, which may hold only some of the data sets."""
+
+    def find(name):
+        if DATA is None or not (DATA / name).exists():
+            pytest.skip(f"UNDULA_DATA has no {name}")
+        return DATA / name
+
+    return find

@@ -13,9 +13,7 @@ BLOCKS = {"2D": (32, 1024), "3D": (32, 32, 32)}
 
 @pytest.fixture
 def peers(data):
-    table = data / "fields" / "peers.csv"
-    if not table.exists():
-        pytest.skip("UNDULA_DATA has no fields/peers.csv")
+    table = data("fields/peers.csv")
     rows = csv.DictReader(table.read_text().splitlines())
     return {row["field"]: row | {"path": table.with_name(f"{row['field']}.npy")} for row in rows}
 

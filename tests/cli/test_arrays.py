@@ -91,7 +91,7 @@ def test_rsf_output_keeps_the_header_and_moves_the_origin(undula, field):
 
 
 def test_public_containers(undula, data):
-    folder = data / "containers"
+    folder = data("containers")
     for name in ["mobil_avo_f4.npy", "mobil_avo_f4_bigendian.npy", "stratton_shot_f8.npy"]:
         assert np.array_equal(losslessly(undula, folder / name), np.load(folder / name))
     velocity = np.fromfile(folder / "vp_smooth.rsf@", "<f4").reshape(996, 382)

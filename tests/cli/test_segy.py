@@ -169,7 +169,7 @@ PUBLIC_FILES = {
 @pytest.mark.parametrize("name", PUBLIC_FILES)
 def test_public_files(undula, data, name):
     size, shape, total, squares = PUBLIC_FILES[name]
-    source = data / "segy" / f"{name}.sgy"
+    source = data("segy") / f"{name}.sgy"
     decoded = round_trip(undula, "--max-error", 0, source=source)
     finite = decoded[np.isfinite(decoded)].astype("f8")
     assert decoded.shape == shape
