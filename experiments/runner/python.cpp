@@ -23,11 +23,17 @@ bool transfer_all(size_t count, Transfer transfer) {
   return true;
 }
 
+// ./reproduce and ./check install the packages there, not into the system's Python.
+std::string interpreter() {
+  const std::string own = home_folder() + "/.venv/bin/python";
+  return environment("UNDULA_PYTHON", access(own.c_str(), X_OK) == 0 ? own : "python3");
+}
+
 }  // namespace
 
 Python::Python(const std::vector<std::string>& arguments, bool connected) {
   std::vector<std::string> words = arguments;
-  words.insert(words.begin(), environment("UNDULA_PYTHON", "python3"));
+  words.insert(words.begin(), interpreter());
   std::vector<char*> pointers(words.size() + 1);
   for (size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
 

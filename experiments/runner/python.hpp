@@ -1,4 +1,4 @@
-// A Python interpreter as a child process: $UNDULA_PYTHON, or else python3.
+// A Python interpreter as a child process: $UNDULA_PYTHON, that of the source tree's .venv, or else python3.
 #pragma once
 
 #include <optional>

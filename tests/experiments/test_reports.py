@@ -43,3 +43,13 @@ def test_the_runner_and_the_analysis_know_the_same_figures(run, samples):
 
     refusal = run.attempt("data: field.npy\nsweep: {codecs: fp8}\nfigures: none").stderr
     assert sorted(re.search(r"valid: (.*)\)", refusal)[1].split(", ")) == sorted(TYPES)
+
+
+def test_the_report_is_drawn_by_the_python_that_reproduce_installs(run, samples, monkeypatch):
+    python = Path("home/.venv/bin/python")
+    python.parent.mkdir(parents=True)
+    python.write_text("#!/bin/sh\necho drawn by the venv\n")
+    python.chmod(0o755)
+    monkeypatch.setenv("UNDULA_HOME", "home")
+    monkeypatch.delenv("UNDULA_PYTHON")
+    assert "drawn by the venv" in run.attempt("data: field.npy\nsweep: {codecs: fp8}", report=True).stdout
