@@ -24,6 +24,8 @@ if(UNDULA_GPU_PLATFORM STREQUAL hip)
   set(CMAKE_HIP_VISIBILITY_PRESET hidden)
   set(flags -ffp-contract=off -fno-gpu-flush-denormals-to-zero -fhip-fp32-correctly-rounded-divide-sqrt
             -fno-strict-aliasing -Wall -Wextra)
+  # Each of these would spend on vectors or hoisted constants the registers that hold a line, and spill it.
+  list(APPEND flags -fno-slp-vectorize "SHELL:-mllvm -disable-promote-alloca-to-vector" "SHELL:-mllvm -disable-machine-licm")
   add_compile_options("$<$<COMPILE_LANGUAGE:HIP>:${flags}>")
 elseif(UNDULA_GPU_PLATFORM STREQUAL cuda)
   if(NOT UNDULA_GPU_TARGETS)

@@ -8,11 +8,9 @@
 #define UNDULA_SHARED __attribute__((host)) __attribute__((device)) inline __attribute__((always_inline))
 #define UNDULA_UNROLL _Pragma("unroll")
 #define UNDULA_KEEP_LOOP _Pragma("unroll 1")
-#define UNDULA_KEEP_LOOP _Pragma("unroll 1")
 #else
 #define UNDULA_SHARED inline
 #define UNDULA_UNROLL _Pragma("GCC unroll 32")
-#define UNDULA_KEEP_LOOP
 #define UNDULA_KEEP_LOOP
 #endif
 

@@ -140,7 +140,7 @@ struct ReconstructLevels {
     ColumnWriter writer(shared.store, scaling);
     const uint32_t count = target.batch.count;
     Tour tour(shared.store.route, target.window, count, TargetStops{target.batch.first, nullptr},
-              run_shift<Planes>(count));
+              run_shift<Planes>(count, 4));
     bool more = tour.advance();
     for (Summary next = summary_of(tour.slot(), basis.rank); more; more = tour.advance()) {
       const uint32_t slot = tour.slot();

@@ -43,8 +43,8 @@ void run_inverse(const Launcher& launcher, const Machine& machine, const Target&
 
 // The binary logarithm of the length of a group's runs, for a tour of `count` blocks.
 template <int Planes>
-UNDULA_DEVICE int run_shift(uint32_t count) {
-  return Planes == carrying ? clamped(bit_length(divide_up(count, group_count())) - 1, 0, 3) : 0;
+UNDULA_DEVICE int run_shift(uint32_t count, int most) {
+  return Planes == carrying ? clamped(bit_length(divide_up(count, group_count())) - 1, 0, most) : 0;
 }
 
 template <class Sample, int Planes>

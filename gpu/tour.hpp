@@ -42,7 +42,7 @@ class Tour {
       stop_at(minor_index()) = find(number_of((visit_ >> 5) * lap + minor_index()));
       wave_sync();
     }
-    return stop() != nowhere;
+    return wave_any(stop() != nowhere);  // all agree, and the vote tells the compiler so
   }
 
   UNDULA_DEVICE uint32_t slot() const { return uint32_t(stop()) % max_batch_blocks; }

@@ -90,44 +90,69 @@ UNDULA_DEVICE void accumulate(Line& line, const float (*rows)[side], int length,
   }
 }
 
-template <class Read>
-UNDULA_DEVICE void multiply(Line& line, const float (*rows)[side], int length, Read&& read) {
-  clear(line);
-  accumulate(line, rows, length, 0, length, read);
-}
-
-// The oracle's filling of gaps, for a full line in registers.
-UNDULA_DEVICE void fill_gaps(Line& line) {
-  UNDULA_UNROLL
-  for (int i = 1; i < side; ++i) line[i] = __builtin_isnan(line[i]) ? line[i - 1] : line[i];
-  UNDULA_UNROLL
-  for (int i = side - 2; i >= 0; --i) line[i] = __builtin_isnan(line[i]) ? line[i + 1] : line[i];
-}
-
-template <class Read>
-UNDULA_DEVICE void forward_short(const Basis& basis, int length, Read read, Line& line) {
-  float held = __builtin_nanf("");
+// A short DCT from registers to LDS, an output at a time; `rows` is the matrix of the other direction. Lanes
+// with a full line do nothing. No lane changes its line, so the two kinds need no second set of registers.
+template <int Stride>
+UNDULA_DEVICE void multiply_into(Strip<Stride> strip, const float (*rows)[side], int length,
+                                 const Line& line) {
   UNDULA_KEEP_LOOP
-  for (int i = 0; basis.has_gaps && i < length && __builtin_isnan(held); ++i) held = read(i);
-  multiply(line, basis.short_dct->forward, length, [&](int i) {
-    const float value = read(i);
-    return held = basis.has_gaps && __builtin_isnan(value) ? held : value;
-  });
+  for (int o = 0; o < length % side; ++o) {
+    const auto* row = reinterpret_cast<const Quad<float>*>(rows[ShortDct::first_row(length) + o]);
+    float sum = 0;
+    UNDULA_UNROLL
+    for (int quad = 0; quad < side / 4; ++quad) {
+      if (quad >= 2 && quad % 2 == 0 && 4 * quad >= length) break;
+      const Quad<float> weights = load_constant(row + quad);
+      UNDULA_UNROLL
+      for (int i = 0; i < 4; ++i) sum = fused(line[4 * quad + i], weights.at[i], sum);
+    }
+    strip.start[o * Stride] = sum;
+  }
 }
 
-UNDULA_DEVICE void forward_full(const Basis& basis, Line& line) {
-  if (basis.has_gaps) fill_gaps(line);
-  basis.forward(line);
+// `?:` between two elements would choose an address, which puts the line in memory.
+UNDULA_DEVICE float either(bool first, float a, float b) { return first ? a : b; }
+
+// The oracle's filling of gaps. Past `length` the line holds zeros, before and after.
+UNDULA_DEVICE void fill_gaps(Line& line, int length) {
+  UNDULA_UNROLL
+  for (int i = 1; i < side; ++i)
+    line[i] = either(__builtin_isnan(line[i]) || i >= length, line[i - 1], line[i]);
+  UNDULA_UNROLL
+  for (int i = side - 2; i >= 0; --i) line[i] = either(__builtin_isnan(line[i]), line[i + 1], line[i]);
+  gather(line, [&](int i) { return i < length ? line[i] : 0.0F; });
+}
+
+// Transforms a line that is also in `strip`. With `to_strip` the result goes there, and otherwise to `line`.
+template <int Stride>
+UNDULA_DEVICE void forward_line(Strip<Stride> strip, const Basis& basis, int length, bool to_strip,
+                                Line& line) {
+  if (basis.has_gaps) fill_gaps(line, length);
+  const bool is_short = basis.is_short(length);
+  const bool any_short = basis.short_dct != nullptr && wave_any(is_short);
+  if (any_short) multiply_into(strip, basis.short_dct->inverse, length, line);
+  if (!any_short || wave_any(!is_short)) basis.forward(line);
+  if (to_strip && !is_short) strip.write(line);
+  if (!to_strip && is_short) gather(line, strip);
 }
 
 // The first transform where it is short, from the caller's samples; convert(sample) gives a working value.
 template <class Sample, class Convert>
 UNDULA_DEVICE void forward_short_column(const Basis& basis, const Site<Sample>& site, Convert convert,
                                         Line& line) {
+  const int length = site.lengths.y;
   const auto read = [&](int y) {
     return y < site.column.last ? convert(load_constant(&site.column[y])) : 0.0F;
   };
-  forward_short(basis, site.lengths.y, read, line);
+  float held = __builtin_nanf("");
+  UNDULA_KEEP_LOOP
+  for (int y = 0; basis.has_gaps && y < length && __builtin_isnan(held); ++y) held = read(y);
+  clear(line);
+  accumulate(line, basis.short_dct->forward, length, 0, length, [&](int y) {
+    const float value = read(y);
+    return held = basis.has_gaps && __builtin_isnan(value) ? held : value;
+  });
+  if (basis.has_gaps) gather(line, [&](int y) { return y < length ? line[y] : 0.0F; });
 }
 
 enum class Plane { silent, live, not_finite };
@@ -156,63 +181,67 @@ UNDULA_DEVICE Plane judge_plane(const Line& line, int rank, float silence) {
   return wave_any(energy >= silence) ? Plane::live : Plane::silent;
 }
 
-// With a negative `silence`, every plane is live.
+// From a line along x, which is also in its row of the plane. With a negative `silence`, every plane is live.
 UNDULA_DEVICE Plane forward_plane(float (&plane)[side][pitch], const Basis& basis, const LineLengths& lengths,
                                   float silence, Line& line) {
   const Strip<1> row = {plane[minor_index()]};
-  gather(line, row);
   const Plane state = silence < 0 ? Plane::live : judge_plane(line, basis.rank, silence);
   if (state != Plane::live) return state;
-  if (basis.is_short(lengths.x)) {
-    forward_short(basis, lengths.x, row, line);
-  } else {
-    forward_full(basis, line);
-  }
+  forward_line(row, basis, lengths.x, basis.rank == 3, line);
   if (basis.rank < 3) return state;
-  row.write(line);
   wave_sync();
   const Strip<pitch> column = {&plane[0][minor_index()]};
-  if (basis.is_short(lengths.z)) {
-    forward_short(basis, lengths.z, column, line);
-  } else {
-    gather(line, column);
-    // The same proof for single lines, which is much tighter.
-    if (silence > 0 && !wave_any(energy_of(line) >= silence)) return Plane::silent;
-    forward_full(basis, line);
-  }
+  gather(line, column);
+  // The same proof for single lines, which is much tighter.
+  if (silence > 0 && !wave_any(energy_of(line) >= silence)) return Plane::silent;
+  forward_line(column, basis, lengths.z, false, line);
   return state;
+}
+
+template <int Planes>
+UNDULA_DEVICE bool owns_plane_from(int first) {
+  return Planes == side || wave_uniform(major_index() / Planes) == first / Planes;
 }
 
 // The other transforms, from `column` after its transform. Where its plane is live, thread 32 a + b
 // gets line (a, b) of the coefficients. The caller must pass a barrier before the slab is used again.
 template <int Planes>
 UNDULA_DEVICE Plane forward_planes(Slab<Planes>& slab, const Basis& basis, const LineLengths& lengths,
-                                   float silence, Line& column, Line& line) {
-  Plane state = Plane::silent;
-  UNDULA_KEEP_LOOP
+                                   float silence, const Line& column, Line& line) {
+  float(&plane)[side][pitch] = slab.at[major_index() % Planes];
+  const Strip<1> row = {plane[minor_index()]};
+  if (Planes < side) clear(line);
+  UNDULA_UNROLL
   for (int first = 0; first < side; first += Planes) {
     if (first > 0) barrier();
     UNDULA_UNROLL
-    for (int y = 0; y < Planes; ++y) slab.at[y][major_index()][minor_index()] = column[y];
-    UNDULA_UNROLL
-    for (int y = Planes; y < side; ++y) column[y - Planes] = column[y];
+    for (int y = 0; y < Planes; ++y) slab.at[y][major_index()][minor_index()] = column[first + y];
     barrier();
-    if (Planes == side || major_index() / Planes == first / Planes) {
-      state = forward_plane(slab.at[major_index() % Planes], basis, lengths, silence, line);
-    }
+    if (owns_plane_from<Planes>(first)) gather(line, row);
+  }
+  if (Planes == side) return forward_plane(plane, basis, lengths, silence, line);
+  // Rounds of their own, since the columns and a transform do not fit the registers together.
+  Plane state = Plane::silent;
+  UNDULA_KEEP_LOOP
+  for (int first = 0; first < side; first += Planes) {
+    barrier();
+    if (!owns_plane_from<Planes>(first)) continue;
+    row.write(line);
+    state = forward_plane(plane, basis, lengths, silence, line);
   }
   return state;
 }
 
 template <int Stride>
 UNDULA_DEVICE void inverse_into(Strip<Stride> strip, const Basis& basis, int length, Line& line) {
-  if (basis.is_short(length)) {
-    strip.write(line);
-    multiply(line, basis.short_dct->inverse, length, strip);
-  } else {
-    basis.inverse(line);
+  const bool is_short = basis.is_short(length);
+  const bool any_short = basis.short_dct != nullptr && wave_any(is_short);
+  if (any_short) {
+    strip.write(line);  // for its zeros past the length
+    multiply_into(strip, basis.short_dct->forward, length, line);
   }
-  strip.write(line);
+  if (!any_short || wave_any(!is_short)) basis.inverse(line);
+  if (!is_short) strip.write(line);
 }
 
 UNDULA_DEVICE void inverse_plane(float (&plane)[side][pitch], const Basis& basis, const LineLengths& lengths,
@@ -237,30 +266,38 @@ template <int Planes, class Fetch>
 UNDULA_DEVICE void inverse_block(Slab<Planes>& slab, PlaneMemory& memory, const Basis& basis,
                                  const LineLengths& lengths, bool live, Fetch fetch, Line& column) {
   const bool short_column = basis.is_short(lengths.y);
+  const bool any_short = basis.short_dct != nullptr && wave_any(short_column);
+  float(&plane)[side][pitch] = slab.at[major_index() % Planes];
+  const Strip<1> row = {plane[minor_index()]};
+  Line line;
+  clear(line);
+  // As in the forward direction, a slab of 8 planes gives the transforms rounds of their own.
+  UNDULA_KEEP_LOOP
+  for (int first = 0; first < side; first += Planes) {
+    if (live && owns_plane_from<Planes>(first)) {
+      fetch(line);
+      inverse_plane(plane, basis, lengths, line);
+      if (Planes < side) gather(line, row);
+    }
+    if (Planes < side) barrier();
+  }
   if (Planes < side) clear(column);
   UNDULA_KEEP_LOOP
   for (int first = 0; first < side; first += Planes) {
-    if (Planes == side || major_index() / Planes == first / Planes) {
-      float(&plane)[side][pitch] = slab.at[major_index() % Planes];
-      Line line;
-      if (live) {
-        fetch(line);
-        inverse_plane(plane, basis, lengths, line);
-      } else if (Planes < side || !memory.zeros) {
-        clear(line);
-        Strip<1>{plane[minor_index()]}.write(line);
-      }
-      memory.zeros = !live;
-    }
+    if (Planes < side && owns_plane_from<Planes>(first)) row.write(line);
+    if (Planes == side && !live && !memory.zeros) row.write({});
+    memory.zeros = !live;
     barrier();
     const auto read = [&](int y) { return slab.at[y - first][major_index()][minor_index()]; };
-    if (short_column) {
-      if (Planes == side) clear(column);
-      accumulate(column, basis.short_dct->inverse, lengths.y, first, lesser(first + Planes, lengths.y), read);
+    const auto shifted = [&](int y) {
+      return y + Planes < side ? column[(y + Planes) % side] : read(first + y + Planes - side);
+    };
+    if (any_short) {
+      gather(column, [&](int y) { return !short_column ? shifted(y) : Planes < side ? column[y] : 0.0F; });
+      accumulate(column, basis.short_dct->inverse, lengths.y, first,
+                 short_column ? lesser(first + Planes, lengths.y) : 0, read);
     } else {
-      UNDULA_UNROLL
-      for (int y = 0; y < side; ++y)
-        column[y] = y + Planes < side ? column[(y + Planes) % side] : read(first + y + Planes - side);
+      gather(column, shifted);
     }
     barrier();
   }

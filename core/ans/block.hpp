@@ -79,7 +79,7 @@ UNDULA_SHARED Sample correction_unit(double bound) {
 
 template <class Sample>
 UNDULA_SHARED Sample corrected(Sample decoded, uint32_t payload, Sample unit) {
-  const Sample units = Sample(payload / 2 + 1);
+  const Sample units = Sample((payload >> 1) + 1);
   return Scaling<Sample>::saturated(fused(payload % 2 == 1 ? -units : units, unit, decoded));
 }
 

@@ -207,7 +207,7 @@ struct DecodeGroups {
   UNDULA_DEVICE uint32_t warm_tables() const {
     uint32_t entries = 0;
     UNDULA_UNROLL
-    for (int table = 3; table < 17; ++table) {
+    for (int table = 3; table < 22; ++table) {
       entries |= load_constant(&tables->token_slots[table][thread_index() * (slot_count / threads)]).packed;
     }
     return entries;

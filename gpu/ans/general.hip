@@ -41,13 +41,14 @@ struct QuantizeGeneral {
   // The block that the group is working on.
   struct Work {
     uint32_t slot, samples;
-    Site<Sample> site;
+    const Tour<SourceStops>& tour;  // for the site, which is cheaper to find again than to keep
     const Coding& coding;
     const Scaling<Sample>& scaling;
     Head head;
     Sample offset;
     bool has_gaps;
-    double error;
+
+    UNDULA_DEVICE Site<Sample> site() const { return tour.template site<Sample>(); }
   };
 
   UNDULA_DEVICE Basis basis_of(const Work& work) const {
@@ -69,17 +70,20 @@ struct QuantizeGeneral {
     const Basis basis = basis_of(work);
     const bool needs_all =
         work.has_gaps || source.coding.settings.transform == Transform::best || measures(true);
-    const float least = 1 - Quantizer::of(source.coding.settings, 1, 0).rounding;
+    const float least = 1 - Quantizer::of(work.coding.settings, 1, 0).rounding;
+    const Site<Sample> site = work.site();
     Line column;
-    if (basis.is_short(work.site.lengths.y)) {
-      forward_short_column(basis, work.site, convert, column);
+    if (basis.is_short(site.lengths.y)) {
+      forward_short_column(basis, site, convert, column);
     } else {
-      load_column<false>(work.site.column, work.offset,
-                         [&](int y, Sample sample) { column[y] = convert(sample); });
-      if (basis.rank > 1) forward_full(basis, column);
+      load_column<false, sizeof(Sample) == 4 ? 128 : 64>(
+          site.column, work.offset, [&](int y, Sample sample) { column[y] = convert(sample); });
+      if (basis.rank > 1 && basis.has_gaps) fill_gaps(column, side);
+      if (basis.rank > 1) basis.forward(column);
     }
+    shared.groups.cells[major_index()][minor_index()] = uint8_t(site.lengths.cells);
     const float silence = needs_all ? -1 : silence_under(least, scaling.to_steps, basis.wavelet);
-    const Plane plane = forward_planes(shared.slab, basis, work.site.lengths, silence, column, line);
+    const Plane plane = forward_planes(shared.slab, basis, site.lengths, silence, column, line);
     if (plane != Plane::live) clear(line);
     if (plane == Plane::not_finite) line[0] = __FLT_MAX__;  // its energy overflowed: not representable
     if (work.has_gaps) gather(line, [&](int r) { return __builtin_isnan(line[r]) ? 0 : line[r]; });
@@ -102,31 +106,38 @@ struct QuantizeGeneral {
     }
   }
 
-  // Leaves the decoder's coefficients in the line. False if the block is not representable.
-  UNDULA_DEVICE bool quantize(Shared& shared, Work& work, Line& line) const {
+  // False if the block is not representable.
+  UNDULA_DEVICE bool quantize(Shared& shared, Work& work, const Line& line) const {
     if (source.coding.quantization.bound > 0) {
       const auto reaches = [&](float coefficient) {
         return reaches_step(coefficient, work.scaling.to_steps) ? 1U : 0U;
       };
       work.head.stretch = stretch_for(sum_over_block(shared.lists.scan, line, reaches), work.samples);
     }
-    const auto quantizer = Quantizer::of(source.coding.settings, work.scaling.to_steps, work.head.stretch);
-    shared.groups.cells[major_index()][minor_index()] = uint8_t(work.site.lengths.cells);
+    const auto quantizer = Quantizer::of(work.coding.settings, work.scaling.to_steps, work.head.stretch);
+
     const bool fits = !barrier_any(!add_tokens(shared.groups, quantizer, line));
-    choose_classes(shared.groups, quantizer, work.site.lengths.ragged,
+    choose_classes(shared.groups, quantizer, work.samples < block_samples,
                    groups.classes + work.slot * ans::group_count);
     barrier();
     if (!fits) return false;
-    const auto dequantize = Dequantizer::of(work.coding.quantization, work.scaling.step, work.head);
-    float error = 0;
-    write_levels(line_classes(shared.groups.classes), quantizer, line, line_levels(groups, work.slot),
-                 [&](int r, int32_t level) {
-                   const float decoded = level == 0 ? 0 : dequantize(level);
-                   error = add_error(error, line[r], decoded);
-                   line[r] = decoded;
-                 });
-    if (measures(true)) work.error = in_samples(group_sum(shared.groups.fold, error), work.scaling.up);
+    const LineClasses classes = line_classes(shared.groups.classes);
+    if (measures(true)) {
+      const float error =
+          write_and_measure(classes, quantizer, dequantizer_of(work), line, line_levels(groups, work.slot));
+      report_error(work, in_samples(group_sum(shared.groups.fold, error), work.scaling.up));
+    } else {
+      write_levels(classes, quantizer, line, line_levels(groups, work.slot), [](int, int32_t) {});
+    }
     return true;
+  }
+
+  UNDULA_DEVICE void report_error(const Work& work, double error) const {
+    if (thread_index() == 0 && source.search != nullptr) source.errors[source.first + work.slot] = error;
+  }
+
+  UNDULA_DEVICE static Dequantizer dequantizer_of(const Work& work) {
+    return Dequantizer::of(work.coding.quantization, work.scaling.step, work.head);
   }
 
   UNDULA_DEVICE bool measures(bool from_coefficients) const {
@@ -137,7 +148,7 @@ struct QuantizeGeneral {
   UNDULA_DEVICE static double column_error(const Work& work, const Line& values) {
     double sum = 0;
     const Scaling<Sample> scaling = work.scaling;
-    load_column<true, 32>(work.site.column, Sample(__builtin_nanf("")), [&](int y, Sample sample) {
+    load_column<true, 32>(work.site().column, Sample(__builtin_nanf("")), [&](int y, Sample sample) {
       const double error = double(sample) - double(scaling.store(values[y], work.offset));
       sum = add_square(sum, is_finite(sample) ? error : 0);
     });
@@ -145,43 +156,46 @@ struct QuantizeGeneral {
   }
 
   // Gives the length of the body before its rANS stream.
-  UNDULA_DEVICE uint32_t check_and_list(Shared& shared, Work& work, const Line& line) const {
-    const double bound = source.coding.quantization.bound;
+  UNDULA_DEVICE uint32_t check_and_list(Shared& shared, Work& work) const {
+    const double bound = work.coding.quantization.bound;
     const uint32_t words = lists_start(work.head, sizeof(Sample) / 4);
     if (bound == 0 && !work.has_gaps && !measures(false)) return words;
     Line values;
     PlaneMemory memory;
-    const auto fetch = [&](Line& to) { gather(to, [&](int r) { return line[r]; }); };
-    const bool live = wave_any(line_classes(shared.groups.classes).bytes != 0);
-    inverse_block(shared.slab, memory, basis_of(work), work.site.lengths, live, fetch, values);
-    if (measures(false)) work.error = group_sum(shared.groups.fold, column_error(work, values));
+    const LineClasses classes = line_classes(shared.groups.classes);
+    const auto fetch = [&](Line& line) {
+      fetch_line(line_levels(groups, work.slot), classes, dequantizer_of(work), line);
+    };
+    const bool live = wave_any(classes.bytes != 0);
+    inverse_block(shared.slab, memory, basis_of(work), work.site().lengths, live, fetch, values);
+    if (measures(false)) report_error(work, group_sum(shared.groups.fold, column_error(work, values)));
     if (bound == 0 && !work.has_gaps) return words;
-    ListWriter<Sample> lists(shared.lists, work.site.column, work.scaling, work.offset, bound, values);
+    ListWriter<Sample> lists(shared.lists, work.site().column, work.scaling, work.offset, bound, values);
     if (work.has_gaps) lists.find_gaps();
     if (bound > 0) lists.find_corrections();
     const uint32_t total = lists.append(body_of(work), words, limit_of(work), work.head);
     return total > words && total >= limit_of(work) ? raw_block : total;
   }
 
-  UNDULA_DEVICE uint32_t constant_block(Work& work) const {
+  UNDULA_DEVICE uint32_t constant_block(const Survey<Sample>& survey, Work& work) const {
     work.head.kind = constant_kind;
     if (thread_index() != 0) return 0;
-    const Sample sample = work.site.column[0];
+    const Sample sample = survey.first;
     write_sample(body_of(work) + 1, sample);
     return sample_bits(sample) == 0 ? 1 : 1 + sizeof(Sample) / 4;
   }
 
   // Gives GroupedBlock::words, to thread 0 at least.
   UNDULA_DEVICE uint32_t code_block(Shared& shared, const Survey<Sample>& survey, Work& work) const {
-    if (survey.constant) return constant_block(work);
-    work.offset = survey.range.offset(work.coding);
+    if (survey.constant) return constant_block(survey, work);
+    work.offset = wave_uniform(survey.range.offset(work.coding));
     work.head.has_offset = work.offset != 0;
-    work.has_gaps = survey.has_gaps;
+    work.has_gaps = wave_uniform(uint32_t(survey.has_gaps)) != 0;
     if (work.coding.lossless || !survey.range.fits(work.scaling, work.offset)) return raw_block;
     if (thread_index() == 0 && work.head.has_offset != 0) write_sample(body_of(work) + 1, work.offset);
     Line line;
     choose_transform(shared, work, line);
-    return quantize(shared, work, line) ? check_and_list(shared, work, line) : raw_block;
+    return quantize(shared, work, line) ? check_and_list(shared, work) : raw_block;
   }
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
@@ -197,18 +211,18 @@ struct QuantizeGeneral {
     }
     shared.groups.start();
     while (tour.advance()) {
-      const uint32_t slot = tour.slot();
+      const uint32_t slot = wave_uniform(tour.slot());
       if (!is_mine(slot)) continue;
       const auto site = tour.template site<Sample>();
       const uint32_t samples =
           site.lengths.ragged ? samples_in_block(source.field.grid, block_at(source, slot)) : block_samples;
       const auto survey = survey_block(shared.survey, site.column, [&] { tour.prefetch_next(prefetches); });
-      Work work = {slot, samples, site, coding, shared.scaling, {}, 0, false, 0};
+      Work work = {slot, wave_uniform(samples), tour, coding, shared.scaling, {}, 0, false};
+      report_error(work, 0);
       const uint32_t words = code_block(shared, survey, work);
       barrier();
       if (thread_index() != 0) continue;
       groups.blocks[slot] = {word_of(work.head), words};
-      if (source.search != nullptr) source.errors[source.first + slot] = work.error;
     }
   }
 };

@@ -47,6 +47,7 @@ class ListWriter {
     uint32_t outside = 0;
     load_column<true, 32>(column_, Sample(0), [&](int y, Sample sample) {
       outside |= check_.holds(sample, scaling_.store(values_[y], offset_)) ? 0 : 1U << y;
+      if (y % 4 == 3) outside = pinned(outside);  // or all samples are kept until the end
     });
     for (outside &= ~gaps_ & uint32_t((uint64_t(1) << column_.last) - 1); outside != 0;
          outside &= outside - 1) {

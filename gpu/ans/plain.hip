@@ -27,11 +27,8 @@ struct QuantizePlain {
     const LineClasses classes = line_classes(shared.groups.classes);
     if constexpr (Measures) {
       const auto dequantize = Dequantizer::of(coding.quantization, scaling.step, {});
-      float error = 0;
-      write_levels(classes, quantizer, line, line_levels(groups, slot), [&](int r, int32_t level) {
-        error = add_error(error, line[r], level == 0 ? 0 : dequantize(level));
-      });
-      error = group_sum(shared.groups.fold, error);
+      const float error = group_sum(shared.groups.fold, write_and_measure(classes, quantizer, dequantize,
+                                                                          line, line_levels(groups, slot)));
       if (thread_index() == 0) source.errors[source.first + slot] = in_samples(error, scaling.up);
     } else if (plane == Plane::live) {
       write_levels(classes, quantizer, line, line_levels(groups, slot), [](int, int32_t) {});

@@ -103,4 +103,34 @@ UNDULA_DEVICE void write_levels(LineClasses classes, const ans::Quantizer& quant
   }
 }
 
+// Also gives the line's squared error.
+UNDULA_DEVICE float write_and_measure(LineClasses classes, const ans::Quantizer& quantizer,
+                                      const ans::Dequantizer& dequantize, const Line& line,
+                                      Quad<int32_t>* levels) {
+  float error = 0;
+  write_levels(classes, quantizer, line, levels, [&](int r, int32_t level) {
+    error = ans::add_error(error, line[r], level == 0 ? 0 : dequantize(level));
+  });
+  return error;
+}
+
+// The way back. All loads are issued before the first is waited for.
+UNDULA_DEVICE void fetch_line(const Quad<int32_t>* levels, LineClasses classes,
+                              const ans::Dequantizer& dequantize, Line& line) {
+  Quad<int32_t> quads[side / 4] = {};
+  UNDULA_UNROLL
+  for (int i = 0; i < side / 4; ++i) {
+    if (classes.is_live(i)) quads[i] = levels[16 * i];
+  }
+  UNDULA_UNROLL
+  for (int i = 0; i < side / 4; ++i) {
+    const bool any_live = wave_any(classes.is_live(i));
+    UNDULA_UNROLL
+    for (int r = 0; r < 4; ++r) line[4 * i + r] = bits_as<float>(quads[i].at[r]);  // 0 in either type
+    if (!any_live) continue;
+    UNDULA_UNROLL
+    for (int r = 0; r < 4; ++r) line[4 * i + r] = dequantize(quads[i].at[r]);
+  }
+}
+
 }  // namespace undula::gpu

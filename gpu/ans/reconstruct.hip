@@ -39,25 +39,6 @@ struct ReconstructGroups {
     }
   }
 
-  // All loads are issued before the first is waited for.
-  UNDULA_DEVICE static void fetch_line(const Quad<int32_t>* levels, LineClasses classes,
-                                       const Dequantizer& dequantize, Line& line) {
-    Quad<int32_t> quads[side / 4] = {};
-    UNDULA_UNROLL
-    for (int i = 0; i < side / 4; ++i) {
-      if (classes.is_live(i)) quads[i] = load_constant(levels + 16 * i);
-    }
-    UNDULA_UNROLL
-    for (int i = 0; i < side / 4; ++i) {
-      const bool any_live = wave_any(classes.is_live(i));
-      UNDULA_UNROLL
-      for (int r = 0; r < 4; ++r) line[4 * i + r] = bits_as<float>(quads[i].at[r]);  // 0 in either type
-      if (!any_live) continue;
-      UNDULA_UNROLL
-      for (int r = 0; r < 4; ++r) line[4 * i + r] = dequantize(quads[i].at[r]);
-    }
-  }
-
   UNDULA_DEVICE Sample offset_of(uint32_t slot, Head head) const {
     return head.has_offset != 0
                ? read_sample<Sample>(target.batch.stream + target.batch.bodies[slot].start + 1)
@@ -66,8 +47,9 @@ struct ReconstructGroups {
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
     const uint32_t count = target.control->coded_count;
+    // Short runs, or a few groups get all the slow edge blocks.
     Tour tour(shared.store.route, target.window, count, TargetStops{target.batch.first, coded},
-              run_shift<Planes>(count));
+              run_shift<Planes>(count, 3));
     if (!tour.advance()) return;
     const Quantization quantization = target.control->coding.quantization;
     const auto scaling = Scaling<Sample>::of(quantization.step);

@@ -10,6 +10,7 @@ template <class Sample>
 struct Survey {
   ans::Range<Sample> range;
   bool has_gaps, constant;
+  Sample first;  // of this thread's column
 };
 
 template <class Sample>
@@ -46,7 +47,7 @@ UNDULA_DEVICE Survey<Sample> survey_block(SurveyShared<Sample>& shared, const Co
   ans::Range<Sample> range = {top, top};
   BitsOf<Sample> differences = 0;
   Sample zero = 0;  // or NaN, after a sample that is not finite
-  load_column<false>(column, top, [&](int y, Sample sample) {
+  load_column<false, sizeof(Sample) == 4 ? 128 : 64>(column, top, [&](int y, Sample sample) {
     if (y == 0) loaded();
     differences |= bits_as<BitsOf<Sample>>(sample) ^ first;
     zero = fused(sample, Sample(0), zero);
@@ -68,8 +69,8 @@ UNDULA_DEVICE Survey<Sample> survey_block(SurveyShared<Sample>& shared, const Co
   const int z = minor_index();
   flags = shared.flags[z];
   flags = wave_or(flags | (flags != 0 && shared.first[z] != shared.first[0] ? varies : 0));
-  return {fold_range<Sample>({shared.low[z], shared.high[z]}), (flags & has_gaps) != 0,
-          (flags & varies) == 0};
+  return {fold_range<Sample>({shared.low[z], shared.high[z]}), (flags & has_gaps) != 0, (flags & varies) == 0,
+          top};
 }
 
 }  // namespace undula::gpu

@@ -20,7 +20,7 @@ using WaveMask = uint64_t;
 namespace amd {
 
 #ifdef __gfx950__
-constexpr size_t lds_limit = largest_lds_bytes;
+constexpr size_t lds_limit = size_t(160) << 10;
 #else
 constexpr size_t lds_limit = smallest_lds_bytes;
 #endif
@@ -72,7 +72,13 @@ constexpr int min_waves = clamped(divide_up(divide_up(Kernel::threads, 64) *
 
 }  // namespace amd
 
-UNDULA_DEVICE int thread_index() { return int(__builtin_amdgcn_workitem_id_x()); }
+// Opaque, or all that follows from it is hoisted out of a kernel's loops and fills the registers.
+UNDULA_DEVICE int thread_index() {
+  uint32_t index = __builtin_amdgcn_workitem_id_x();
+  asm volatile("" : "+v"(index));
+  __builtin_assume(index < 1024);
+  return int(index);
+}
 UNDULA_DEVICE uint32_t group_index() { return __builtin_amdgcn_workgroup_id_x(); }
 UNDULA_DEVICE uint32_t group_count() {
   return __builtin_amdgcn_grid_size_x() / __builtin_amdgcn_workgroup_size_x();
@@ -184,6 +190,7 @@ UNDULA_DEVICE T load_constant(const T* from) {
 
 template <class T>
 UNDULA_DEVICE T pinned(T value) {
+  if constexpr (!std::is_pointer_v<T>) asm volatile("" : "+v"(value));
   return value;
 }
 
