@@ -87,8 +87,8 @@ void verify_records(const Launcher& launcher, const Target& target) {
 
 void fill_plain_blocks(const Launcher& launcher, const Machine& machine, const Target& target,
                        const uint32_t* plain) {
-  // Just enough to reach the bandwidth: more only lengthen the queues that the coder beside it waits in.
-  const uint32_t threads = lesser(128 * machine.compute_units, block_lines * target.batch.count);
+  // Fewer would disturb the coder less, but then all may land on the few compute units that it leaves free.
+  const uint32_t threads = lesser(512 * machine.compute_units, block_lines * target.batch.count);
   run_copy<FillBlocks>(launcher, "fill", machine.tuning, threads, target, plain,
                        machine.tuning.copy_lookup == 1);
 }
