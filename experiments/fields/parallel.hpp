@@ -22,7 +22,7 @@ void sum_on_device(const Work& work, uint64_t count, typename Work::Sum* sums, g
 constexpr uint64_t host_run = 1 << 15;
 
 template <class Work>
-void each_on_host(const Work& work, uint64_t count, int threads) {
+void each_on_host(const Work& work, uint64_t count, [[maybe_unused]] int threads) {
 #ifdef _OPENMP  // parallel.hip is compiled without it, and has no use for this
 #pragma omp parallel for schedule(static) num_threads(threads) if (count > host_run)
 #endif

@@ -226,9 +226,12 @@ struct DecodeGroups {
     if (lane_index() < 32) classes[lane_index()] = {};
     wave_sync();
     const bool sound = decode(shared, slot, body, stored.words);
-    if (lane_index() < 32)
-      reinterpret_cast<Quad<uint32_t>*>(groups.classes + slot * ans::group_count)[lane_index()] =
-          sound ? classes[lane_index()] : Quad<uint32_t>{};
+    if (lane_index() < 32) {
+      auto* out = reinterpret_cast<Quad<uint32_t>*>(groups.classes + slot * ans::group_count);
+      // Choosing between two quads instead would put one in scratch memory on AMD.
+      if (!sound) classes[lane_index()] = {};
+      out[lane_index()] = classes[lane_index()];
+    }
     if (lane_index() != 0) return;
     groups.blocks[slot] = {sound ? body[0] : 0, 0};
     if (!sound) atomic_max(target.batch.fault, malformed_block);
