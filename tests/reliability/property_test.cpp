@@ -80,8 +80,8 @@ class Draws {
 template <class Sample>
 std::vector<Sample> cut(const Shape& shape, const std::vector<Sample>& samples, const Window& window) {
   const api::Strides strides = api::packed_strides(shape);
-  const uint64_t first =
-      std::inner_product(strides.begin(), strides.begin() + shape.axes, window.begin, uint64_t(0));
+  size_t first = 0;
+  for (int axis = 0; axis < shape.axes; ++axis) first += window.begin[axis] * size_t(strides[axis]);
   const Shape part = shape_of(window, shape.axes);
   std::vector<Sample> result(sample_count(part));
   api::copy_array(part, type_of<Sample>, result.data(), nullptr, &samples[first], strides.data());
