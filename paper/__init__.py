@@ -1,0 +1,1 @@
+"""Fills the paper and the manual with what the tables in paper/results hold."""

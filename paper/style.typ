@@ -1,0 +1,15 @@
+#set document(title: "Undula")
+#set page(paper: "a4", margin: 2.1cm, numbering: "1")
+#set text(size: 10pt)
+#set par(justify: true)
+#set figure(numbering: none)
+#set table(align: left, inset: (x: 4pt, y: 2.5pt), stroke: (_, y) => (bottom: if y == 0 { 0.6pt } else { 0.2pt + gray }))
+#show heading.where(level: 1): set text(size: 17pt)
+#show heading: set block(above: 1.3em, below: 0.8em)
+#show figure.caption: set text(size: 8.5pt)
+#show image: it => box(width: 88%, it)
+#show table: set text(size: 8pt)
+#show table: set par(justify: false)
+#show table.cell.where(y: 0): strong
+#show link: set text(fill: rgb("#0b4f9e"))
+

@@ -1,0 +1,24 @@
+"""The tables that pages may name. Each function gives the headings, then the rows."""
+
+from collections.abc import Callable
+
+from . import sizes, speeds, study
+from .common import Table
+
+FUNCTIONS: list[Callable[[], Table]] = [
+    sizes.gains,
+    sizes.peers,
+    sizes.rate_differences,
+    sizes.scales,
+    speeds.copies,
+    speeds.cpu,
+    speeds.gpu,
+    speeds.large,
+    speeds.limit,
+    speeds.options,
+    study.claims,
+    study.imaging,
+    study.runs,
+    study.validation,
+]
+TABLES = {function.__name__: function for function in FUNCTIONS}

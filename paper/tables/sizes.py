@@ -1,0 +1,78 @@
+"""Tables of compressed sizes."""
+
+from statistics import geometric_mean
+
+from analysis.rates import relative_size
+from analysis.results import group_by, number
+
+from ..cells import cell, results, rounded, row
+from .common import Table, cells_of, name_of
+
+FIELDS = {
+    "Seismic": ["wave_early", "wave_late", "penobscot"],
+    "Other": ["forge_das", "vorticity", "cesm_precipitation", "cesm_temperature"],
+}
+PEERS = ["cvxcompress", "zfp", "sz3", "sperr"]
+VARIANTS = {
+    "dct": "`ans` at a step, DCT",
+    "best": "`ans` at a step, `best`",
+    "by snr dct": "`ans` under an SNR, DCT",
+    "by snr best": "`ans` under an SNR, `best`",
+}
+
+
+def gains() -> Table:
+    table = [["At `octree`'s error", "Early: ratio", "Over `octree`", "Late: ratio", "Over `octree`"]]
+    for name, labels in [("`octree`", ["octree"]), *((name, ["ans", key]) for key, name in VARIANTS.items())]:
+        table.append([name])
+        for data in ("early", "late"):
+            ratio = cell("calibration", "ratio", data, *labels)
+            table[-1] += [rounded(ratio), f"{ratio / cell('calibration', 'ratio', data, 'octree'):.2f}"]
+    return table
+
+
+def peer_over_ans(sweep: str, data: str, peer: str) -> float:
+    """SPERR has two modes, and the smaller stream counts."""
+
+    def fewest_bytes(*codecs: str) -> float:
+        rows = results("peers").select({"sweep": sweep, "data": data, "codec": codecs}).rows
+        return min(number(measured, "stream_bytes") for measured in rows)
+
+    return fewest_bytes(peer, f"{peer}-psnr") / fewest_bytes("ans")
+
+
+def peers() -> Table:
+    columns = [("40 dB", peer) for peer in PEERS] + [("bound", peer) for peer in PEERS[1:]]
+    names = [f"{name_of(peer)}, {sweep}" for sweep, peer in columns]
+    table = [["Field", "Ratio of `ans`, 40 dB", *names[: len(PEERS)], "Bound", *names[len(PEERS) :]]]
+
+    def add(label: str, ratio: str, bound: str, sizes: list[float]) -> None:
+        cells = [f"{size:.2f}" for size in sizes]
+        table.append([label, ratio, *cells[: len(PEERS)], bound, *cells[len(PEERS) :]])
+
+    for group, fields in FIELDS.items():
+        sizes = [[peer_over_ans(sweep, data, peer) for sweep, peer in columns] for data in fields]
+        for data, line in zip(fields, sizes, strict=True):
+            ratio = rounded(cell("peers", "ratio", "40 dB", data, "ans"))
+            add(f"`{data}`", ratio, row("peers", "bound", data, "ans")["value"], line)
+        add(f"**{group}, geometric mean**", "", "", [geometric_mean(column) for column in zip(*sizes, strict=True)])
+    return table
+
+
+def rate_differences() -> Table:
+    codecs = ["cvxcompress", "zfp", "sz3", "sperr-psnr"]
+    table = [["Field", "`octree` or `quadtree`", *map(name_of, codecs)]]
+    for data, rows in group_by(results("peers").select({"sweep": "curves"}).rows, "data").items():
+        curves = group_by(rows, "codec")
+        compared = [curves.get("octree") or curves["quadtree"], *(curves[codec] for codec in codecs)]
+        table.append([f"`{data}`", *(f"{relative_size(curve, curves['ans']):.2f}" for curve in compared)])
+    return table
+
+
+def scales() -> Table:
+    table = [["`--scale`", "`octree`: SNR (dB)", "Ratio", "`ans`: SNR (dB)", "Ratio", "`ans`: largest error, in steps"]]
+    for mulfac in group_by(results("wavefields").select({"sweep": "curves", "codec": "ans"}).rows, "value"):
+        octree, ans = (row("wavefields", "curves", "late", codec, mulfac) for codec in ("octree", "ans"))
+        measures = [*cells_of(octree, "snr_db", "ratio"), *cells_of(ans, "snr_db", "ratio")]
+        table.append([f"{1 / float(mulfac):.3g}", *measures, rounded(number(ans, "max_error") / number(ans, "step"))])
+    return table
