@@ -7,7 +7,8 @@ from .common import Table
 
 FUNCTIONS: list[Callable[[], Table]] = [
     sizes.gains,
-    sizes.peers,
+    sizes.peers_at_bound,
+    sizes.peers_at_snr,
     sizes.rate_differences,
     sizes.scales,
     speeds.copies,

@@ -12,7 +12,6 @@ FIELDS = {
     "Seismic": ["wave_early", "wave_late", "penobscot"],
     "Other": ["forge_das", "vorticity", "cesm_precipitation", "cesm_temperature"],
 }
-PEERS = ["cvxcompress", "zfp", "sz3", "sperr"]
 VARIANTS = {
     "dct": "`ans` at a step, DCT",
     "best": "`ans` at a step, `best`",
@@ -41,22 +40,24 @@ def peer_over_ans(sweep: str, data: str, peer: str) -> float:
     return fewest_bytes(peer, f"{peer}-psnr") / fewest_bytes("ans")
 
 
-def peers() -> Table:
-    columns = [("40 dB", peer) for peer in PEERS] + [("bound", peer) for peer in PEERS[1:]]
-    names = [f"{name_of(peer)}, {sweep}" for sweep, peer in columns]
-    table = [["Field", "Ratio of `ans`, 40 dB", *names[: len(PEERS)], "Bound", *names[len(PEERS) :]]]
-
-    def add(label: str, ratio: str, bound: str, sizes: list[float]) -> None:
-        cells = [f"{size:.2f}" for size in sizes]
-        table.append([label, ratio, *cells[: len(PEERS)], bound, *cells[len(PEERS) :]])
-
+def peers_in(sweep: str, heading: str, peers: list[str]) -> Table:
+    table = [["Field", heading, "Ratio of `ans`", *map(name_of, peers)]]
     for group, fields in FIELDS.items():
-        sizes = [[peer_over_ans(sweep, data, peer) for sweep, peer in columns] for data in fields]
+        sizes = [[peer_over_ans(sweep, data, peer) for peer in peers] for data in fields]
         for data, line in zip(fields, sizes, strict=True):
-            ratio = rounded(cell("peers", "ratio", "40 dB", data, "ans"))
-            add(f"`{data}`", ratio, row("peers", "bound", data, "ans")["value"], line)
-        add(f"**{group}, geometric mean**", "", "", [geometric_mean(column) for column in zip(*sizes, strict=True)])
+            ours = row("peers", sweep, data, "ans")
+            table.append([f"`{data}`", ours["value"], *cells_of(ours, "ratio"), *(f"{size:.2f}" for size in line)])
+        means = (f"**{geometric_mean(column):.2f}**" for column in zip(*sizes, strict=True))
+        table.append([f"**{group}: geometric mean**", "", "", *means])
     return table
+
+
+def peers_at_snr() -> Table:
+    return peers_in("40 dB", "SNR (dB)", ["cvxcompress", "zfp", "sz3", "sperr"])
+
+
+def peers_at_bound() -> Table:
+    return peers_in("bound", "Bound", ["zfp", "sz3", "sperr"])
 
 
 def rate_differences() -> Table:

@@ -20,7 +20,7 @@ def imaging() -> Table:
     for name in ("imaging_2d", "imaging_3d"):
         for best in sorted(results(name).select({"best": "yes"}).rows, key=lambda row: -number(row, "ratio")):
             ratio, angle = cells_of(best, "ratio")[0], f"{number(best, 'angle_degrees'):.2f}"
-            error, bias = percent(number(best, "relative_error")), f"{number(best, 'amplitude_bias'):+.2%}"
+            error, bias = percent(number(best, "relative_error")), f"{number(best, 'amplitude_bias'):z.2%}"
             table.append([cube_or_shape(best["shape"]), name_of(best["codec"]), ratio, error, angle, bias])
     return table
 
