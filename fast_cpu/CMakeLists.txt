@@ -21,6 +21,8 @@ if(NOT UNDULA_HIGHWAY_INCLUDE)
   message(WARNING "Highway's headers were not found (Debian: libhwy-dev), so the CPU backend will be slow")
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   undula_fast_target(avx2 HWY_BASELINE_TARGETS=HWY_AVX2)
+  # With -funsigned-char, GCC 12 compiles a byte blend to its first operand, whatever the mask.
+  target_compile_options(undula_fast_avx2 PRIVATE -fsigned-char)
   # The source is the same, and sanitizers make it slow to compile.
   if(NOT CMAKE_BUILD_TYPE STREQUAL "Sanitize")
     undula_fast_target(avx512 HWY_BASELINE_TARGETS=HWY_AVX3)
