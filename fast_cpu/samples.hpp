@@ -12,13 +12,53 @@ template <class Sample>
 struct Conversion {
   Scaling<Sample> scaling;
   Sample offset;
+
+  // Whether samples that matter may be subnormal.
+  bool is_tiny() const { return sizeof(Sample) == 4 && offset == 0 && scaling.up < 0x1p-85F; }
 };
+
+// On Intel processors, a product with a subnormal operand or result takes over a hundred cycles. The bits of
+// a subnormal are its size in units of 2^-149, so these two convert it as an integer, with the same result.
+HWY_NOINLINE inline void load_tiny_values(Rows<float> rows, const Scaling<float>& scaling, Plane& plane) {
+  const Floats least_normal = Set(floats, std::numeric_limits<float>::min());
+  const Floats per_unit = Set(floats, float(double(scaling.down) * 0x1p-149));
+  for (int y = 0; y < side; ++y) {
+    for (int x = 0; x < side; x += width) {
+      const Floats loaded = LoadU(floats, rows[y] + x);
+      const Floats sample = IfThenZeroElse(Abs(loaded) < Set(floats, scaling.negligible), loaded);
+      const auto subnormal = Abs(sample) < least_normal;
+      const Floats from_units =
+          CopySignToAbs(ConvertTo(floats, BitCast(ints, Abs(sample))) * per_unit, sample);
+      const Floats product = IfThenZeroElse(subnormal, sample) * Set(floats, scaling.down);
+      Store(IfThenElse(subnormal, from_units, product), floats, plane.chunk[x / width].at[y]);
+    }
+  }
+}
+
+HWY_NOINLINE inline void store_tiny_values(const Plane& plane, const Scaling<float>& scaling,
+                                           Rows<float> rows) {
+  const Floats to_units = Set(floats, float(double(scaling.up) * 0x1p149));
+  for (int y = 0; y < side; ++y) {
+    for (int x = 0; x < side; x += width) {
+      const Floats value = Load(floats, plane.chunk[x / width].at[y]) + Zero(floats);  // -0 becomes +0
+      const Floats units = Abs(value) * to_units;
+      const auto subnormal = units < Set(floats, 0x1p23F);
+      const Floats from_units =
+          CopySignToAbs(BitCast(floats, NearestInt(IfThenElseZero(subnormal, units))), value);
+      const Floats product = IfThenZeroElse(subnormal, value) * Set(floats, scaling.up);
+      StoreU(IfThenElse(subnormal, from_units, product), floats, rows[y] + x);
+    }
+  }
+}
 
 // Rows are read from their end: what a hardware prefetcher then runs on into is the block before, which is
 // cached, and not the next, which would be evicted before its turn.
 template <class Sample>
 HWY_NOINLINE void load_values(Rows<Sample> rows, const Conversion<Sample>& conversion, Plane& plane,
                               Prefetch& prefetch) {
+  if constexpr (sizeof(Sample) == 4) {
+    if (conversion.is_tiny()) return load_tiny_values(rows, conversion.scaling, plane);
+  }
   const Tag<Sample> tag;
   const hn::Rebind<float, Tag<Sample>> narrow;
   const auto offset = Set(tag, conversion.offset);
@@ -63,6 +103,9 @@ HWY_INLINE Vector<Wide> load_as(const Narrow* from) {
 template <class Sample>
 HWY_NOINLINE void store_values(const Plane& plane, const Conversion<Sample>& conversion, Rows<Sample> rows,
                                Prefetch& prefetch) {
+  if constexpr (sizeof(Sample) == 4) {
+    if (conversion.is_tiny()) return store_tiny_values(plane, conversion.scaling, rows);
+  }
   const Tag<Sample> tag;
   const auto offset = Set(tag, conversion.offset);
   const auto up = Set(tag, conversion.scaling.up);

@@ -89,7 +89,7 @@ def print_subnormal_speed(program: Path) -> None:
     for codec in "octree", "ans":
         for amplitude in 1, 1e-40:
             np.save("in.npy", waves(128, 128, 256) * np.float32(amplitude))
-            options = ["--scale", "0.01", "--codec", codec, "--threads", "1", "--json"]
+            options = ["--scale", "0.01", "--codec", codec, "--backend", "cpu", "--threads", "1", "--json"]
             result = json.loads(subprocess.check_output([program, "bench", "in.npy", *options]))
             speeds = f"{result['encode_gbs']:.2f} | {result['decode_gbs']:.2f}"
             print(f"| `{codec}` | {amplitude} | {result['device']} | {speeds} |", flush=True)
