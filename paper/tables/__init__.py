@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
-from . import sizes, speeds, study
+from . import goals, sizes, speeds, study
 from .common import Table
 
 FUNCTIONS: list[Callable[[], Table]] = [
+    goals.goals,
     sizes.gains,
     sizes.peers_at_bound,
     sizes.peers_at_snr,
