@@ -41,7 +41,9 @@ UNDULA_DEVICE ans::Range<Sample> fold_range(ans::Range<Sample> range) {
 template <class Sample, class Loaded>
 UNDULA_DEVICE Survey<Sample> survey_block(SurveyShared<Sample>& shared, const ColumnView<Sample>& column,
                                           Loaded loaded) {
-  enum : uint32_t { has_gaps = 1, varies = 2, has_samples = 4 };
+  constexpr uint32_t has_gaps = 1;
+  constexpr uint32_t varies = 2;
+  constexpr uint32_t has_samples = 4;
   const Sample top = column.last > 0 ? load_constant(column.start) : 0;
   const auto first = bits_as<BitsOf<Sample>>(top);
   ans::Range<Sample> range = {top, top};
