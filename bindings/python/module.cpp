@@ -140,10 +140,16 @@ nb::tuple encode_on_gpu(const Samples& array, const api::Options& options, const
   return nb::make_tuple(buffer, bytes);
 }
 
+// A later version cannot be told from a damaged version number, so it is a StreamError too.
 Header header_of(const Stream& stream, std::vector<std::byte>& head) {
   const nb::gil_scoped_release unlocked;
-  if (on_gpu(stream)) return api::inspect_on_device(stream.data(), stream.size(), nullptr, head);
-  return api::inspect(bytes_of(stream));
+  try {
+    if (on_gpu(stream)) return api::inspect_on_device(stream.data(), stream.size(), nullptr, head);
+    return api::inspect(bytes_of(stream));
+  } catch (const Failure& failure) {
+    if (failure.fault() != Fault::unsupported) throw;
+    throw Failure(Fault::corrupt, failure.what());
+  }
 }
 
 nb::tuple inspect(const Stream& stream) {
@@ -213,7 +219,8 @@ NB_MODULE(_core, module) {
   using nb::arg;
   module.attr("version") = UNDULA_VERSION;
   PyObject* stream_error = PyErr_NewExceptionWithDoc(
-      "undula.StreamError", "The bytes are damaged, truncated, or no stream.", PyExc_ValueError, nullptr);
+      "undula.StreamError", "The bytes are damaged, truncated, from a later Undula, or no stream.",
+      PyExc_ValueError, nullptr);
   module.attr("StreamError") = nb::handle(stream_error);
   nb::register_exception_translator(python::translate, stream_error);
   nb::class_<undula::api::Options>(module, "Options")

@@ -117,3 +117,12 @@ def test_only_the_debug_variable_makes_it_print() -> None:
 
     assert printed("0") == ""
     assert "codec quadtree (auto), shape 40x64 f64, 1 blocks" in printed("1")
+
+
+def test_every_flipped_bit_is_a_stream_error(field: Any) -> None:
+    stream = undula.compress(field[0, :9, :9], snr=20)
+    for bit in range(8 * len(stream)):
+        damaged = bytearray(stream)
+        damaged[bit // 8] ^= 1 << bit % 8
+        with pytest.raises(undula.StreamError):
+            undula.decompress(damaged)
