@@ -1,5 +1,7 @@
 // The HDF5 filter plugin: each chunk is one Undula stream.
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstdlib>
 
 #include "api/plan.hpp"
@@ -83,6 +85,28 @@ void describe_shape(const Host& host, Id properties, std::vector<unsigned>& valu
   }
 }
 
+template <class Sample>
+Sample fill_value(const Host& host, Id properties, Id type, bool big_endian) {
+  int defined = 0;
+  host.call("H5Pfill_value_defined", properties, &defined);
+  std::array<std::byte, sizeof(Sample)> bytes = {};
+  if (defined == users_fill_value)
+    host.call("H5Pget_fill_value", properties, type, static_cast<void*>(&bytes));
+  if (big_endian) std::ranges::reverse(bytes);
+  return std::bit_cast<Sample>(bytes);
+}
+
+// The padding of a chunk counts toward its RMS, so a marker such as -9999 would drown the samples beside it.
+void check_fill_value(const Host& host, Id properties, Id type, const Chunk& chunk, Quality quality) {
+  if (quality != Quality::snr && quality != Quality::scale) return;
+  const double fill = chunk.type == SampleType::f32
+                          ? fill_value<float>(host, properties, type, chunk.big_endian)
+                          : fill_value<double>(host, properties, type, chunk.big_endian);
+  if (is_finite(fill) && fill != 0) {
+    refuse("snr and scale would count the fill value as signal: make it 0 or NaN, or give max_error or step");
+  }
+}
+
 // An optional filter that fails on a chunk is skipped in silence, so every refusal comes here, at creation.
 void prepare(const Host& host, Id properties, Id type) {
   unsigned flags = 0;
@@ -97,7 +121,10 @@ void prepare(const Host& host, Id properties, Id type) {
   values.resize(sample_bytes_value);
   describe_samples(host, type, values);
   describe_shape(host, properties, values);
-  api::resolve(chunk_from(values).shape, options_from(values));
+  const Chunk chunk = chunk_from(values);
+  const api::Options options = options_from(values);
+  api::resolve(chunk.shape, options);
+  check_fill_value(host, properties, type, chunk, options.quality);
   host.call("H5Pmodify_filter", properties, filter_id, flags, values.size(), values.data());
 }
 

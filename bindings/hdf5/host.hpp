@@ -15,6 +15,7 @@ using Id = int64_t;  // hid_t
 
 constexpr int float_class = 1;            // H5T_FLOAT
 constexpr int big_endian_order = 1;       // H5T_ORDER_BE; H5T_ORDER_LE is 0
+constexpr int users_fill_value = 2;       // H5D_FILL_VALUE_USER_DEFINED
 constexpr unsigned reverse_flag = 0x100;  // H5Z_FLAG_REVERSE
 
 // H5Z_class2_t

@@ -41,3 +41,24 @@ def test_numcodecs_keeps_its_configuration_and_fills_out(field: Any) -> None:
         out = np.empty_like(array)
         codec.decode(codec.encode(array), out)
         np.testing.assert_array_equal(out, field)
+
+
+@pytest.mark.parametrize("shards", [None, (64, 64, 64)])
+def test_no_fill_value_drowns_the_samples_of_edge_chunks(field: Any, shards: Any) -> None:
+    def stored(fill_value: float, **quality: Any) -> Any:
+        layout: dict[str, Any] = {"chunks": (32, 32, 32), "shards": shards, "fill_value": fill_value}
+        return zarr.create_array({}, data=field, serializer=Undula(**quality), **layout)[:]
+
+    for quality in ({"snr": 40}, {"scale": 0.1}):
+        with pytest.raises(ValueError, match="fill value"):
+            stored(-9999, **quality)
+    for back in (stored(0, snr=40), stored(np.nan, snr=40), stored(-9999, max_error=1e-3)):
+        assert np.linalg.norm(back - field) <= 0.01 * np.linalg.norm(field)
+
+
+def test_a_codec_must_suit_the_chunks_and_not_the_array(field: Any) -> None:
+    planes = (1, *field.shape[1:])
+    stored = zarr.create_array({}, data=field, chunks=planes, serializer=Undula(step=1e-4, codec="quadtree"))
+    assert 0 < np.abs(stored[:] - field).max() < 1e-3
+    with pytest.raises(ValueError, match="cannot code 2D"):
+        zarr.create_array({}, shape=field.shape, dtype="f4", chunks=planes, serializer=Undula(step=1, codec="octree"))

@@ -34,10 +34,19 @@ class Undula(Settings, ArrayBytesCodec):
         return {"name": "undula", "configuration": self.to_json()}
 
     def evolve_from_array_spec(self, array_spec: ArraySpec) -> Self:
-        """Refuses at the array's creation what would fail at its first write."""
+        """Refuses at the array's creation what would fail, or lose the samples, when it is written."""
         native_samples(np.empty(0, array_spec.dtype.to_native_dtype()))
-        self.check(array_spec.shape)
+        # The padding of a chunk counts toward its RMS, so a marker such as -9999 would drown the samples beside it.
+        if self.quality()[0] in ("snr", "scale") and 0 < abs(array_spec.fill_value) < np.inf:
+            raise ValueError(
+                "snr and scale would count the fill value as signal: make it 0 or NaN, or give max_error or step"
+            )
         return self
+
+    def validate(self, *, shape: tuple[int, ...], dtype: Any, chunk_grid: Any) -> None:
+        """A codec must suit the chunks, which may be the planes of a volume. An irregular grid has no one shape."""
+        if hasattr(chunk_grid, "chunk_shape"):
+            self.check(chunk_grid.chunk_shape)
 
     def compute_encoded_size(self, input_byte_length: int, chunk_spec: ArraySpec) -> int:
         raise NotImplementedError("the size of a stream depends on its samples")
