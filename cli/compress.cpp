@@ -74,6 +74,7 @@ void compress(const Arguments& arguments) {
   api::Options options = encoder_options(arguments);
   const io::Expected expected = expected_layout(arguments);
   io::refuse_same_file(arguments.input, arguments.output);
+  check_output_name(arguments.output);
   if (io::format_of(arguments.output) != io::Format::raw) {
     throw Failure(Fault::argument, arguments.output + " is named like an array; a stream ends in .und");
   }

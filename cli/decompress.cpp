@@ -9,6 +9,7 @@ namespace undula::cli {
 void decompress(const Arguments& arguments) {
   const api::Options options = machine_options(arguments);
   io::refuse_same_file(arguments.input, arguments.output);
+  check_output_name(arguments.output);
   if (names_a_stream(arguments.output)) {
     throw Failure(Fault::argument,
                   arguments.output + " is named like a stream; write .npy, .rsf, .sgy or raw");

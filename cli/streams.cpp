@@ -26,6 +26,18 @@ bool names_a_stream(const std::string& path) {
   return extension == ".und" || extension == ".cvx";
 }
 
+void check_output_name(const std::string& path) {
+  if (path == "-") throw Failure(Fault::argument, "the output must be a file, not standard output");
+  const std::string extension = io::extension_of(path);
+  for (const char* foreign :
+       {".h5", ".hdf5", ".nc", ".zarr", ".npz", ".mat", ".su", ".csv", ".txt", ".gz", ".zst", ".zip"}) {
+    if (extension != foreign) continue;
+    throw Failure(Fault::argument, path +
+                                       " is named like a format that undula does not write; a stream ends in "
+                                       ".und, and an array in .npy, .rsf, .sgy or, for raw samples, .bin");
+  }
+}
+
 StreamFile::StreamFile(std::string name, io::Mapping file)
     : name_(std::move(name)),
       file_(std::move(file)),

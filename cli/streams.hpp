@@ -10,6 +10,9 @@ namespace undula::cli {
 
 bool names_a_stream(const std::string& path);
 
+// Refuses a name that promises what the program does not write, such as HDF5 or standard output.
+void check_output_name(const std::string& path);
+
 // A stream whose head has been verified. Errors name the file.
 class StreamFile {
  public:

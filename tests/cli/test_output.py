@@ -43,6 +43,13 @@ def test_swapped_arguments_destroy_nothing(undula, field):
     undula.refuses(2, "named like a stream", "decompress", "in.npy", "stream.und")
 
 
+@pytest.mark.parametrize(("name", "cause"), [("out.H5", "format"), ("out.npy.gz", "format"), ("-", "standard output")])
+def test_a_name_that_promises_something_else_is_refused(undula, field, name, cause):
+    undula.stream("in.npy", "--step", 1)
+    undula.refuses(2, cause, "decompress", "stream.und", name)
+    undula.refuses(2, cause, "compress", "in.npy", name, "--step", 1)
+
+
 def test_links_modes_and_pipes_stay_what_they_are(undula, field):
     Path("real.und").touch(mode=0o600)
     os.symlink("real.und", "stream.und")
