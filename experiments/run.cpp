@@ -46,6 +46,15 @@ void assign(const Assignment& assignment, std::vector<Job>& jobs) {
   }
 }
 
+// A mistyped `only` would pass for success, and replace earlier results with an empty table. One of several
+// configs may well be left without a row, and so may a part.
+void require_rows(const std::vector<Job>& jobs) {
+  if (std::any_of(jobs.begin(), jobs.end(), [](const Job& job) { return !job.cases.empty(); })) return;
+  for (const Job& job : jobs) {
+    if (job.config["only"] && !job.config["part"]) job.config["only"].refuse("no row has these values");
+  }
+}
+
 std::vector<Job> plan_jobs(const RunOptions& options) {
   if (options.out.empty()) throw Failure(Fault::argument, "--out names no folder");
   const api::Backend backend = default_backend(options.backend);
@@ -61,6 +70,7 @@ std::vector<Job> plan_jobs(const RunOptions& options) {
     expand_variables(job.config);
     plan_job(job);
   }
+  require_rows(jobs);
   return jobs;
 }
 

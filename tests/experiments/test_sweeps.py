@@ -125,3 +125,11 @@ def test_validation_passes_and_says_when_there_is_no_gpu(run):
     checked = [row for row in rows if row["status"] == "ok"]
     assert {row["stream"] for row in checked} == {row["decode"] for row in checked} == {"same"}
     assert run.record("validate")["gpu"] or "NOT VALIDATED" in rows[-1]["note"]
+
+
+def test_a_selection_of_no_row_is_an_error_that_keeps_earlier_results(run, samples):
+    rows = run("data: field.npy\nsweep: {codecs: ans, snr: 40, repeats: 0}\n")
+    result = run.attempt(None, "--set", "only.data=feild")
+    assert result.returncode == 2
+    assert "no row has these values" in result.stderr
+    assert run.rows() == rows
