@@ -6,7 +6,7 @@
 // factorizations that divide by cosines. For shorter lines, see matrices.hpp.
 #pragma once
 
-#include "core/lanes.hpp"
+#include "core/halves.hpp"
 
 namespace undula {
 
@@ -35,18 +35,10 @@ struct Dct {
     if constexpr (N > 1) {
       Lane even[N / 2];
       Lane odd[N / 2];
-      UNDULA_UNROLL
-      for (int j = 0; j < N / 2; ++j) {
-        even[j] = Lanes::add(x[j], x[N - 1 - j]);
-        odd[j] = Lanes::subtract(x[j], x[N - 1 - j]);
-      }
+      fold_line<Lanes>(x, even, odd);
       type_two<N / 2, Scaled>(even);
       type_four<N / 2, Scaled>(odd);
-      UNDULA_UNROLL
-      for (int k = 0; k < N / 2; ++k) {
-        x[2 * k] = even[k];
-        x[2 * k + 1] = odd[k];
-      }
+      interleave(even, odd, x);
     } else if constexpr (Scaled) {
       x[0] = Lanes::scale(x[0], mean_scale);
     }
@@ -58,18 +50,10 @@ struct Dct {
     if constexpr (N > 1) {
       Lane even[N / 2];
       Lane odd[N / 2];
-      UNDULA_UNROLL
-      for (int k = 0; k < N / 2; ++k) {
-        even[k] = x[2 * k];
-        odd[k] = x[2 * k + 1];
-      }
+      deinterleave(x, even, odd);
       type_three<N / 2, Scaled>(even);
       type_four<N / 2, Scaled>(odd);
-      UNDULA_UNROLL
-      for (int j = 0; j < N / 2; ++j) {
-        x[j] = Lanes::add(even[j], odd[j]);
-        x[N - 1 - j] = Lanes::subtract(even[j], odd[j]);
-      }
+      unfold_line<Lanes>(even, odd, x);
     } else if constexpr (Scaled) {
       x[0] = Lanes::scale(x[0], mean_scale);
     }

@@ -6,7 +6,7 @@
 //   H = 0.78848561640566, -0.41809227322221, -0.040689417609558, 0.064538882628938
 #pragma once
 
-#include "core/lanes.hpp"
+#include "core/halves.hpp"
 
 namespace undula {
 
@@ -19,11 +19,7 @@ struct Wavelet {
   UNDULA_SHARED static void forward(Lane (&line)[Size]) {
     Lane even[N / 2];
     Lane odd[N / 2];
-    UNDULA_UNROLL
-    for (int k = 0; k < N / 2; ++k) {
-      even[k] = line[2 * k];
-      odd[k] = line[2 * k + 1];
-    }
+    deinterleave(line, even, odd);
     lift_all<false, 0>(even, odd);
     UNDULA_UNROLL
     for (int k = 0; k < N / 2; ++k) {
@@ -44,11 +40,7 @@ struct Wavelet {
       odd[k] = Lanes::scale(line[N / 2 + k], gain);
     }
     lift_all<true, 0>(even, odd);
-    UNDULA_UNROLL
-    for (int k = 0; k < N / 2; ++k) {
-      line[2 * k] = even[k];
-      line[2 * k + 1] = odd[k];
-    }
+    interleave(even, odd, line);
   }
 
   static constexpr float gain = 1.149604398860241F;

@@ -9,6 +9,7 @@
 // may include them earlier.
 HWY_BEFORE_NAMESPACE();
 #include "core/dct.hpp"
+#include "core/polynomials.hpp"
 #include "core/wavelet.hpp"
 HWY_AFTER_NAMESPACE();
 
@@ -25,11 +26,6 @@ struct LanesOf {
 };
 using VectorLanes = LanesOf<Tag<float>>;
 using WideLanes = LanesOf<WideTag<float>>;
-
-// As in the oracle: `padded_wavelet` takes every line as 32 long, and `wavelet` takes the DCT at its true
-// length for a shorter one.
-enum class Basis : uint8_t { padded_wavelet, wavelet, dct, polynomial };
-enum class Direction : uint8_t { forward, inverse };
 
 // In floats, from one element of a line to the next.
 constexpr int64_t within_bundle = width;
@@ -55,12 +51,12 @@ struct Batch {
   }
 };
 
-template <Direction Way, int64_t FromPitch, int64_t ToPitch>
-HWY_NOINLINE HWY_FLATTEN void dct_lines(const float* from, float* to) {
+template <class Transform, Direction Way, int64_t FromPitch, int64_t ToPitch>
+HWY_NOINLINE HWY_FLATTEN void full_lines(const float* from, float* to) {
   Floats line[side];
   UNDULA_UNROLL
   for (int i = 0; i < side; ++i) line[i] = Load(floats, from + i * FromPitch);
-  Way == Direction::forward ? Dct<VectorLanes>::forward(line) : Dct<VectorLanes>::inverse(line);
+  Way == Direction::forward ? Transform::forward(line) : Transform::inverse(line);
   UNDULA_UNROLL
   for (int i = 0; i < side; ++i) Store(line[i], floats, to + i * ToPitch);
 }
@@ -205,26 +201,40 @@ HWY_NOINLINE HWY_FLATTEN void wavelet_lines(const Batch& batch, Prefetch& prefet
   wavelet_levels<Way>((batch.count + abreast - 1) / abreast, from, to, prefetch);
 }
 
+// Eight sums of a matrix transform: sums[o] takes every `step`-th input from `first` on, with column o.
+HWY_INLINE void add_products(const Bundle& input, int first, int step, int length, const float* columns,
+                             Floats (&sums)[8]) {
+  UNDULA_UNROLL
+  for (Floats& sum : sums) sum = Zero(floats);
+  for (int64_t i = first; i < length; i += step) {
+    const Floats value = Load(floats, input.at[i]);
+    UNDULA_UNROLL
+    for (int o = 0; o < 8; ++o) sums[o] = MulAdd(value, Set(floats, columns[i * side + o]), sums[o]);
+  }
+}
+
 // Elements from `length` on become zero.
-HWY_NOINLINE inline void multiply_lines(Direction way, Basis basis, int length, const float* from,
-                                        int64_t from_pitch, float* to, int64_t to_pitch) {
-  constexpr int together = 8;
-  const LineMatrices& both = basis == Basis::polynomial ? matrices().polynomial : matrices().dct;
-  const auto* rows = way == Direction::forward ? both.forward : both.inverse;
-  rows += LineMatrices::first_row(length);
+HWY_NOINLINE inline void short_lines(Direction way, Basis basis, int length, const float* from,
+                                     int64_t from_pitch, float* to, int64_t to_pitch) {
+  const LineMatrices& matrix = matrices().of(basis);
+  const int row = LineMatrices::first_row(length);
   Bundle input;
   for (int i = 0; i < length; ++i) Store(Load(floats, from + i * from_pitch), floats, input.at[i]);
-  for (int first = 0; first < side; first += together) {
-    Floats sums[together];
+  for (int i = length; i < side; ++i) Store(Zero(floats), floats, to + i * to_pitch);
+  Floats sums[8];
+  Floats odd[8];
+  for (int first = 0; way == Direction::forward && first < length; first += 8) {
+    add_products(input, 0, 1, length, matrix.by_sample[row] + first, sums);
     UNDULA_UNROLL
-    for (Floats& sum : sums) sum = Zero(floats);
-    for (int i = 0; i < (first < length ? length : 0); ++i) {
-      const Floats value = Load(floats, input.at[i]);
-      UNDULA_UNROLL
-      for (int o = 0; o < together; ++o) sums[o] = MulAdd(value, Set(floats, rows[i][first + o]), sums[o]);
+    for (int o = 0; o < 8; ++o) Store(sums[o], floats, to + (first + o) * to_pitch);
+  }
+  for (int first = 0; way == Direction::inverse && 2 * first < length; first += 8) {
+    add_products(input, 0, 2, length, matrix.by_coefficient[row] + first, sums);
+    add_products(input, 1, 2, length, matrix.by_coefficient[row] + first, odd);
+    for (int j = first; j < first + 8 && 2 * j < length; ++j) {
+      Store(sums[j - first] + odd[j - first], floats, to + j * to_pitch);
+      Store(sums[j - first] - odd[j - first], floats, to + (length - 1 - j) * to_pitch);
     }
-    UNDULA_UNROLL
-    for (int o = 0; o < together; ++o) Store(sums[o], floats, to + (first + o) * to_pitch);
   }
 }
 
@@ -235,10 +245,12 @@ HWY_INLINE void transform_lines(Basis basis, int length, const Batch& batch, Pre
   }
   for (int i = 0; i < batch.count; ++i) {
     prefetch.portion();
-    if (length == side && basis != Basis::polynomial) {
-      dct_lines<Way, FromPitch, ToPitch>(batch.from[i], batch.to[i]);
+    if (length < side) {
+      short_lines(Way, basis, length, batch.from[i], FromPitch, batch.to[i], ToPitch);
+    } else if (basis == Basis::dct) {
+      full_lines<Dct<VectorLanes>, Way, FromPitch, ToPitch>(batch.from[i], batch.to[i]);
     } else {
-      multiply_lines(Way, basis, length, batch.from[i], FromPitch, batch.to[i], ToPitch);
+      full_lines<Polynomials<VectorLanes>, Way, FromPitch, ToPitch>(batch.from[i], batch.to[i]);
     }
   }
 }

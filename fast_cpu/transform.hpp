@@ -61,7 +61,7 @@ class LastAxis {
   // The last row of a rank 1 array is shorter than its neighbours.
   void finish_with_short_line(int lane, int length, Bundle& bundle) {
     Bundle shorter;
-    multiply_lines(Way, basis_, length, bundle.at[0], width, shorter.at[0], width);
+    short_lines(Way, basis_, length, bundle.at[0], width, shorter.at[0], width);
     finish();
     for (int r = 0; r < side; ++r) bundle.at[r][lane] = shorter.at[r][lane];
   }

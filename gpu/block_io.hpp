@@ -11,7 +11,7 @@ namespace undula::gpu {
 UNDULA_DEVICE int major_index() { return pinned(thread_index()) >> 5 & (side - 1); }
 UNDULA_DEVICE int minor_index() { return pinned(thread_index()) & (side - 1); }
 
-UNDULA_DEVICE bool is_narrow(int64_t stride) { return uint64_t(stride + (1 << 26)) < 1 << 27; }
+UNDULA_SHARED bool is_narrow(int64_t stride) { return uint64_t(stride + (1 << 26)) < 1 << 27; }
 
 template <class Sample>
 struct ColumnView {

@@ -74,12 +74,11 @@ class ColumnReader {
     bool varies;  // as `read` gives it
   };
 
-  UNDULA_DEVICE Transformed transform(const Site<Sample>& site, const Basis& basis, float silence,
+  UNDULA_DEVICE Transformed transform(const Site<Sample>& site, const Method& method, float silence,
                                       Line& line) {
     Line column;
     const bool varies = read(site.column, column);
-    const auto convert = [&](Sample sample) { return scaling_.load(sample); };
-    return {forward_block(shared_.slab, basis, site, convert, silence, column, line), varies};
+    return {forward_block(shared_.slab, method, site.lengths, silence, column, line), varies};
   }
 
  private:

@@ -89,13 +89,13 @@ struct QuantizeLevels {
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
     const auto scaling = Scaling<Sample>::of(coding_of(source).quantization.step);
-    const Basis basis = {source.field.grid.rank == 3 ? 3 : 2, true, nullptr};
+    const Method method = {source.field.grid.rank == 3 ? 3 : 2, Basis::padded_wavelet, nullptr};
     const float silence = silence_under(1, scaling.to_steps, true);
     Tour tour(shared.load.route, source.field, source.count, SourceStops{source});
     ColumnReader reader(shared.load, tour, scaling, prefetches);
     while (tour.advance()) {
       Line line;
-      const Plane plane = reader.transform(tour.template site<Sample>(), basis, silence, line).plane;
+      const Plane plane = reader.transform(tour.template site<Sample>(), method, silence, line).plane;
       write_levels(shared, tour.slot(), plane, scaling.to_steps, line);
     }
   }
@@ -144,25 +144,26 @@ struct ReconstructLevels {
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
     const auto scaling = Scaling<Sample>::of(target.control->coding.quantization.step);
-    const Basis basis = {target.window.grid.rank == 3 ? 3 : 2, true, nullptr};
+    const Method method = {target.window.grid.rank == 3 ? 3 : 2, Basis::padded_wavelet, nullptr};
     shared.store.memory.forget();  // before the first barrier of scan_lines
     ColumnWriter writer(shared.store, scaling);
     const uint32_t count = target.batch.count;
     Tour tour(shared.store.route, target.window, count, LevelStops{target.batch.first, levels.counts},
               run_shift<Planes>(count, 4));
     bool more = tour.advance();
-    for (uint32_t next = read_ahead(tour.tag(), tour.slot(), basis.rank); more; more = tour.advance()) {
+    for (uint32_t next = read_ahead(tour.tag(), tour.slot(), method.rank); more; more = tour.advance()) {
       const uint32_t mask = next;
-      next = read_ahead(tour.next_tag(), tour.next_slot(), basis.rank);
+      next = read_ahead(tour.next_tag(), tour.next_slot(), method.rank);
       if (tour.tag() == LevelStops::skipped) continue;
       Line column;
       if (tour.tag() == LevelStops::zeros) {
         clear(column);
       } else {
-        const uint32_t before = scan_lines(shared.lines, basis.rank, count_ones(mask)).before;
+        const uint32_t before = scan_lines(shared.lines, method.rank, count_ones(mask)).before;
         const int32_t* values = levels.values + size_t(tour.slot()) * block_samples + before;
         const auto fetch = [&](Line& line) { fetch_line(values, mask, scaling.step, line); };
-        inverse_block(shared.store.slab, &shared.store.memory, basis, {}, wave_any(mask != 0), fetch, column);
+        inverse_block(shared.store.slab, &shared.store.memory, method, {}, wave_any(mask != 0), fetch,
+                      column);
       }
       writer.write(tour, tour.next_tag() != LevelStops::skipped, Sample(0), column);
     }

@@ -19,7 +19,9 @@ struct StoreShared {
   Slab<lesser(Planes, side)> slab;
   Route route;
   PlaneMemory memory;
-  float tails[Planes == roomy ? side : 1][side][sector_samples];  // [z][y][lane % 8]
+  // By slice, first row and lane % 8: rows that are 8 apart lie alike in their sectors, and move together.
+  Quad<float> tails[Planes == roomy ? side : 1][sector_samples][sector_samples];
+  bool has_tail[Planes == roomy ? block_lines : 1];  // here for the same reason as `memory`
 };
 
 template <template <class, int> class Kernel, class... Arguments>
@@ -29,7 +31,7 @@ void run_inverse(const Launcher& launcher, const Machine& machine, const Target&
   const int64_t start = int64_t(reinterpret_cast<uintptr_t>(window.data) / 4) - window.begin.x;
   const bool straddles = (start | window.stride.y | window.stride.z) % sector_samples != 0;
   if (window.type == SampleType::f32 && window.grid.rank == 3 && window.stride.x == 1 && straddles &&
-      has_room_for<Kernel<float, roomy>>(machine)) {
+      is_narrow(window.stride.y) && has_room_for<Kernel<float, roomy>>(machine)) {
     return run(launcher, "transform", "whole block in LDS, whole sectors",
                Kernel<float, roomy>{target, arguments...}, lesser(target.batch.count, machine.compute_units));
   }
@@ -47,7 +49,9 @@ template <class Sample, int Planes>
 class ColumnWriter {
  public:
   UNDULA_DEVICE ColumnWriter(StoreShared<Planes>& shared, const Scaling<Sample>& scaling)
-      : shared_(shared), scaling_(scaling) {}
+      : shared_(shared), scaling_(scaling) {
+    if (Planes == roomy) shared.has_tail[thread_index()] = false;
+  }
 
   // `next_follows`: the tour's next block is sure to be written too, if there is one. `values` is used up.
   template <class Stops>
@@ -56,49 +60,70 @@ class ColumnWriter {
     // A working value is under 2^31 steps of at most 28, times a gain under 2^16, so these cannot overflow.
     const bool plain = scaling.up < Sample(0x1p70) && magnitude(offset) < Sample(0x1p120);
     const auto unsaturated = [&](int y) { return fused(Sample(values[y]), scaling.up, offset); };
-    const auto saturated = [&](int y) { return scaling.store(values[y], offset); };
+
     if constexpr (Planes == roomy) {
-      if (tour.is_inside()) {
-        gather(values, unsaturated);
-        if (!plain) gather(values, [&](int y) { return scaling.saturated(values[y]); });
-        return write_sectors(tour.template inside_column<Sample>(), next_follows && tour.next_adjoins(),
-                             values);
-      }
+      gather(values, unsaturated);
+      if (!plain) gather(values, [&](int y) { return scaling.saturated(values[y]); });
+      const bool keeps = next_follows && tour.next_adjoins();
+      if (!wave_any(!tour.is_inside()))
+        return write_sectors(tour.template inside_column<Sample>(), ~0U, ~0U, keeps, values);
+      const auto column = tour.template site<Sample>().column;
+      const uint32_t rows = rows_of(column);
+      write_sectors(column, rows, wave_or(rows), keeps, values);
+    } else if (plain && tour.is_inside()) {
+      store_whole_column(tour.template inside_column<Sample>(), unsaturated);
     } else {
-      if (plain && tour.is_inside())
-        return store_whole_column(tour.template inside_column<Sample>(), unsaturated);
+      store_any_column(tour.template site<Sample>().column,
+                       [&](int y) { return scaling.store(values[y], offset); });
     }
-    store_any_column(tour.template site<Sample>().column, saturated);
   }
 
  private:
+  // A bit for each.
+  UNDULA_DEVICE static uint32_t rows_of(const ColumnView<float>& column) {
+    return column.first < column.last ? ~0U << column.first & ~0U >> (side - column.last) : 0;
+  }
+
   // A lane whose sample's sector ends past the row's end keeps it, and stores the one that it kept before.
-  // Rows 8 apart lie alike in their sectors.
-  UNDULA_DEVICE void write_sectors(const ColumnView<float>& column, bool keeps, const Line& samples) {
+  // The window holds `rows` of this column, and `slice_rows` of any in the slice.
+  UNDULA_DEVICE void write_sectors(const ColumnView<float>& column, uint32_t rows, uint32_t slice_rows,
+                                   bool keeps, const Line& samples) {
     const int32_t pitch = pinned(int32_t(column.stride) * 4);
     const auto phase = uint32_t(reinterpret_cast<uintptr_t>(column.start));
-    float* tails = &shared_.tails[major_index()][0][minor_index() % sector_samples];
-    UNDULA_UNROLL
-    for (int first = 0; first < sector_samples; ++first) {
-      const bool in_tail =
-          4 * minor_index() - int((phase + first * pitch) % 32) > 4 * (side - sector_samples);
-      char* start = pinned(reinterpret_cast<char*>(column.start - (in_tail ? side : 0)));
+    const auto in_tail = [&](int y) {
+      return 4 * minor_index() - int((phase + y * pitch) % 32) > 4 * (side - sector_samples);
+    };
+    const auto own = [&](int y) {
+      return Quad<float>{{samples[y], samples[y + 8], samples[y + 16], samples[y + 24]}};
+    };
+    const auto store = [&](float* start, int first, uint32_t wanted, const Quad<float>& quad) {
+      char* bytes = pinned(reinterpret_cast<char*>(start));
       UNDULA_UNROLL
-      for (int y = first; y < side; y += sector_samples) {
-        auto* at = reinterpret_cast<float*>(start + int64_t(pitch) * y);
-        float sample = samples[y];
-        if (in_tail) sample = tails[y * sector_samples];
-        if (in_tail) tails[y * sector_samples] = samples[y];
-        if (!in_tail || has_kept_) store_streaming(at, sample);
-        if (in_tail && !keeps) store_streaming(at + side, samples[y]);
+      for (int i = 0; i < 4; ++i) {
+        const int y = first + i * sector_samples;
+        if ((wanted >> y & 1) != 0)
+          store_streaming(reinterpret_cast<float*>(bytes + int64_t(pitch) * y), quad.at[i]);
       }
+    };
+    const uint32_t kept_rows = shared_.has_tail[thread_index()] ? slice_rows : 0;
+    shared_.has_tail[thread_index()] = keeps && rows != 0;
+    if (!keeps) {
+      UNDULA_UNROLL
+      for (int y = 0; y < sector_samples; ++y) store(column.start, y, in_tail(y) ? rows : 0, own(y));
     }
-    has_kept_ = keeps;
+    auto* tails = &shared_.tails[major_index()][0][minor_index() % sector_samples];
+    UNDULA_UNROLL
+    for (int y = 0; y < sector_samples; ++y) {
+      const bool swaps = in_tail(y);
+      Quad<float> quad = own(y);
+      if (swaps) quad = tails[y * sector_samples];
+      if (swaps) tails[y * sector_samples] = own(y);
+      store(column.start - (swaps ? side : 0), y, swaps ? kept_rows : rows, quad);
+    }
   }
 
   StoreShared<Planes>& shared_;
   const Scaling<Sample>& scaling_;
-  bool has_kept_ = false;
 };
 
 }  // namespace undula::gpu

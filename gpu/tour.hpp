@@ -12,7 +12,7 @@
 namespace undula::gpu {
 
 // By slice, then turn:
-//   63 offset of the slice, in samples 22 | 21 tag 14 | full block | slice in the window | 11 slot 0
+//   63 offset of the slice, in samples 23 | 22 tag 15 | ends its row | full | slice in the window | 11 slot 0
 struct Route {
   int64_t stops[side][side];
 };
@@ -71,11 +71,10 @@ class Tour {
   UNDULA_DEVICE uint32_t next_tag() const { return uint32_t(next_stop()) >> tag_shift & 0xFF; }
   UNDULA_DEVICE uint32_t next_slot() const { return uint32_t(next_stop()) % max_batch_blocks; }
 
-  // Whether the window holds all of this thread's slice, and then the next block's, right after it along x.
+  // Whether the window holds all of this thread's slice.
   UNDULA_DEVICE bool is_inside() const { return (stop() & inside) != 0; }
-  UNDULA_DEVICE bool next_adjoins() const {
-    return next_is_inside() && next_stop() >> offset_shift == (stop() >> offset_shift) + side;
-  }
+  // Whether the next block of a volume is this one's neighbour along x.
+  UNDULA_DEVICE bool next_adjoins() const { return (stop() & ends_row) == 0 && next_slot() == slot() + 1; }
 
   UNDULA_DEVICE bool is_full_block() const { return (stop() & full) != 0; }
   // Whether the block has all its samples and the window holds this thread's slice.
@@ -88,9 +87,10 @@ class Tour {
     return {start, row_stride(), 0, side, true};
   }
 
-  template <class Sample>
+  // `Whole`: the caller knows that is_whole().
+  template <class Sample, bool Whole = false>
   UNDULA_DEVICE Site<Sample> site() const {
-    if (!is_whole()) return locate<Sample>(field_, stops_.block(slot()));
+    if (!Whole && !is_whole()) return locate<Sample>(field_, stops_.block(slot()));
     return {inside_column<Sample>(), {side, side, side, side, false}};
   }
 
@@ -108,11 +108,12 @@ class Tour {
  private:
   static constexpr int64_t inside = max_batch_blocks;
   static constexpr int64_t full = 2 * inside;
-  static constexpr int tag_shift = 14;
-  static constexpr int offset_shift = 22;
+  static constexpr int64_t ends_row = 2 * full;
+  static constexpr int tag_shift = 15;
+  static constexpr int offset_shift = 23;
   static constexpr int64_t nowhere = 1 << offset_shift;  // an offset that is not inside
   static constexpr uint32_t lap = side - 1;              // the last stop is only looked ahead to
-  static_assert(2 * full == 1 << tag_shift);
+  static_assert(2 * ends_row == 1 << tag_shift);
 
   UNDULA_DEVICE int64_t stop() const { return stop_at(int(visit_ & 31)); }
   UNDULA_DEVICE int64_t next_stop() const { return stop_at(int(visit_ & 31) + 1); }
@@ -140,7 +141,8 @@ class Tour {
     const bool whole =
         left.first + right.first == 0 && left.last + right.last == 2 * side && is_narrow(left.stride);
     return (whole ? left.offset * (1 << offset_shift) + inside : 0) +
-           (is_full(field_.grid, place) ? full : 0) + (stops_.tag(slot) << tag_shift) + slot;
+           (is_full(field_.grid, place) ? full : 0) + (slice.origin.x + side >= field_.end.x ? ends_row : 0) +
+           (stops_.tag(slot) << tag_shift) + slot;
   }
 
   Route& route_;

@@ -6,6 +6,7 @@
 #include "core/dct.hpp"
 #include "core/gaps.hpp"
 #include "core/matrices.hpp"
+#include "core/polynomials.hpp"
 #include "core/wavelet.hpp"
 
 namespace undula::reference {
@@ -14,26 +15,35 @@ namespace {
 using Line = float[side];
 enum class Axis { y, x, z };
 
-void multiply(Line& line, int length, const float (*rows)[side]) {
-  Line output = {};
-  for (int i = 0; i < length; ++i) {
-    const float* row = rows[LineMatrices::first_row(length) + i];
-    for (int o = 0; o < length; ++o) output[o] = fused(line[i], row[o], output[o]);
+void forward_by_matrix(Line& line, int length, const LineMatrices& matrix) {
+  Line sums = {};
+  for (int j = 0; j < length; ++j) {
+    const float* row = matrix.by_sample[LineMatrices::first_row(length) + j];
+    for (int k = 0; k < length; ++k) sums[k] = fused(line[j], row[k], sums[k]);
   }
-  std::copy_n(output, side, line);
+  std::copy_n(sums, side, line);
+}
+
+void inverse_by_matrix(Line& line, int length, const LineMatrices& matrix) {
+  Line sums[2] = {};
+  for (int k = 0; k < length; ++k) {
+    const float* row = matrix.by_coefficient[LineMatrices::first_row(length) + k];
+    for (int j = 0; j < length; ++j) sums[k % 2][j] = fused(line[k], row[j], sums[k % 2][j]);
+  }
+  for (int j = 0; j < length; ++j) line[j] = sums[0][j] + sums[1][j];
 }
 
 void forward_line(Line& line, int length, Basis basis) {
-  if (basis == Basis::polynomial) return multiply(line, length, matrices().polynomial.forward);
-  if (length < side) return multiply(line, length, matrices().dct.forward);
+  if (length < side) return forward_by_matrix(line, length, matrices().of(basis));
   if (basis == Basis::dct) return Dct<ScalarLanes>::forward(line);
+  if (basis == Basis::polynomial) return Polynomials<ScalarLanes>::forward(line);
   Wavelet<ScalarLanes>::forward<side>(line);
 }
 
 void inverse_line(Line& line, int length, Basis basis) {
-  if (basis == Basis::polynomial) return multiply(line, length, matrices().polynomial.inverse);
-  if (length < side) return multiply(line, length, matrices().dct.inverse);
+  if (length < side) return inverse_by_matrix(line, length, matrices().of(basis));
   if (basis == Basis::dct) return Dct<ScalarLanes>::inverse(line);
+  if (basis == Basis::polynomial) return Polynomials<ScalarLanes>::inverse(line);
   Wavelet<ScalarLanes>::inverse<side>(line);
 }
 

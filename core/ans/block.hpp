@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/ans/model.hpp"
+#include "core/basis.hpp"
 #include "core/quantizer.hpp"
 #include "core/rans.hpp"
 
@@ -12,6 +13,10 @@ namespace undula::ans {
 
 // The three coded kinds differ in their transform. Kinds 4 to 15 are free for later versions.
 enum Kind : uint32_t { dct_kind = 0, constant_kind = 1, wavelet_kind = 2, polynomial_kind = 3 };
+
+UNDULA_SHARED Basis basis_of(uint32_t kind) {
+  return kind == wavelet_kind ? Basis::wavelet : kind == polynomial_kind ? Basis::polynomial : Basis::dct;
+}
 
 // In the order in which they are stored and applied.
 enum List : int { small_corrections, large_corrections, gap_corners, patches, list_count };

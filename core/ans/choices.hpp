@@ -89,9 +89,10 @@ UNDULA_SHARED Kind kind_for(Transform transform) {
   return transform == Transform::wavelet ? wavelet_kind : dct_kind;
 }
 
-// `best` tries the wavelet and then the DCT. The polynomials take several times as long, and are left out
-// where the DCT wins by far: such a block oscillates.
+// `best` tries the wavelet and then the DCT. The polynomials take twice as long, and are left out where the
+// DCT wins by far: such a block oscillates.
 struct Contest {
+  uint32_t samples;
   Kind next = wavelet_kind;
   Kind best = wavelet_kind;
   uint32_t least = 0xFFFFFFFF;
@@ -102,11 +103,11 @@ struct Contest {
   // Takes the cost of the `next` kind. True if that is the best so far.
   UNDULA_SHARED bool record(uint32_t cost) {
     const Kind tried = next;
-    if (tried == wavelet_kind) {
-      wavelet_cost = cost;
-      // The estimate flatters the wavelet in sparse blocks, whose few levels lie scattered over its groups.
-      cost += lesser(cost / 8 * 3, 1U << 22);
-    }
+    if (tried == wavelet_kind) wavelet_cost = cost;
+    // The estimate flatters the wavelet in sparse blocks, whose few levels lie scattered over its groups, and
+    // the polynomials where a spectrum is flatter than their tables expect.
+    if (tried == wavelet_kind) cost += lesser(cost / 4, 256 * samples);
+    if (tried == polynomial_kind) cost += cost / 16;
     const bool goes_on = tried == dct_kind && cost > wavelet_cost / 8 * 5;
     next = tried == wavelet_kind ? dct_kind : goes_on ? polynomial_kind : constant_kind;
     if (cost > least) return false;

@@ -37,6 +37,14 @@ UNDULA_SHARED int token_of(uint32_t size) {
   return 2 * extra + 8 + int(size >> extra);
 }
 
+// From 16 up, a magnitude's token is the top bits of its float. Below, they are no less than the magnitude.
+UNDULA_SHARED uint32_t top_bits_token(float size) { return (bits_as<uint32_t>(size) >> 22) - (2 * 127 - 8); }
+
+// As token_of, without a branch.
+UNDULA_SHARED uint32_t token_of_whole_part(float size) {
+  return lesser(uint32_t(size), top_bits_token(size));
+}
+
 UNDULA_SHARED int signed_token(int32_t level) {
   const int token = token_of(magnitude(level));
   return level < 0 ? -token : token;

@@ -69,12 +69,6 @@ Sample choose_offset(const BlockView& block, const Coding& coding) {
   return ans::Range<Sample>{GetLane(MinOfLanes(tag, low)), GetLane(MaxOfLanes(tag, high))}.offset(coding);
 }
 
-inline Basis basis_of(uint32_t kind) {
-  return kind == ans::wavelet_kind      ? Basis::wavelet
-         : kind == ans::polynomial_kind ? Basis::polynomial
-                                        : Basis::dct;
-}
-
 template <class Sample>
 struct AnsBlock {
   const BlockView& view;
@@ -92,7 +86,7 @@ struct AnsBlock {
         spectrum(work.spectra),
         groups(work.groups) {}
 
-  Basis basis() const { return basis_of(head.kind); }
+  Basis basis() const { return ans::basis_of(head.kind); }
   ans::Quantizer quantizer(const Coding& coding) const {
     return ans::Quantizer::of(coding.settings, conversion.scaling.to_steps, head.stretch);
   }
@@ -122,9 +116,9 @@ struct AnsBlock {
 template <class Sample>
 bool try_transforms(AnsBlock<Sample>& block) {
   Spectrum* trial = block.spectrum + 1;
-  ans::Contest contest;
+  ans::Contest contest = {uint32_t(block.view.samples)};
   while (!contest.is_over()) {
-    if (!forward_transform(block.view, block.conversion, basis_of(contest.next), costless_steps, *trial))
+    if (!forward_transform(block.view, block.conversion, ans::basis_of(contest.next), costless_steps, *trial))
       return false;
     if (contest.record(block_cost(*trial, block.conversion.scaling.to_steps)))
       std::swap(trial, block.spectrum);

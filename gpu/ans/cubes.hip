@@ -37,7 +37,7 @@ UNDULA_DEVICE uint64_t quantize_patch(const ans::Quantizer& quantizer, const Lin
     if (!wave_any(quantizer.steps(largest_of_four(cells)) >= 1)) continue;
     uint32_t sum = 0;
     UNDULA_UNROLL
-    for (int r = 0; r < 4; ++r) sum += token_of_steps(quantizer.steps(cells[r]));
+    for (int r = 0; r < 4; ++r) sum += ans::token_of_whole_part(quantizer.steps(cells[r]));
     const int group_class = quantizer.class_of(sum_of_sixteen(sum), cells_in(i));
     classes[i / 4] |= uint32_t(group_class) << 8 * (i % 4);
     Quad<int32_t> quad;
@@ -62,7 +62,7 @@ struct QuantizeCubes {
   bool prefetches;
 
   struct Work {
-    Basis basis;
+    Method method;
     LineLengths lengths;
     const ans::Quantizer& quantizer;
     float silence;
@@ -76,7 +76,7 @@ struct QuantizeCubes {
     const float energy = plane_energy(line);
     const bool live = wave_any(energy >= work.silence);
     if (minor_index() == 0) shared.live_planes[major_index()] = live ? 1 : 0;
-    if (live) forward_line(row, work.basis, work.lengths.x, true, line);
+    if (live) transform_line<Direction::forward>(row, work.method, work.lengths.x, Into::strip, line);
     return energy * work.quantizer.to_steps * work.quantizer.to_steps < 0x1p61F;
   }
 
@@ -85,11 +85,11 @@ struct QuantizeCubes {
     const ans::Cell cell = patch_cell();
     const Strip<pitch> strip = {&shared.load.slab.planes[cell.a].at[0][cell.b]};
     const bool live = wave_any(reinterpret_cast<const uint32_t*>(shared.live_planes)[cell.a / 4] != 0);
-    const bool by_matrix = work.basis.takes_matrix(work.lengths.z);
+    const bool is_short = work.method.is_short(work.lengths.z);
     Line line = {};
     if (live) gather(line, strip);
-    if (by_matrix && live && wave_any(energy_of(line) >= work.silence)) {
-      multiply_into(strip, work.basis.matrices->inverse, work.lengths.z, line);
+    if (is_short && live && wave_any(energy_of(line) >= work.silence)) {
+      forward_by_matrix(strip, work.method.matrices->dct, work.lengths.z, line);
       gather(line, strip);
     }
     barrier();
@@ -101,7 +101,7 @@ struct QuantizeCubes {
     };
     uint64_t classes = 0;
     if (live && wave_any(energy_of(line) >= work.silence)) {
-      if (!by_matrix) work.basis.forward(line);
+      if (!is_short) work.method.forward(line);
       auto* levels = reinterpret_cast<Quad<int32_t>*>(groups.levels) + (16 * group + minor_index() % 16);
       classes = quantize_patch(work.quantizer, line, cells_in, levels);
     }
@@ -113,7 +113,7 @@ struct QuantizeCubes {
                               const ColumnView<float>& samples, const Work& work, uint32_t slot) const {
     Line column;
     const bool mine_vary = reader.read(samples, column);
-    forward_columns(shared.load.slab, work.basis, work.lengths.y, column);
+    forward_columns(shared.load.slab, work.method, work.lengths.y, column);
     const bool varies = barrier_any(mine_vary);
     const bool taken = !barrier_any(!transform_rows(shared, work)) && varies;
     if (thread_index() == 0) groups.blocks[slot] = {0, taken ? 1 : deferred_block};
@@ -121,22 +121,18 @@ struct QuantizeCubes {
   }
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
-    if (is_skipped(source)) return;
-    const Coding coding = coding_of(source);
-    if (coding.lossless) return defer_all(groups, source.count);
-    const auto scaling = Scaling<float>::of(coding.quantization.step);
-    const auto quantizer = ans::Quantizer::of(coding.settings, scaling.to_steps, 0);
-    const float silence = silence_under(1 - quantizer.rounding, scaling.to_steps, false);
+    if (!takes_batch(source, groups)) return;
+    const auto [scaling, quantizer, silence] = PlainStep::of(coding_of(source));
     Tour tour(shared.load.route, source.field, source.count, SourceStops{source});
     ColumnReader reader(shared.load, tour, scaling, prefetches);
     while (tour.advance()) {
       // Whole cubes get a copy of the code to themselves, without the tests and registers that edges need.
       if (wave_any(tour.is_whole())) {
-        const Work work = {{3, false, nullptr}, {side, side, side, side, false}, quantizer, silence};
+        const Work work = {{3, Basis::dct, nullptr}, {side, side, side, side, false}, quantizer, silence};
         quantize(shared, reader, tour.template inside_column<float>(), work, tour.slot());
       } else {
         const auto site = tour.template site<float>();
-        quantize(shared, reader, site.column, {{3, false, &matrices->dct}, site.lengths, quantizer, silence},
+        quantize(shared, reader, site.column, {{3, Basis::dct, matrices}, site.lengths, quantizer, silence},
                  tour.slot());
       }
     }

@@ -24,11 +24,9 @@ struct Block {
   uint32_t room;    // the stream must be shorter
 };
 
-// As level_entry, without a branch: from 16 up, a token is the top bits of the level as a float, which is
-// exact.
+// As level_entry. A level came from a float, so it converts back exactly.
 UNDULA_DEVICE int entry_without_branch(int32_t level) {
-  const uint32_t beyond =
-      (bits_as<uint32_t>(float(magnitude(level))) >> 22) - (2 * 127 - 8) + (short_levels - short_tokens);
+  const uint32_t beyond = top_bits_token(float(magnitude(level))) + (short_levels - short_tokens);
   const auto size = int(lesser(magnitude(level), beyond));
   return level < 0 ? -size : size;
 }

@@ -21,16 +21,15 @@ struct QuantizePlain {
   bool prefetches;
 
   UNDULA_DEVICE void finish_line(Shared& shared, uint32_t slot, Plane plane, const Coding& coding,
-                                 const Scaling<float>& scaling, const Quantizer& quantizer,
-                                 const Line& line) const {
+                                 const PlainStep& step, const Line& line) const {
     const LineClasses classes = line_classes(shared.groups.classes);
     if constexpr (Measures) {
-      const auto dequantize = Dequantizer::of(coding.quantization, scaling.step, {});
-      const float error = group_sum(shared.groups.fold, write_and_measure(classes, quantizer, dequantize,
+      const auto dequantize = Dequantizer::of(coding.quantization, step.scaling.step, {});
+      const float error = group_sum(shared.groups.fold, write_and_measure(classes, step.quantizer, dequantize,
                                                                           line, line_levels(groups, slot)));
-      if (thread_index() == 0) source.errors[source.first + slot] = in_samples(error, scaling.up);
+      if (thread_index() == 0) source.errors[source.first + slot] = in_samples(error, step.scaling.up);
     } else if (plane == Plane::live) {
-      write_levels(classes, quantizer, line, line_levels(groups, slot), [](int, int32_t) {});
+      write_levels(classes, step.quantizer, line, line_levels(groups, slot), [](int, int32_t) {});
     } else {
       UNDULA_UNROLL
       for (int i = 0; i < side / 4; ++i) {
@@ -40,38 +39,39 @@ struct QuantizePlain {
   }
 
   // False if the block is for the general kernel.
+  template <bool Whole>
   UNDULA_DEVICE bool quantize_lines(Shared& shared, const Tour<SourceStops>& tour,
                                     ColumnReader<float, Planes>& reader, const Coding& coding,
-                                    const Scaling<float>& scaling, const Quantizer& quantizer,
-                                    float silence) const {
-    const Basis basis = {source.field.grid.rank, false, &matrices->dct};
-    const auto site = tour.site<float>();
+                                    const PlainStep& step) const {
+    const Method method = {source.field.grid.rank, Basis::dct, Whole ? nullptr : matrices};
+    const auto site = tour.site<float, Whole>();
     Line line;
-    const auto [plane, varies] = reader.transform(site, basis, silence, line);
+    // Measuring needs the coefficients of silent planes too.
+    const auto [plane, varies] = reader.transform(site, method, Measures ? 0 : step.silence, line);
     const uint32_t slot = tour.slot();
     if (site.lengths.ragged) shared.groups.cells[major_index()][minor_index()] = uint8_t(site.lengths.cells);
     const bool fits =
-        plane == Plane::live ? add_tokens(shared.groups, quantizer, line) : plane == Plane::silent;
+        plane == Plane::live ? add_tokens(shared.groups, step.quantizer, line) : plane == Plane::silent;
     const bool ordinary = !barrier_any(!fits);
-    choose_classes(shared.groups, quantizer, site.lengths.ragged, groups.classes + slot * ans::group_count);
+    choose_classes(shared.groups, step.quantizer, site.lengths.ragged,
+                   groups.classes + slot * ans::group_count);
     const bool taken = barrier_any(varies) && ordinary;
-    if (taken) finish_line(shared, slot, plane, coding, scaling, quantizer, line);
+    if (taken) finish_line(shared, slot, plane, coding, step, line);
     return taken;
   }
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
-    if (is_skipped(source)) return;
+    if (!takes_batch(source, groups)) return;
     const Coding coding = coding_of(source);
-    if (coding.lossless) return defer_all(groups, source.count);
-    const auto scaling = Scaling<float>::of(coding.quantization.step);
-    const auto quantizer = Quantizer::of(coding.settings, scaling.to_steps, 0);
-    // Measuring needs the coefficients of silent planes too.
-    const float silence = Measures ? 0 : silence_under(1 - quantizer.rounding, scaling.to_steps, false);
+    const PlainStep step = PlainStep::of(coding);
     shared.groups.start();
     Tour tour(shared.load.route, source.field, source.count, SourceStops{source});
-    ColumnReader reader(shared.load, tour, scaling, prefetches);
+    ColumnReader reader(shared.load, tour, step.scaling, prefetches);
     while (tour.advance()) {
-      const bool taken = quantize_lines(shared, tour, reader, coding, scaling, quantizer, silence);
+      // Whole blocks get a copy of the code to themselves, without the tests and registers that edges need.
+      const bool taken = wave_any(tour.is_whole())
+                             ? quantize_lines<true>(shared, tour, reader, coding, step)
+                             : quantize_lines<false>(shared, tour, reader, coding, step);
       if (thread_index() == 0) groups.blocks[tour.slot()] = {0, taken ? 1 : deferred_block};
     }
   }

@@ -21,17 +21,28 @@ struct GroupsShared {
   }
 };
 
-UNDULA_DEVICE void defer_all(const GroupedLevels& groups, uint32_t count) {
-  for (uint32_t slot = group_index() * block_lines + thread_index(); slot < count;
+// What the two kernels for binary32 under the DCT make of the step.
+struct PlainStep {
+  Scaling<float> scaling;
+  ans::Quantizer quantizer;
+  float silence;
+
+  UNDULA_DEVICE static PlainStep of(const Coding& coding) {
+    const auto scaling = Scaling<float>::of(coding.quantization.step);
+    const auto quantizer = ans::Quantizer::of(coding.settings, scaling.to_steps, 0);
+    return {scaling, quantizer, silence_under(1 - quantizer.rounding, scaling.to_steps, false)};
+  }
+};
+
+// False if they have nothing to do. They leave a lossless batch to the general kernel.
+UNDULA_DEVICE bool takes_batch(const Source& source, const GroupedLevels& groups) {
+  if (is_skipped(source)) return false;
+  if (!coding_of(source).lossless) return true;
+  for (uint32_t slot = group_index() * block_lines + thread_index(); slot < source.count;
        slot += group_count() * block_lines) {
     groups.blocks[slot] = {0, deferred_block};
   }
-}
-
-UNDULA_DEVICE Basis basis_of(ans::Head head, int rank, const Matrices* matrices, bool has_gaps = false) {
-  const bool polynomial = head.kind == ans::polynomial_kind;
-  return {rank, head.kind == ans::wavelet_kind, polynomial ? &matrices->polynomial : &matrices->dct,
-          polynomial, has_gaps};
+  return false;
 }
 
 // A thread's line crosses eight groups, this one first, with four cells in each.
@@ -53,12 +64,6 @@ UNDULA_DEVICE Quad<int32_t>* line_levels(const GroupedLevels& groups, uint32_t s
   return reinterpret_cast<Quad<int32_t>*>(groups.levels + size_t(slot) * block_samples + cell);
 }
 
-// ans::token_of the whole part of `steps`: from 16 up, a token is the top bits of the float, and
-// below that those give no less than the whole part.
-UNDULA_DEVICE uint32_t token_of_steps(float steps) {
-  return lesser(uint32_t(steps), (bits_as<uint32_t>(steps) >> 22) - (2 * 127 - 8));
-}
-
 // False if a coefficient, all of which must be finite, is not representable.
 UNDULA_DEVICE bool add_tokens(GroupsShared& shared, const ans::Quantizer& quantizer, const Line& line) {
   bool fits = true;
@@ -70,7 +75,7 @@ UNDULA_DEVICE bool add_tokens(GroupsShared& shared, const ans::Quantizer& quanti
     if (largest < 1 || !fits) continue;
     uint32_t sum = 0;
     UNDULA_UNROLL
-    for (int r = 0; r < 4; ++r) sum += token_of_steps(quantizer.steps(cells[r]));
+    for (int r = 0; r < 4; ++r) sum += ans::token_of_whole_part(quantizer.steps(cells[r]));
     atomic_add(&shared.token_sums[first_group() + i], sum);
   }
   return fits;

@@ -57,14 +57,15 @@ struct ReconstructGroups {
     // A malformed block has no live group and no offset, and the call has failed anyway.
     const Head head = head_of(summary.head);
     const int rank = target.window.grid.rank;
-    const Basis basis = Common ? Basis{rank, false, nullptr} : basis_of(head, rank, matrices);
+    const Method method =
+        Common ? Method{rank, Basis::dct, nullptr} : Method{rank, basis_of(head.kind), matrices};
     const LineClasses classes = line_classes(reinterpret_cast<const uint8_t*>(summary.classes));
     const auto fetch = [&](Line& line) {
       fetch_line(line_levels(groups, tour.slot()), classes,
                  Dequantizer::of(shared.quantization, shared.scaling.step, head), line);
     };
     Line column;
-    inverse_block(shared.store.slab, &shared.store.memory, basis,
+    inverse_block(shared.store.slab, &shared.store.memory, method,
                   Common ? LineLengths{} : tour.template site<Sample>().lengths, wave_any(classes.bytes != 0),
                   fetch, column);
     writer.write(tour, true, offset_of(tour.slot(), head), column);
@@ -86,8 +87,7 @@ struct ReconstructGroups {
     fetch_summary(tour.slot(), shared.summaries[0]);
     barrier();
     const auto is_common = [&] {
-      return Planes >= side &&
-             wave_any(tour.is_full_block() && head_of(shared.summaries[current].head).kind == dct_kind);
+      return wave_any(tour.is_full_block() && head_of(shared.summaries[current].head).kind == dct_kind);
     };
     // The common case has a loop of its own, which keeps it clear of the registers that the others spill.
     do {

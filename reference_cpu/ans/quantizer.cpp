@@ -37,14 +37,16 @@ bool load_values(const BlockShape& shape, const Scaling<Sample>& scaling, Sample
   return has_gaps;
 }
 
+uint32_t sample_count(const BlockShape& shape) {
+  uint32_t samples = 0;
+  for (const Slice& slice : shape.slice) samples += slice.samples();
+  return samples;
+}
+
 uint32_t block_cost(const Cube<float>& coefficients, float to_steps) {
   uint32_t cost = 0;
   for (const float coefficient : coefficients.all()) cost += coefficient_cost(coefficient, to_steps);
   return cost;
-}
-
-Basis basis_of(uint32_t kind) {
-  return kind == wavelet_kind ? Basis::wavelet : kind == polynomial_kind ? Basis::polynomial : Basis::dct;
 }
 
 Kind apply_transform(const BlockShape& shape, Transform transform, bool has_gaps, float to_steps,
@@ -55,7 +57,7 @@ Kind apply_transform(const BlockShape& shape, Transform transform, bool has_gaps
   }
   const auto values = std::make_unique<Cube<float>>(block);
   const auto trial = std::make_unique<Cube<float>>();
-  Contest contest;
+  Contest contest = {sample_count(shape)};
   while (!contest.is_over()) {
     *trial = *values;
     forward_transform(shape, basis_of(contest.next), *trial, has_gaps);
@@ -68,9 +70,7 @@ uint32_t choose_stretch(const BlockShape& shape, const Cube<float>& coefficients
   const auto all = coefficients.all();
   const auto reaching =
       std::count_if(all.begin(), all.end(), [&](float value) { return reaches_step(value, to_steps); });
-  uint32_t samples = 0;
-  for (const Slice& slice : shape.slice) samples += slice.samples();
-  return stretch_for(reaching, samples);
+  return stretch_for(reaching, sample_count(shape));
 }
 
 bool quantize_group(const BlockShape& shape, const Quantizer& quantizer, const Cube<float>& coefficients,

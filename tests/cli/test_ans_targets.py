@@ -67,6 +67,13 @@ def test_an_snr_is_met_and_exceeded_by_a_quarter_of_a_decibel_at_most(undula, pe
     assert target <= snr <= target + 0.25
 
 
+@pytest.mark.parametrize("shape", [(64, 64, 64), (256, 300), (70000,)], ids=str)
+def test_trying_all_transforms_loses_nothing_on_noise(undula, shape):
+    noise = np.random.default_rng(1).normal(size=shape).astype("f4")
+    best, dct = (round_trip(undula, noise, "--step", 0.01, "--transform", name)[0] for name in ("best", "dct"))
+    assert best <= dct
+
+
 def smooth_field(name, shape):
     axes = np.meshgrid(*(np.linspace(0, 1, n) for n in shape), indexing="ij")
     if name == "sines":

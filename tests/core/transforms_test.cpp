@@ -10,6 +10,7 @@
 #include "core/dct.hpp"
 #include "core/geometry.hpp"
 #include "core/matrices.hpp"
+#include "core/polynomials.hpp"
 #include "core/wavelet.hpp"
 
 namespace undula {
@@ -95,8 +96,9 @@ TEST(SharedDct, ShortLinesTakeTheRoundedCosineMatrix) {
   for (int n = 1; n < side; ++n) {
     SCOPED_TRACE(n);
     const Matrix exact = cosine_matrix(n);
-    EXPECT_LE(largest_difference(short_matrix(matrices().dct.forward, n), exact), ulp_of_one / 4);
-    EXPECT_LE(largest_difference(short_matrix(matrices().dct.inverse, n), exact.transpose()), ulp_of_one / 4);
+    EXPECT_LE(largest_difference(short_matrix(matrices().dct.by_sample, n), exact), ulp_of_one / 4);
+    EXPECT_LE(largest_difference(short_matrix(matrices().dct.by_coefficient, n), exact.transpose()),
+              ulp_of_one / 4);
   }
 }
 
@@ -116,9 +118,28 @@ TEST(SharedPolynomials, AreTheRoundedOrthonormalOnesAtEveryLength) {
   for (int n = 1; n <= side; ++n) {
     SCOPED_TRACE(n);
     const Matrix exact = polynomial_matrix(n);
-    EXPECT_LE(largest_difference(short_matrix(matrices().polynomial.forward, n), exact), ulp_of_one / 4);
-    EXPECT_LE(largest_difference(short_matrix(matrices().polynomial.inverse, n), exact.transpose()),
+    EXPECT_LE(largest_difference(short_matrix(matrices().polynomial.by_sample, n), exact), ulp_of_one / 4);
+    EXPECT_LE(largest_difference(short_matrix(matrices().polynomial.by_coefficient, n), exact.transpose()),
               ulp_of_one / 4);
+  }
+}
+
+TEST(SharedPolynomials, TheTwoHalvesMakeTheWholeMatrix) {
+  const Matrix exact = polynomial_matrix(side);
+  EXPECT_LE(largest_difference(matrix_of(Polynomials<ScalarLanes>::forward, side), exact), ulp_of_one / 4);
+  EXPECT_LE(largest_difference(matrix_of(Polynomials<ScalarLanes>::inverse, side), exact.transpose()),
+            ulp_of_one / 4);
+}
+
+// The mirrors take a sample and its mirror image from one pair of sums, and the oracle does not.
+TEST(SharedMatrices, AreExactlySymmetric) {
+  for (const Basis basis : {Basis::dct, Basis::polynomial}) {
+    for (int n = 1; n < side; ++n) {
+      Matrix matrix = short_matrix(matrices().of(basis).by_sample, n);
+      Matrix mirrored = matrix.rowwise().reverse();
+      for (int k = 1; k < n; k += 2) mirrored.row(k) *= -1;
+      EXPECT_EQ(largest_difference(matrix, mirrored), 0) << n;
+    }
   }
 }
 
