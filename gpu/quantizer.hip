@@ -149,7 +149,7 @@ struct ReconstructLevels {
     ColumnWriter writer(shared.store, scaling);
     const uint32_t count = target.batch.count;
     Tour tour(shared.store.route, target.window, count, LevelStops{target.batch.first, levels.counts},
-              run_shift<Planes>(count, 4));
+              run_shift<Planes>(count));
     bool more = tour.advance();
     for (uint32_t next = read_ahead(tour.tag(), tour.slot(), method.rank); more; more = tour.advance()) {
       const uint32_t mask = next;

@@ -21,7 +21,7 @@ struct StoreShared {
   PlaneMemory memory;
   // By slice, first row and lane % 8: rows that are 8 apart lie alike in their sectors, and move together.
   Quad<float> tails[Planes == roomy ? side : 1][sector_samples][sector_samples];
-  bool has_tail[Planes == roomy ? block_lines : 1];  // here for the same reason as `memory`
+  bool has_tail[Planes == roomy ? side : 1][side];  // here for the same reason as `memory`
 };
 
 template <template <class, int> class Kernel, class... Arguments>
@@ -39,10 +39,16 @@ void run_inverse(const Launcher& launcher, const Machine& machine, const Target&
                         arguments...);
 }
 
-// The binary logarithm of the length of a group's runs, for a tour of `count` blocks.
+// The binary logarithm of the length of a group's runs, for a tour of `count` blocks. The two ends of a run
+// take as long as three blocks, but long runs divide less evenly among the groups.
 template <int Planes>
-UNDULA_DEVICE int run_shift(uint32_t count, int most) {
-  return Planes == roomy ? clamped(bit_length(divide_up(count, group_count())) - 1, 0, most) : 0;
+UNDULA_DEVICE int run_shift(uint32_t count) {
+  const uint32_t share = divide_up(count, group_count());
+  const auto time = [&](int shift) { return divide_up(share, 1U << shift) * ((1U << shift) + 3); };
+  int best = 0;
+  UNDULA_UNROLL
+  for (int shift = 1; shift <= 4; ++shift) best = time(shift) < time(best) ? shift : best;
+  return Planes == roomy ? best : 0;
 }
 
 template <class Sample, int Planes>
@@ -50,7 +56,7 @@ class ColumnWriter {
  public:
   UNDULA_DEVICE ColumnWriter(StoreShared<Planes>& shared, const Scaling<Sample>& scaling)
       : shared_(shared), scaling_(scaling) {
-    if (Planes == roomy) shared.has_tail[thread_index()] = false;
+    if (Planes == roomy) shared.has_tail[major_index()][minor_index()] = false;
   }
 
   // `next_follows`: the tour's next block is sure to be written too, if there is one. `values` is used up.
@@ -60,7 +66,6 @@ class ColumnWriter {
     // A working value is under 2^31 steps of at most 28, times a gain under 2^16, so these cannot overflow.
     const bool plain = scaling.up < Sample(0x1p70) && magnitude(offset) < Sample(0x1p120);
     const auto unsaturated = [&](int y) { return fused(Sample(values[y]), scaling.up, offset); };
-
     if constexpr (Planes == roomy) {
       gather(values, unsaturated);
       if (!plain) gather(values, [&](int y) { return scaling.saturated(values[y]); });
@@ -84,6 +89,20 @@ class ColumnWriter {
     return column.first < column.last ? ~0U << column.first & ~0U >> (side - column.last) : 0;
   }
 
+  UNDULA_DEVICE static Quad<float> quad_from(int y, const Line& samples) {
+    return {{samples[y], samples[y + 8], samples[y + 16], samples[y + 24]}};
+  }
+
+  // Those of its four rows that are `wanted`.
+  UNDULA_DEVICE static void store_quad(float* start, int32_t pitch, int first, uint32_t wanted,
+                                       const Quad<float>& quad) {
+    UNDULA_UNROLL
+    for (int y = first; y < side; y += sector_samples) {
+      auto* at = reinterpret_cast<float*>(reinterpret_cast<char*>(start) + int64_t(pitch) * y);
+      if ((wanted >> y & 1) != 0) store_streaming(at, quad.at[y / sector_samples]);
+    }
+  }
+
   // A lane whose sample's sector ends past the row's end keeps it, and stores the one that it kept before.
   // The window holds `rows` of this column, and `slice_rows` of any in the slice.
   UNDULA_DEVICE void write_sectors(const ColumnView<float>& column, uint32_t rows, uint32_t slice_rows,
@@ -93,32 +112,22 @@ class ColumnWriter {
     const auto in_tail = [&](int y) {
       return 4 * minor_index() - int((phase + y * pitch) % 32) > 4 * (side - sector_samples);
     };
-    const auto own = [&](int y) {
-      return Quad<float>{{samples[y], samples[y + 8], samples[y + 16], samples[y + 24]}};
-    };
-    const auto store = [&](float* start, int first, uint32_t wanted, const Quad<float>& quad) {
-      char* bytes = pinned(reinterpret_cast<char*>(start));
-      UNDULA_UNROLL
-      for (int i = 0; i < 4; ++i) {
-        const int y = first + i * sector_samples;
-        if ((wanted >> y & 1) != 0)
-          store_streaming(reinterpret_cast<float*>(bytes + int64_t(pitch) * y), quad.at[i]);
-      }
-    };
-    const uint32_t kept_rows = shared_.has_tail[thread_index()] ? slice_rows : 0;
-    shared_.has_tail[thread_index()] = keeps && rows != 0;
+    const uint32_t kept_rows = shared_.has_tail[major_index()][minor_index()] ? slice_rows : 0;
+    shared_.has_tail[major_index()][minor_index()] = keeps && rows != 0;
     if (!keeps) {
       UNDULA_UNROLL
-      for (int y = 0; y < sector_samples; ++y) store(column.start, y, in_tail(y) ? rows : 0, own(y));
+      for (int y = 0; y < sector_samples; ++y)
+        store_quad(column.start, pitch, y, in_tail(y) ? rows : 0, quad_from(y, samples));
     }
     auto* tails = &shared_.tails[major_index()][0][minor_index() % sector_samples];
     UNDULA_UNROLL
     for (int y = 0; y < sector_samples; ++y) {
       const bool swaps = in_tail(y);
-      Quad<float> quad = own(y);
+      Quad<float> quad = quad_from(y, samples);
       if (swaps) quad = tails[y * sector_samples];
-      if (swaps) tails[y * sector_samples] = own(y);
-      store(column.start - (swaps ? side : 0), y, swaps ? kept_rows : rows, quad);
+      if (swaps) tails[y * sector_samples] = quad_from(y, samples);
+      store_quad(pinned(column.start - (swaps ? side : 0)), pitch, y, swaps ? kept_rows : rows, quad);
+      wave_sync();  // or all tails are loaded first, and registers spill
     }
   }
 

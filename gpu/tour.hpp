@@ -65,6 +65,8 @@ class Tour {
   }
 
   UNDULA_DEVICE uint32_t slot() const { return uint32_t(stop()) % max_batch_blocks; }
+  // Of the number of blocks before this one.
+  UNDULA_DEVICE int parity() const { return int((visit_ - (visit_ >> 5)) % 2); }
   UNDULA_DEVICE bool has_next() const { return next_stop() != nowhere; }
   UNDULA_DEVICE uint32_t tag() const { return uint32_t(stop()) >> tag_shift & 0xFF; }
   // After the last block, these two give 0.

@@ -20,7 +20,7 @@ constexpr int plane_pitch = side * pitch + 8;
 
 // Indexed planes[y].at[z][x].
 template <int Planes>
-struct Slab {
+struct alignas(16) Slab {
   struct {
     float at[side][pitch];
     float padding[plane_pitch - side * pitch];

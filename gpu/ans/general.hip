@@ -88,7 +88,7 @@ struct QuantizeGeneral {
   UNDULA_DEVICE void choose_transform(Shared& shared, auto& work, Line& line) const {
     const Transform wanted = source.coding.settings.transform;
     Contest contest = {work.samples};
- if (wanted != Transform::best) contest = {work.samples, constant_kind, kind_for(wanted)};
+    if (wanted != Transform::best) contest = {work.samples, constant_kind, kind_for(wanted)};
     UNDULA_KEEP_LOOP
     while (true) {
       work.head.kind = contest.is_over() ? contest.best : contest.next;

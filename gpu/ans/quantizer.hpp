@@ -133,13 +133,14 @@ UNDULA_DEVICE float write_and_measure(LineClasses classes, const ans::Quantizer&
   return error;
 }
 
-// The way back. All loads are issued before the first is waited for.
+// The way back, from levels[Stride * i]. All loads are issued before the first is waited for.
+template <int Stride = 16>
 UNDULA_DEVICE void fetch_line(const Quad<int32_t>* levels, LineClasses classes,
                               const ans::Dequantizer& dequantize, Line& line) {
   Quad<int32_t> quads[side / 4] = {};
   UNDULA_UNROLL
   for (int i = 0; i < side / 4; ++i) {
-    if (classes.is_live(i)) quads[i] = levels[16 * i];
+    if (classes.is_live(i)) quads[i] = levels[Stride * i];
   }
   UNDULA_UNROLL
   for (int i = 0; i < side / 4; ++i) {

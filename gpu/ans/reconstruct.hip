@@ -42,6 +42,27 @@ struct ReconstructGroups {
     }
   }
 
+  UNDULA_DEVICE static LineClasses classes_in(const Summary& summary) {
+    return line_classes(reinterpret_cast<const uint8_t*>(summary.classes));
+  }
+
+  // Between two blocks a slab of all planes is free, so a line's levels wait in its plane. They are asked for
+  // before the stores of the block before, or they would queue behind them.
+  UNDULA_DEVICE static Quad<int32_t>* staged_levels(Shared& shared) {
+    return reinterpret_cast<Quad<int32_t>*>(&shared.store.slab.planes[major_index()]) + minor_index();
+  }
+
+  UNDULA_DEVICE void stage_levels(Shared& shared, uint32_t slot, const Summary& summary) const {
+    const LineClasses classes = classes_in(summary);
+    if (Planes < side || !wave_any(classes.bytes != 0)) return;
+    const Quad<int32_t>* levels = pinned(line_levels(groups, slot));
+    Quad<int32_t>* staged = staged_levels(shared);
+    UNDULA_UNROLL
+    for (int i = 0; i < side / 4; ++i) {
+      if (classes.is_live(i)) start_copy(staged + side * i, levels + 16 * i);
+    }
+  }
+
   UNDULA_DEVICE Sample offset_of(uint32_t slot, Head head) const {
     return head.has_offset != 0
                ? read_sample<Sample>(target.batch.stream + target.batch.bodies[slot].start + 1)
@@ -51,7 +72,8 @@ struct ReconstructGroups {
   // `Common`: a full block under the DCT.
   template <bool Common>
   UNDULA_DEVICE void reconstruct(Shared& shared, const Tour<TargetStops>& tour,
-                                 ColumnWriter<Sample, Planes>& writer, int current) const {
+                                 ColumnWriter<Sample, Planes>& writer) const {
+    const int current = tour.parity();
     const Summary& summary = shared.summaries[current];
     if (tour.has_next()) fetch_summary(tour.next_slot(), shared.summaries[current ^ 1]);
     // A malformed block has no live group and no offset, and the call has failed anyway.
@@ -59,23 +81,26 @@ struct ReconstructGroups {
     const int rank = target.window.grid.rank;
     const Method method =
         Common ? Method{rank, Basis::dct, nullptr} : Method{rank, basis_of(head.kind), matrices};
-    const LineClasses classes = line_classes(reinterpret_cast<const uint8_t*>(summary.classes));
+    const LineClasses classes = classes_in(summary);
     const auto fetch = [&](Line& line) {
-      fetch_line(line_levels(groups, tour.slot()), classes,
-                 Dequantizer::of(shared.quantization, shared.scaling.step, head), line);
+      const auto dequantize = Dequantizer::of(shared.quantization, shared.scaling.step, head);
+      if (Planes < side) return fetch_line(line_levels(groups, tour.slot()), classes, dequantize, line);
+      finish_copies();
+      fetch_line<side>(staged_levels(shared), classes, dequantize, line);
+      wave_sync();
     };
     Line column;
     inverse_block(shared.store.slab, &shared.store.memory, method,
                   Common ? LineLengths{} : tour.template site<Sample>().lengths, wave_any(classes.bytes != 0),
                   fetch, column);
+    if (wave_any(tour.has_next())) stage_levels(shared, tour.next_slot(), shared.summaries[current ^ 1]);
     writer.write(tour, true, offset_of(tour.slot(), head), column);
   }
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
     const uint32_t count = target.control->coded_count;
-    // Short runs, or a few groups get all the slow edge blocks.
     Tour tour(shared.store.route, target.window, count, TargetStops{target.batch.first, coded},
-              run_shift<Planes>(count, 3));
+              run_shift<Planes>(count));
     if (!tour.advance()) return;
     if (thread_index() == 0) {
       shared.quantization = target.control->coding.quantization;
@@ -83,21 +108,19 @@ struct ReconstructGroups {
     }
     ColumnWriter writer(shared.store, shared.scaling);
     shared.store.memory.forget();
-    int current = 0;
     fetch_summary(tour.slot(), shared.summaries[0]);
     barrier();
+    stage_levels(shared, tour.slot(), shared.summaries[0]);
     const auto is_common = [&] {
-      return wave_any(tour.is_full_block() && head_of(shared.summaries[current].head).kind == dct_kind);
+      return wave_any(tour.is_full_block() && head_of(shared.summaries[tour.parity()].head).kind == dct_kind);
     };
     // The common case has a loop of its own, which keeps it clear of the registers that the others spill.
     do {
       while (is_common()) {
-        reconstruct<true>(shared, tour, writer, current);
-        current ^= 1;
+        reconstruct<true>(shared, tour, writer);
         if (!tour.advance()) return;
       }
-      reconstruct<false>(shared, tour, writer, current);
-      current ^= 1;
+      reconstruct<false>(shared, tour, writer);
     } while (tour.advance());
   }
 };

@@ -194,8 +194,11 @@ UNDULA_DEVICE T pinned(T value) {
   return value;
 }
 
-// Only kernels with more LDS than these targets have make such copies.
-UNDULA_DEVICE void start_copy(Quad<float>* to, const Quad<float>* from) { *to = *from; }
+// Through registers, and at once.
+template <class Word>
+UNDULA_DEVICE void start_copy(Quad<Word>* to, const Quad<Word>* from) {
+  *to = *from;
+}
 UNDULA_DEVICE void finish_copies() {}
 
 // CDNA has no prefetch instruction.

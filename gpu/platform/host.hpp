@@ -136,15 +136,18 @@ T pinned(T value) {
 
 // A copy lands only when its thread waits for it.
 namespace host {
-inline std::vector<std::pair<Quad<float>*, const Quad<float>*>> copies[1024];
+inline std::vector<std::pair<void*, const void*>> copies[1024];
 }
 
-inline void start_copy(Quad<float>* to, const Quad<float>* from) {
+template <class Word>
+inline void start_copy(Quad<Word>* to, const Quad<Word>* from) {
+  // A GPU would fault.
+  if ((reinterpret_cast<uintptr_t>(to) | reinterpret_cast<uintptr_t>(from)) % 16 != 0) __builtin_trap();
   host::copies[thread_index()].emplace_back(to, from);
 }
 
 inline void finish_copies() {
-  for (const auto& [to, from] : host::copies[thread_index()]) *to = *from;
+  for (const auto& [to, from] : host::copies[thread_index()]) __builtin_memcpy(to, from, 16);
   host::copies[thread_index()].clear();
 }
 

@@ -106,7 +106,8 @@ UNDULA_DEVICE void store_streaming(T* to, std::type_identity_t<T> value) {
   for (int i = 0; i < Words::count; ++i) __stcs(reinterpret_cast<typename Words::Word*>(to) + i, words.at[i]);
 }
 
-UNDULA_DEVICE void start_copy(Quad<float>* to, const Quad<float>* from) {
+template <class Word>
+UNDULA_DEVICE void start_copy(Quad<Word>* to, const Quad<Word>* from) {
   asm volatile("cp.async.cg.shared.global [%0], [%1], 16;"
                :
                : "r"(uint32_t(__cvta_generic_to_shared(to))), "l"(__cvta_generic_to_global(from))

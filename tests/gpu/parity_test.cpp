@@ -178,6 +178,11 @@ TEST_P(Parity, RowsCarriedFromBlockToBlock) {
     }
     expect_parity(Content::waves, shaped({9, 32, 288}), at(Quality::step, 0.1, codec),
                   Window{{1, 0, 3}, {9, 32, 283}});
+    // Rows that all lie alike, and a window that starts and ends within the tail of a block.
+    expect_parity(Content::waves, shaped({32, 40, 160}), at(Quality::step, 0.1, codec),
+                  Window{{0, 0, 3}, {32, 40, 155}});
+    expect_parity(Content::waves, shaped({32, 40, 160}), at(Quality::step, 0.1, codec),
+                  Window{{2, 5, 30}, {32, 37, 127}});
   }
 }
 
