@@ -143,6 +143,18 @@ TEST_P(Damage, ALieUnderValidChecksumsIsRefused) {
   }
 }
 
+// Many such states would use up just the words that there are.
+TEST_P(Damage, AnRansStateUnderTheFloorIsRefused) {
+  const Stream sound = fuzz::stream_of(Content::noise, shaped({4, 4, 4}), at(Quality::step, 0.5, Codec::ans));
+  Decoder decoder(sound, backend());
+  ASSERT_EQ(decoder.complaint(sound), "");
+  for (uint32_t state = 0; state < 1U << 15; state += sized(97, 997)) {
+    Stream stream = sound;
+    fuzz::put_word(stream, stream.size() / 4 - 1, state);
+    ASSERT_THAT(decoder.complaint(fuzz::sealed(stream)), HasSubstr("damaged")) << state;
+  }
+}
+
 TEST_P(Damage, MutatedStreamsGetTheOraclesAnswer) {
   const uint64_t first = setting("UNDULA_SEED", sized(0, 1000 * GetParam()));
   const uint64_t count = setting("UNDULA_MUTATIONS", sized<uint64_t>(10, 1) * seeds().size());

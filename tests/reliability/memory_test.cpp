@@ -67,6 +67,19 @@ TEST_P(Memory, AViewCodesAsItsPackedCopy) {
   }
 }
 
+// The GPU copies aligned rows in 16 bytes. Here only those of the first item are.
+TEST_P(Memory, ItemsOfABatchMayBeAlignedDifferently) {
+  const Shape shape = shaped({sized<uint64_t>(600, 20), 2, 32, 64});
+  View view = View::of(shape, {3, 2, 1, 0}, 0);
+  view.origin = 0;
+  view.strides[0] += 1;
+  view.room += shape.extent[0];
+  const auto samples = fields::make(Content::spikes, shape);
+  const api::Options options = at(Quality::step, 0.1, Codec::ans);
+  api::Plan plan(shape, SampleType::f32, on(backend(), options));
+  expect_encodes_to(encoded(shape, samples, on(Backend::reference, options)), plan, view, samples);
+}
+
 TEST_P(Memory, WhatCannotShrinkStaysWithinTheBound) {
   for (const CodecRow& row : codec_table()) {
     if (!row.on_gpu || !has_turn()) continue;
