@@ -16,6 +16,7 @@ GPU_GOALS = [
 ]
 OVER_BITCOMP = 1.3
 OVER_CVXCOMPRESS = {"octree": 2.5, "ans": 2.0}
+CPU_RUNS = {"speed_threads": "Xeon", "speed_cpu": "EPYC"}
 COLUMNS = ("encode_gbs", "decode_gbs")
 
 
@@ -37,11 +38,11 @@ def goals() -> Table:
             for column in COLUMNS
         ]
         table.append(line("late, over sparse Bitcomp", codec, factors, [OVER_BITCOMP] * 2))
-    for codec, goal in OVER_CVXCOMPRESS.items():
-        factors = [
-            cell("speed_threads", column, "by scale 2 threads", codec)
-            / cell("speed_threads", column, "2 threads", "cvxcompress")
-            for column in COLUMNS
-        ]
-        table.append(line("two CPU threads, over CvxCompress", codec, factors, [goal] * 2))
+    for run, processor in CPU_RUNS.items():
+        for codec, goal in OVER_CVXCOMPRESS.items():
+            factors = [
+                cell(run, column, "by scale 2 threads", codec) / cell(run, column, "2 threads", "cvxcompress")
+                for column in COLUMNS
+            ]
+            table.append(line(f"two {processor} threads, over CvxCompress", codec, factors, [goal] * 2))
     return table
