@@ -1,6 +1,6 @@
 """Runs clang-tidy on every C++ file, or on those named, with the flags of the release build in build/.
 
-Tests are read as the unity files that they are built as, and kernels as the CPU test layer compiles them. The vendors'
+Files are read in the units that they are built in, and kernels as the CPU test layer compiles them. The vendors'
 sides of gpu/platform are read as HIP, with the flags of build-hip/, and as CUDA.
 """
 
@@ -46,7 +46,7 @@ def units_of(build: Path) -> list[Unit]:
 
 
 def vendor_units() -> list[Unit]:
-    amd = [unit for unit in units_of(ROOT / "build-hip") if unit.file in VENDOR_SOURCES]
+    amd = [unit for unit in units_of(ROOT / "build-hip") if unit.sources.intersection(VENDOR_SOURCES)]
     units = [Unit(unit.file, [*unit.flags, "-xhip", "--cuda-host-only"], unit.sources) for unit in amd]
     nvcc = shutil.which("nvcc")
     if not nvcc:

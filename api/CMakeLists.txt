@@ -10,6 +10,7 @@ file(CONFIGURE OUTPUT built_in_solutions.inc CONTENT "R\"solutions(@solutions@)s
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(undula_api STATIC ${sources})
+undula_join_folders(undula_api)
 target_include_directories(undula_api PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(undula_api PUBLIC undula_gpu undula_fast undula_reference)
 

@@ -3,6 +3,7 @@
 a kernel has no variant that fits a target's LDS. Builds what it needs with the debian-hip preset."""
 
 import argparse
+import json
 import re
 import shutil
 import subprocess
@@ -77,14 +78,19 @@ def problems(kernels: list[Kernel], is_codec: bool) -> list[str]:
     return found
 
 
-def build(sources: list[Path]) -> list[Path]:
+def build(sources: list[Path]) -> dict[Path, list[Path]]:
+    """The object files that hold the sources, each with all the files of its unit."""
     subprocess.run(["cmake", "--preset", "debian-hip"], cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
-    objects = []
-    for source in sources:
-        users = output_of("ninja", "-C", BUILD, "-t", "query", source).split()
-        objects.append(next(user for user in users if user.endswith(".hip.o")))
+    objects = {}
+    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+        if entry["file"].endswith(".hip"):
+            included = [ROOT / name for name in re.findall(r'"(.*)"', Path(entry["file"]).read_text())]
+            if set(included) & set(sources):
+                objects[re.findall(r" -o (\S+)", entry["command"])[0]] = included
+    if missing := set(sources).difference(*objects.values()):
+        sys.exit(f"error: {min(missing)} is not a kernel file of the AMD build")
     subprocess.run(["ninja", "-C", BUILD, *objects], check=True, stdout=sys.stderr)
-    return [BUILD / name for name in objects]
+    return {BUILD / name: included for name, included in objects.items()}
 
 
 def main() -> int:
@@ -92,12 +98,13 @@ def main() -> int:
     parser.add_argument("sources", nargs="+", type=Path, metavar="FILE.hip")
     sources = [source.resolve() for source in parser.parse_args().sources]
     found, total = [], 0
-    for source, object_file in zip(sources, build(sources), strict=True):
+    for object_file, included in build(sources).items():
         kernels = kernels_in(object_file)
-        print(f"\n{source.relative_to(ROOT)}\ntarget  vgpr  sgpr     lds  scratch  kernel")
+        print("", *(source.relative_to(ROOT) for source in included), sep="\n")
+        print("target  vgpr  sgpr     lds  scratch  kernel")
         for k in kernels:
             print(f"{k.target}  {k.vector_registers:4}  {k.scalar_registers:4}  {k.lds:6}  {k.scratch:7}  {k.name}")
-        found += problems(kernels, is_codec=source.is_relative_to(ROOT / "gpu"))
+        found += problems(kernels, is_codec=included[0].is_relative_to(ROOT / "gpu"))
         total += len(kernels)
     for problem in found if total else ["no kernel was found"]:
         print(f"error: {problem}", file=sys.stderr)

@@ -24,9 +24,26 @@ endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-ffp-contract=off;-Wall;-Wextra>")
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 
+# undula_join_folders(TARGET): compiles its C++ files as one unit per folder, because parsing the standard headers
+# costs more than most files do. A file with options of its own stays apart.
+function(undula_join_folders target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(file ${sources})
+    get_filename_component(file ${file} ABSOLUTE)
+    get_filename_component(folder ${file} DIRECTORY)
+    get_filename_component(folder ${folder} NAME)
+    get_source_file_property(options ${file} COMPILE_OPTIONS)
+    if(NOT options)
+      set_source_files_properties(${file} PROPERTIES UNITY_GROUP ${folder})
+    endif()
+  endforeach()
+endfunction()
+
 # undula_library(NAME [DEPENDENCY...]): a static library of every .cpp file in and below this folder.
 function(undula_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(${name} STATIC ${sources})
+  undula_join_folders(${name})
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()

@@ -16,19 +16,16 @@ add_custom_target(undula_build_facts BYPRODUCTS ${build_facts} VERBATIM
                   COMMAND ${CMAKE_COMMAND} -Dsource=${PROJECT_SOURCE_DIR} -Dcompilers=${compilers}
                           -Doutput=${build_facts} -P ${CMAKE_CURRENT_SOURCE_DIR}/build_facts.cmake)
 
-add_library(undula_experiments STATIC ${build_facts})
-add_dependencies(undula_experiments undula_build_facts)
-# One unit per folder: parsing the standard headers costs more than these files do.
-set_target_properties(undula_experiments PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+add_library(undula_experiments STATIC)
 foreach(folder . fields imaging metrics peers runner sweep validation)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   target_sources(undula_experiments PRIVATE ${sources})
-  string(REPLACE . entry group ${folder})
-  list(FILTER sources EXCLUDE REGEX "/(load|profiles|results)\\.cpp$")
-  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 # Their libraries take long to optimize, and run once a case at most.
 set_source_files_properties(runner/load.cpp runner/results.cpp metrics/profiles.cpp PROPERTIES COMPILE_OPTIONS -O1)
+undula_join_folders(undula_experiments)
+target_sources(undula_experiments PRIVATE ${build_facts})
+add_dependencies(undula_experiments undula_build_facts)
 
 target_include_directories(undula_experiments SYSTEM PRIVATE ${UNDULA_YAML_INCLUDE})
 target_link_libraries(undula_experiments

@@ -9,4 +9,8 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.hip)
 list(FILTER sources EXCLUDE REGEX ^platform/)
+# The transforms take minutes to compile, so they have units of their own, which build side by side.
+set_source_files_properties(ans/general.hip PROPERTIES UNDULA_UNIT general)
+set_source_files_properties(ans/cubes.hip ans/plain.hip ans/reconstruct.hip PROPERTIES UNDULA_UNIT ans)
+set_source_files_properties(published/coders.hip quantizer.hip PROPERTIES UNDULA_UNIT published)
 undula_gpu_library(undula_gpu SOURCES ${sources} LIBRARIES undula_core)

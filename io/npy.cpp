@@ -1,6 +1,7 @@
 #include "io/npy.hpp"
 
 #include "core/failure.hpp"
+#include "io/refusal.hpp"
 #include "io/text.hpp"
 
 namespace undula::io {
@@ -9,8 +10,6 @@ namespace {
 constexpr std::string_view magic = "\x93NUMPY";
 constexpr size_t length_offset = 8;
 constexpr size_t alignment = 64;
-
-[[noreturn]] void refuse(const std::string& cause) { throw Failure(Fault::corrupt, cause); }
 
 // The value of a key in a Python dictionary of strings, truth values and tuples.
 std::string_view value_of(std::string_view header, const std::string& key) {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/failure.hpp"
+#include "io/refusal.hpp"
 #include "io/text.hpp"
 
 namespace undula::io {
@@ -10,10 +11,8 @@ namespace {
 
 constexpr std::string_view end_mark = "\x0C\x0C\x04";
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-constexpr std::string_view metadata_tag = "RSF ";
+constexpr std::string_view rsf_tag = "RSF ";
 constexpr int rsf_axes = 9;
-
-[[noreturn]] void refuse(const std::string& cause) { throw Failure(Fault::corrupt, cause); }
 
 bool is_wanted(std::string_view key) {
   const bool of_axis = key.size() == 2 && key.find_first_of("nod") == 0 && key[1] >= '1' && key[1] <= '9';
@@ -132,7 +131,7 @@ Array read_rsf(const std::string& path, const Report& report) {
   const std::string data_path = header.data_path.empty() ? path : find_data(path, header.data_path);
   Array array = read_flat(Mapping::of_file(data_path), header.layout, report);
   if (data_path != path) array.files.push_back(data_path);
-  const std::string metadata = std::string(metadata_tag) + std::string(header.text);
+  const std::string metadata = std::string(rsf_tag) + std::string(header.text);
   array.metadata.assign(bytes_of(metadata).begin(), bytes_of(metadata).end());
   return array;
 }
@@ -140,7 +139,7 @@ Array read_rsf(const std::string& path, const Report& report) {
 std::string rsf_header(const Contents& contents) {
   const std::string_view metadata = text_of(contents.metadata);
   const std::string_view history =
-      metadata.starts_with(metadata_tag) ? up_to_end_mark(metadata.substr(metadata_tag.size())) : "";
+      metadata.starts_with(rsf_tag) ? up_to_end_mark(metadata.substr(rsf_tag.size())) : "";
   const Parameters older(history);
   std::string text = std::string(history) + (history.empty() ? "" : "\n") + "undula\tdecompress\n\n";
   const int axes = contents.shape.axes;

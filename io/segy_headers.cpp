@@ -7,7 +7,7 @@
 namespace undula::io {
 namespace {
 
-constexpr std::string_view metadata_tag = "SEGY";
+constexpr std::string_view segy_tag = "SEGY";
 constexpr int zstd_level = 9;
 constexpr int word_bytes = 4;
 
@@ -24,15 +24,15 @@ void append_frame(Bytes contents, std::vector<std::byte>& metadata) {
 
 Bytes after_tag(Bytes metadata) {
   if (!has_segy_headers(metadata)) refuse_headers();
-  return metadata.subspan(metadata_tag.size());
+  return metadata.subspan(segy_tag.size());
 }
 
 }  // namespace
 
-bool has_segy_headers(Bytes metadata) { return text_of(metadata).starts_with(metadata_tag); }
+bool has_segy_headers(Bytes metadata) { return text_of(metadata).starts_with(segy_tag); }
 
 std::vector<std::byte> pack_file_header(Bytes file_header) {
-  std::vector<std::byte> metadata(bytes_of(metadata_tag).begin(), bytes_of(metadata_tag).end());
+  std::vector<std::byte> metadata(bytes_of(segy_tag).begin(), bytes_of(segy_tag).end());
   append_frame(file_header, metadata);
   return metadata;
 }

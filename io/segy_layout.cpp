@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/failure.hpp"
+#include "io/refusal.hpp"
 #include "io/text.hpp"
 
 namespace undula::io {
@@ -49,8 +50,6 @@ constexpr SampleFormat sample_formats[] = {
     {15, Encoding::unsigned_integer, 3},
     {16, Encoding::unsigned_integer, 1},
 };
-
-[[noreturn]] void refuse(const std::string& cause) { throw Failure(Fault::corrupt, cause); }
 
 uint64_t field(const std::byte* header, Word word, bool big_endian) {
   return load_unsigned(header + word.position - 1, word.bytes, big_endian);

@@ -1,6 +1,9 @@
 find_package(GTest REQUIRED)
 set(UNDULA_SKIP_TESTS "" CACHE STRING "Folders of tests/ to leave out")
 
+# Tests take longer to compile than to run, above all with sanitizers.
+set(test_optimization $<IF:$<CONFIG:Sanitize>,-Og,-O1>)
+
 # The test programs that need no GPU, which the sanitizer build makes and runs.
 add_custom_target(host_tests)
 function(undula_add_host_test name)
@@ -15,7 +18,7 @@ function(undula_test name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name} ${sources})
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  target_compile_options(${name} PRIVATE -O1)
+  target_compile_options(${name} PRIVATE ${test_optimization})
   target_link_libraries(${name} PRIVATE ${ARGN} GTest::gtest_main)
   undula_add_host_test(${name})
 endfunction()
@@ -27,7 +30,7 @@ function(undula_gpu_test name)
   file(GLOB kernels CONFIGURE_DEPENDS *.hip)
   add_library(${name}_objects OBJECT ${sources})
   set_target_properties(${name}_objects PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  target_compile_options(${name}_objects PRIVATE -O1)
+  target_compile_options(${name}_objects PRIVATE ${test_optimization})
   target_link_libraries(${name}_objects PUBLIC ${ARGN} GTest::gtest_main)
 
   add_executable(${name})
