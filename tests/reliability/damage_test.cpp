@@ -36,16 +36,18 @@ Stream mutated(Stream stream, uint64_t seed) {
 // A decoder for streams like one that is sound. On the GPU no host code sees them: the kernels check it all.
 class Decoder {
  public:
-  Decoder(const Stream& sound, Backend backend)
+  Decoder(const Stream& sound, Backend backend, const std::optional<Window>& window = {})
       : plan_(api::inspect(sound), on(backend, fuzz::request(Codec::ans, Quality::step, 1))),
-        samples_(backend, Stream(sample_count(plan_.shape()) * sample_bytes(plan_.type()))) {}
+        samples_(backend, Stream(sample_count(plan_.shape()) * sample_bytes(plan_.type()))),
+        window_(window) {}
 
   void operator()(const Stream& stream) {
     if (plan_.backend() != Backend::gpu || stream.empty())
-      return plan_.decode(stream, {.data = samples_.data()});
+      return plan_.decode(stream, {.data = samples_.data(), .window = window_});
     Resident source(Backend::gpu, stream);
-    plan_.device().decode(
-        {.window = plan_.field(samples_.data()), .stream = source.data(), .bytes = stream.size()});
+    plan_.device().decode({.window = plan_.field(samples_.data(), nullptr, window_),
+                           .stream = source.data(),
+                           .bytes = stream.size()});
     plan_.wait();
   }
 
@@ -62,6 +64,7 @@ class Decoder {
  private:
   api::Plan plan_;
   Resident<std::byte> samples_;
+  std::optional<Window> window_;
 };
 
 class Damage : public BackendTest {
@@ -141,6 +144,27 @@ TEST_P(Damage, ALieUnderValidChecksumsIsRefused) {
     fuzz::put_word(stream, word, word == head_words + 1 ? 4095 : ~0U);
     EXPECT_THAT(decoder.complaint(fuzz::sealed(stream)), HasSubstr("damaged"));
   }
+}
+
+// The stream has all the words that its index claims, so only the limit on a record can refuse it.
+TEST_P(Damage, ARecordLongerThanAnyCanBeIsRefusedEvenOutsideTheWindow) {
+  const Stream sound =
+      fuzz::stream_of(Content::noise, shaped({2, 2, 40}), at(Quality::step, 0.5, Codec::octree));
+  const Header header = api::inspect(sound);
+  const uint64_t head_words = header.records_offset() / 4;
+  const auto with_last_entry = [&](uint32_t entry) {
+    Stream stream = sound;
+    stream.resize(sound.size() + size_t(4) * (entry - header.entry(1)));
+    fuzz::put_word(stream, head_words - 1, header.entry(0) | entry << 16);
+    fuzz::seal_head(stream, head_words);
+    return stream;
+  };
+  Window first_block = whole(header.shape);
+  first_block.end[2] = side;
+  Decoder decoder(sound, backend(), first_block);
+  ASSERT_EQ(decoder.complaint(with_last_entry(max_coded_words)), "");
+  for (const uint32_t entry : {max_coded_words + 1, raw_entry - 1U})
+    EXPECT_NE(decoder.complaint(with_last_entry(entry)), "") << entry;
 }
 
 // Many such states would use up just the words that there are.
