@@ -1,7 +1,8 @@
 """Runs clang-tidy on every C++ file, or on those named, with the flags of the release build in build/.
 
-Files are read in the units that they are built in, and kernels as the CPU test layer compiles them. The vendors'
-sides of gpu/platform are read as HIP, with the flags of build-hip/, and as CUDA.
+Tests and experiments are read in the units that they are built in, and kernels as the CPU test layer compiles them.
+Other files are read alone, since a few checks skip what is included. The vendors' sides of gpu/platform are read as
+HIP, with the flags of build-hip/, and as CUDA.
 """
 
 import json
@@ -18,6 +19,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 # Between them, these two include all of gpu/platform's code for a vendor.
 VENDOR_SOURCES = [ROOT / "gpu/platform/runtime.hip", ROOT / "tests/platform/probes.hip"]
+JOINED = [ROOT / "tests", ROOT / "experiments"]
 PLAIN_FLAGS = ["-std=c++20", f"-I{ROOT}", f"-I{ROOT}/include"]
 
 
@@ -46,7 +48,8 @@ def units_of(build: Path) -> list[Unit]:
 
 
 def vendor_units() -> list[Unit]:
-    amd = [unit for unit in units_of(ROOT / "build-hip") if unit.sources.intersection(VENDOR_SOURCES)]
+    kernels = [unit for unit in units_of(ROOT / "build-hip") if unit.file.suffix == ".hip"]
+    amd = [unit for unit in kernels if unit.sources.intersection(VENDOR_SOURCES)]
     units = [Unit(unit.file, [*unit.flags, "-xhip", "--cuda-host-only"], unit.sources) for unit in amd]
     nvcc = shutil.which("nvcc")
     if not nvcc:
@@ -64,7 +67,8 @@ def choose_units(wanted: set[Path]) -> list[Unit]:
     for unit in units_of(ROOT / "build"):
         is_kernel = any(source.suffix == ".hip" for source in unit.sources)
         if unit.sources & left and (not is_kernel or "-DUNDULA_EMULATED" in unit.flags):
-            chosen.append(unit)
+            joined = is_kernel or any(source.is_relative_to(top) for source in unit.sources for top in JOINED)
+            chosen += [unit] if joined else [Unit(file, unit.flags, {file}) for file in sorted(unit.sources & left)]
             left -= unit.sources
     return chosen + [Unit(file, ["-xc++", *PLAIN_FLAGS], {file}) for file in sorted(left)]
 
