@@ -12,7 +12,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(undula_api STATIC ${sources})
 undula_join_folders(undula_api)
 target_include_directories(undula_api PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(undula_api PUBLIC undula_gpu undula_fast undula_reference)
+target_link_libraries(undula_api PUBLIC undula_gpu undula_cpu_pipeline undula_cvx)
 
 # The C interface, apart from the shared library so that tests can also link it with the kernels' CPU layer.
 add_library(undula_c OBJECT public/structs.cpp public/undula.cpp)

@@ -2,7 +2,7 @@
 
 #include "api/strided.hpp"
 #include "core/failure.hpp"
-#include "reference_cpu/cvx/codec.hpp"
+#include "cvx/codec.hpp"
 
 namespace undula::api {
 namespace {

@@ -23,12 +23,14 @@ long debug_level() {
 void report_stages(const char* direction, std::span<const gpu::Stage> stages) {
   for (const gpu::Stage& stage : stages) {
     const auto same = [&](const gpu::Stage& other) {
-      return other.name == stage.name && other.variant == stage.variant && other.groups == stage.groups;
+      return other.name == stage.name && other.variant == stage.variant &&
+             other.workgroups == stage.workgroups;
     };
     if (&*std::ranges::find_if(stages, same) != &stage) continue;
-    std::fprintf(stderr, "undula:   %s %-10s %-18s %td x %u groups of %u, LDS %zu bytes, scratch %zu bytes\n",
+    std::fprintf(stderr,
+                 "undula:   %s %-10s %-18s %td x %u workgroups of %u, LDS %zu bytes, scratch %zu bytes\n",
                  direction, stage.name.c_str(), stage.variant.c_str(), std::ranges::count_if(stages, same),
-                 stage.groups, stage.threads, stage.lds_bytes, stage.scratch_bytes);
+                 stage.workgroups, stage.threads, stage.lds_bytes, stage.scratch_bytes);
   }
 }
 

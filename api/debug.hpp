@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "gpu/codec.hpp"
+#include "gpu/plan.hpp"
 
 namespace undula::api {
 

@@ -40,11 +40,11 @@ void transfer(void* to, const void* from, size_t bytes, gpu::Queue queue) {
 }
 
 Header inspect_on_device(const void* stream, uint64_t bytes, void* queue, std::vector<std::byte>& head) {
-  head.resize(lesser<uint64_t>(bytes, max_lead_bytes));
+  head.resize(min<uint64_t>(bytes, max_header_bytes));
   transfer(head.data(), stream, head.size(), queue);
-  head.resize(head_bytes(head, bytes));
+  head.resize(preamble_bytes(head, bytes));
   transfer(head.data(), stream, head.size(), queue);
-  return read_head(head, bytes);
+  return read_preamble(head, bytes);
 }
 
 Device::Device(const gpu::Request& request) : request_(request) {

@@ -10,7 +10,6 @@ namespace {
 constexpr int64_t thinnest_padded_axis = 8;
 
 bool is_target(Quality quality) { return quality == Quality::snr || quality == Quality::max_error; }
-bool takes_rank(const CodecRow& row, int rank) { return rank >= row.least_rank && rank <= row.most_rank; }
 
 template <class Able>
 std::string codecs_that(Able able) {
@@ -30,8 +29,8 @@ void check_value(Quality quality, double value) {
 
 Codec automatic_codec(const Grid& grid, const Options& options) {
   if (is_target(options.quality) || options.transform || grid.rank == 1) return Codec::ans;
-  const int64_t in_plane = lesser(grid.extent.x, grid.extent.y);
-  const int64_t thinnest = grid.rank == 3 ? lesser(in_plane, grid.extent.z) : in_plane;
+  const int64_t in_plane = min(grid.extent.x, grid.extent.y);
+  const int64_t thinnest = grid.rank == 3 ? min(in_plane, grid.extent.z) : in_plane;
   if (thinnest < thinnest_padded_axis) return Codec::ans;
   return grid.rank == 3 ? Codec::octree : Codec::quadtree;
 }
@@ -40,19 +39,19 @@ void check_codec(const CodecRow& row, int rank, const Options& options) {
   const auto refuse = [&](const std::string& why) {
     throw Failure(Fault::unsupported, "the codec " + std::string(row.name) + " " + why);
   };
-  if (is_target(options.quality) && !row.meets_targets) {
+  if (is_target(options.quality) && !row.meets_targets()) {
     refuse("takes scale or step, not " + std::string(name_of(options.quality)) +
-           "; that needs: " + codecs_that([](const CodecRow& other) { return other.meets_targets; }));
+           "; that needs: " + codecs_that([](const CodecRow& other) { return other.meets_targets(); }));
   }
-  if (!takes_rank(row, rank)) {
+  if (!row.takes_rank(rank)) {
     refuse("cannot code " + std::to_string(rank) + "D data; these can: " +
-           codecs_that([&](const CodecRow& other) { return takes_rank(other, rank); }));
+           codecs_that([&](const CodecRow& other) { return other.takes_rank(rank); }));
   }
-  if (row.codec != Codec::ans && options.transform.value_or(Transform::wavelet) != Transform::wavelet) {
+  if (row.family != Family::ans && options.transform.value_or(Transform::wavelet) != Transform::wavelet) {
     refuse("has only the wavelet transform; ans has dct, wavelet and best");
   }
   const Triple& block = options.cvx_block;
-  if (row.codec != Codec::cvx && (options.cvx_local_rms || block.z != 0 || block.y != 0 || block.x != 0)) {
+  if (row.family != Family::cvx && (options.cvx_local_rms || block.z != 0 || block.y != 0 || block.x != 0)) {
     refuse("has neither block sides nor a local RMS; cvx has");
   }
 }
@@ -62,14 +61,17 @@ void check_codec(const CodecRow& row, int rank, const Options& options) {
 Resolved resolve(const Shape& shape, const Options& options) {
   check_value(options.quality, options.value);
   const Grid grid = make_grid(shape, options.rank);
-  const CodecRow* row = find_codec(options.codec.value_or(automatic_codec(grid, options)));
-  if (row == nullptr) throw Failure(Fault::argument, "unknown codec number");
-  check_codec(*row, grid.rank, options);
+  const CodecRow& row = row_of(options.codec.value_or(automatic_codec(grid, options)));
+  check_codec(row, grid.rank, options);
+  const bool is_ans = row.family == Family::ans;
   const Transform usual = is_target(options.quality) ? Transform::best : Transform::dct;
-  const Transform transform =
-      row->codec == Codec::ans ? options.transform.value_or(usual) : Transform::wavelet;
-  // Adding 0 turns a bound of -0 into the +0 that a header holds.
-  return {{row->codec, options.quality, options.value + 0.0, transform, options.bin_centres}, grid.rank};
+  const Settings settings = {
+      .codec = row.codec,
+      .quality = options.quality,
+      .value = options.value + 0.0,  // a bound of -0 becomes the +0 that a header holds
+      .transform = is_ans ? options.transform.value_or(usual) : Transform::wavelet,
+      .bin_centres = is_ans && options.bin_centres};
+  return {settings, grid.rank};
 }
 
 }  // namespace undula::api

@@ -7,7 +7,7 @@
 
 #include "core/settings.hpp"
 #include "core/shapes.hpp"
-#include "gpu/codec.hpp"
+#include "gpu/plan.hpp"
 
 namespace undula::api {
 

@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <cstring>
 
-#include "api/cpu_kernels.hpp"
 #include "api/cvx.hpp"
 #include "api/debug.hpp"
 #include "api/device.hpp"
 #include "api/strided.hpp"
+#include "core/codecs.hpp"
 #include "core/float_mode.hpp"
 #include "core/published/format.hpp"
-#include "reference_cpu/cvx/codec.hpp"
-#include "reference_cpu/pipeline.hpp"
+#include "cpu_pipeline/pipeline.hpp"
+#include "cvx/codec.hpp"
 
 namespace undula::api {
 namespace {
@@ -21,13 +21,15 @@ Options with_threads(Options options) {
     throw Failure(Fault::argument, "threads must be from 1 to " + std::to_string(max_threads) +
                                        ", or 0 for all, not " + std::to_string(options.threads));
   }
-  if (options.threads == 0) options.threads = lesser(reference::default_threads(), max_threads);
+  if (options.threads == 0) options.threads = min(cpu::default_threads(), max_threads);
   return options;
 }
 
+bool is_cvx(Codec codec) { return row_of(codec).family == Family::cvx; }
+
 // A cvx stream always has three axes, so there the unit ones do not count.
 bool holds(const Header& header, const Shape& shape) {
-  if (header.codec != Codec::cvx) return same_shape(header.shape, shape);
+  if (!is_cvx(header.codec)) return same_shape(header.shape, shape);
   return same_shape(without_unit_axes(header.shape), without_unit_axes(shape));
 }
 
@@ -45,8 +47,7 @@ struct Plan::State {
   Resolved resolved;
   bool encodes;
   Grid grid = make_grid(shape, resolved.rank);
-  reference::Pipeline pipeline{options.backend == Backend::reference ? nullptr : cpu_kernels(),
-                               options.threads};
+  cpu::Pipeline pipeline{options.backend != Backend::reference, options.threads};
   std::unique_ptr<Device> device = {};
 
   Codec codec() const { return resolved.settings.codec; }
@@ -76,7 +77,7 @@ struct Plan::State {
                                        shape_text(shape) + " " + std::string(name_of(type)));
   }
 
-  uint64_t encode_by_cvx(const Input& input, const reference::Destination& to) const {
+  uint64_t encode_by_cvx(const Input& input, const cpu::Destination& to) const {
     const std::vector<std::byte> stream = encode_cvx(shape, options, input);
     if (to.sink != nullptr) {
       (*to.sink)(0, stream);
@@ -86,15 +87,15 @@ struct Plan::State {
     return stream.size();
   }
 
-  uint64_t encode_on_gpu(const Input& input, const reference::Destination& to) const {
+  uint64_t encode_on_gpu(const Input& input, const cpu::Destination& to) const {
     const Bytes coded = device->encode(input, to.buffer, max_stream_bytes(input.metadata.size()));
     const uint64_t bytes = coded.size();
     if (to.sink != nullptr) {
       std::vector<std::byte> stream(bytes);
       transfer(stream.data(), coded.data(), bytes, input.queue);
-      const uint64_t head = head_bytes(stream, bytes);
-      (*to.sink)(head, Bytes(stream).subspan(head));
-      (*to.sink)(0, Bytes(stream).first(head));
+      const uint64_t preamble = preamble_bytes(stream, bytes);
+      (*to.sink)(preamble, Bytes(stream).subspan(preamble));
+      (*to.sink)(0, Bytes(stream).first(preamble));
     } else if (bytes <= to.buffer.size() && coded.data() != to.buffer.data()) {
       transfer(to.buffer.data(), coded.data(), bytes, input.queue);
     }
@@ -102,27 +103,31 @@ struct Plan::State {
     return bytes;
   }
 
-  uint64_t encode_on_cpu(const Input& input, const reference::Destination& to) {
+  uint64_t encode_on_cpu(const Input& input, const cpu::Destination& to) {
     const Field field = make_field(shape, grid.rank, type, input.data, input.strides, whole(shape));
     const Coding coding = pipeline.choose_coding(field, resolved.settings, input.rms, input.progress);
     return pipeline.encode(shape, field, coding, input.metadata, to, input.progress);
   }
 
   uint64_t max_stream_bytes(uint64_t metadata_bytes) const {
-    if (codec() == Codec::cvx) return max_cvx_bytes(shape, type, options);
-    const uint64_t head = records_start(shape.axes, 0, grid.blocks) + words_for(metadata_bytes);
-    const uint64_t longest_body = greater<uint64_t>(published::max_body_words(codec(), grid.rank),
-                                                    block_samples * sample_bytes(type) / 4);
-    const uint64_t bodies =
-        codec() == Codec::ans ? sample_count(shape) * sample_bytes(type) / 4 : grid.blocks * longest_body;
-    return 4 * (head + grid.blocks + bodies);
+    if (is_cvx(codec())) return max_cvx_bytes(shape, type, options);
+    const uint64_t preamble = records_start(shape.axes, 0, grid.blocks) + words_for(metadata_bytes);
+    return 4 * (preamble + grid.blocks + max_body_words());
+  }
+
+  // `ans` stores a block raw rather than let it grow. The published coders do not.
+  uint64_t max_body_words() const {
+    const uint64_t sample_words = sample_bytes(type) / 4;
+    if (row_of(codec()).family != Family::published) return sample_count(shape) * sample_words;
+    return grid.blocks *
+           max<uint64_t>(published::max_body_words(codec(), grid.rank), block_samples * sample_words);
   }
 
   // Gives the stream's length, also if it did not fit.
-  uint64_t encode(const Input& input, const reference::Destination& to) {
+  uint64_t encode(const Input& input, const cpu::Destination& to) {
     const DefaultFloatMode mode;
     check(input);
-    const uint64_t bytes = codec() == Codec::cvx       ? encode_by_cvx(input, to)
+    const uint64_t bytes = is_cvx(codec())             ? encode_by_cvx(input, to)
                            : backend() == Backend::gpu ? encode_on_gpu(input, to)
                                                        : encode_on_cpu(input, to);
     report("encode", backend(), codec(), bytes);
@@ -143,7 +148,8 @@ struct Plan::State {
 Header inspect(Bytes stream) {
   const DefaultFloatMode mode;
   const bool ours = stream.size() < 4 || std::memcmp(stream.data(), &stream_magic, 4) == 0;
-  return !ours && cvx::looks_like_stream(stream) ? cvx::inspect(stream) : read_head(stream, stream.size());
+  return !ours && cvx::looks_like_stream(stream) ? cvx::inspect(stream)
+                                                 : read_preamble(stream, stream.size());
 }
 
 Plan::Plan(const Shape& shape, SampleType type, const Options& options) {
@@ -188,7 +194,7 @@ uint64_t Plan::encode(const Input& input, const Sink& sink) { return state_->enc
 std::vector<std::byte> Plan::encode(const Input& input) {
   std::vector<std::byte> stream;
   encode(input, [&](uint64_t offset, Bytes bytes) {
-    stream.resize(greater<uint64_t>(stream.size(), offset + bytes.size()));
+    stream.resize(max<uint64_t>(stream.size(), offset + bytes.size()));
     std::ranges::copy(bytes, stream.data() + offset);
   });
   return stream;
@@ -196,9 +202,9 @@ std::vector<std::byte> Plan::encode(const Input& input) {
 
 void Plan::decode(Bytes stream, const Output& output) {
   const DefaultFloatMode mode;
-  std::vector<std::byte> head;
+  std::vector<std::byte> preamble;
   const Header header = backend() == Backend::gpu && gpu::is_device_pointer(stream.data())
-                            ? inspect_on_device(stream.data(), stream.size(), output.queue, head)
+                            ? inspect_on_device(stream.data(), stream.size(), output.queue, preamble)
                             : inspect(stream);
   state_->check(header);
   const Window window = output.window.value_or(whole(shape()));
@@ -206,7 +212,7 @@ void Plan::decode(Bytes stream, const Output& output) {
   check_pointer(output.data, shape_of(window, shape().axes));
   if (backend() == Backend::gpu) {
     state_->decode_on_gpu(header, stream.first(header.stream_bytes), output);
-  } else if (header.codec == Codec::cvx) {
+  } else if (is_cvx(header.codec)) {
     decode_cvx(shape(), stream, threads(), output);
   } else {
     state_->pipeline.decode(header, stream, field, output.progress);

@@ -22,7 +22,7 @@ constexpr size_t max_file_bytes = size_t(1) << 18;
 // Removes and gives the text before the first separator.
 std::string_view next_part(std::string_view& text, std::string_view separators) {
   const std::string_view part = text.substr(0, text.find_first_of(separators));
-  text.remove_prefix(lesser(part.size() + 1, text.size()));
+  text.remove_prefix(min(part.size() + 1, text.size()));
   return part;
 }
 

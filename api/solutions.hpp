@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-#include "gpu/codec.hpp"
+#include "gpu/plan.hpp"
 
 namespace undula::api {
 

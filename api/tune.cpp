@@ -61,7 +61,7 @@ class Bench {
     const std::vector<float> layer = wave_layer(length);
     for (size_t offset = 0; offset < input_.size(); offset += 4 * layer.size()) {
       gpu::copy(input_.as<std::byte>() + offset, offset == 0 ? layer.data() : input_.data(),
-                lesser(4 * layer.size(), input_.size() - offset), queue_);
+                min(4 * layer.size(), input_.size() - offset), queue_);
     }
     gpu::synchronize(queue_);
   }
@@ -86,7 +86,7 @@ class Bench {
           {.window = field(output_), .stream = stream_.data(), .bytes = stream_.size(), .queue = queue_});
       end_.record(queue_);
       plan.wait();
-      shortest = lesser(shortest, end_.seconds_since(start_));
+      shortest = min(shortest, end_.seconds_since(start_));
     }
     return shortest;
   }

@@ -24,7 +24,7 @@ bool is_integer(io::Encoding encoding) {
 double largest_magnitude(const io::Array& array) {
   double largest = 0;
   for (uint64_t i = 0, samples = sample_count(array.shape); i < samples; ++i) {
-    largest = greater(largest, magnitude(io::sample_at(array.data, array.type, i)));
+    largest = max(largest, abs(io::sample_at(array.data, array.type, i)));
     if (i % (io::slab_bytes / sizeof(double)) == 0) array.storage.release();
   }
   return largest;
@@ -39,7 +39,7 @@ double value_before_rounding(const io::Array& array, const api::Options& options
   // IBM floats round by a share of each value, so the bound on a sample is also one on the norm.
   const double relative_error =
       io::bound_before_rounding(std::pow(10, -options.value / 20), array.encoding, 1);
-  return lesser(rounded_up_db(-20 * std::log10(relative_error)), options.value + doubling_db);
+  return min(rounded_up_db(-20 * std::log10(relative_error)), options.value + doubling_db);
 }
 
 void encode(const io::Array& array, const api::Options& options, io::OutputFile& file, Meter& meter) {

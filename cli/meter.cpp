@@ -24,7 +24,7 @@ io::Report Meter::report(const char* activity) {
 Progress Meter::progress(std::vector<const io::Mapping*> mappings) {
   return [this, mappings = std::move(mappings)](Pass pass, uint32_t done, uint32_t blocks) {
     for (const io::Mapping* mapping : mappings) mapping->release();
-    show(activity_of(pass), double(done) / greater(blocks, 1U));
+    show(activity_of(pass), double(done) / max(blocks, 1U));
   };
 }
 

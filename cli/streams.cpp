@@ -74,7 +74,7 @@ experiments::Errors errors_between(const io::Array& original, const io::Array& o
   experiments::Errors errors;
   std::vector<double> rounded;
   for (uint64_t start = 0; start < samples; start += piece) {
-    const uint64_t count = lesser(piece, samples - start);
+    const uint64_t count = min(piece, samples - start);
     if (encoding.kind == io::Encoding::ieee) {
       errors.add(sample_address(original, start), original.type, sample_address(other, start), other.type,
                  count);

@@ -1,14 +1,16 @@
-// What a CPU backend provides. The loop over blocks, the scan and the packing are the same for all.
+// What a CPU backend provides for one block. cpu_pipeline/ holds the loop over blocks, the scan and the
+// packing, which are the same for all of them.
 #pragma once
 
 #include <optional>
 #include <span>
 
+#include "core/codecs.hpp"
 #include "core/layout.hpp"
 
 namespace undula {
 
-// Memory of one thread, aligned to 64 bytes, that a kernel may use as it likes during a call.
+// Each thread has this much memory, aligned to 64 bytes, which a kernel may use as it likes during a call.
 constexpr size_t workspace_bytes = size_t(10) * block_samples * sizeof(float);
 
 struct CodedBlock {
@@ -22,14 +24,14 @@ struct Levels {
   int32_t line[block_lines][side];
 };
 
-// A kernel of a backend other than the oracle may decline a block, by an empty result or false, or be null.
-// The oracle's then takes it. All run with subnormals enabled and rounding to nearest.
+// A kernel of a backend other than the oracle may decline a block, by an empty result or false. The oracle's
+// kernel then takes that block. All kernels run with subnormals enabled and rounding to nearest.
 struct BlockKernels {
-  // The energies of `energies.size()` blocks from `first` on.
+  // Measures the energies of `energies.size()` blocks from `first` on.
   bool (*energy)(const Field& field, uint32_t first, std::span<Energy> energies, void* workspace);
-  // `ans` only: the squared error of a block, as the search for an SNR counts it.
+  // Returns the squared error of an `ans` block, as the search for an SNR counts it.
   std::optional<double> (*error)(const Field& field, const Coding& coding, uint32_t block, void* workspace);
-  // Writes the body, padding included, to room for `max_coded_words`.
+  // Writes the body, padding included. `body` has room for `max_coded_words`.
   std::optional<CodedBlock> (*encode)(const Field& field, const Coding& coding, uint32_t block,
                                       uint32_t* body, void* workspace);
   // Takes a body that is neither empty nor raw, and throws Fault::corrupt if it is malformed.

@@ -1,24 +1,59 @@
 #include "core/codecs.hpp"
 
+#include "core/failure.hpp"
+
 namespace undula {
 namespace {
 
-// clang-format off
+// The parts of a published coder under the published transform.
+constexpr PublishedParts wavelet_with(SignificancePart significance, ValuePart values,
+                                      bool byte_rans = false) {
+  return {Basis::padded_wavelet, significance, values, byte_rans};
+}
+
 constexpr CodecRow table[] = {
-  // codec             name           transform     quantizer    significance            values        ranks  GPU    targets
-  {Codec::zline,       "zline",       "9/7",        "truncate",  "zero runs per line",   "tokens",      2, 3, true,  false},
-  {Codec::segrle,      "segrle",      "9/7",        "truncate",  "zero runs in segments", "tokens",     3, 3, true,  false},
-  {Codec::bitmap,      "bitmap",      "9/7",        "truncate",  "line masks",           "block width", 3, 3, true,  false},
-  {Codec::bitmap_line, "bitmap-line", "9/7",        "truncate",  "line masks",           "line widths", 3, 3, true,  false},
-  {Codec::twolevel,    "twolevel",    "9/7",        "truncate",  "occupied line masks",  "line widths", 3, 3, true,  false},
-  {Codec::octree_line, "octree-line", "9/7",        "truncate",  "octree",               "line widths", 3, 3, true,  false},
-  {Codec::octree,      "octree",      "9/7",        "truncate",  "octree",               "PFOR",        3, 3, true,  false},
-  {Codec::quadtree,    "quadtree",    "9/7",        "truncate",  "quadtree",             "PFOR",        2, 2, true,  false},
-  {Codec::octree_ans,  "octree-ans",  "9/7",        "truncate",  "octree, rANS",         "PFOR, rANS",  3, 3, true,  false},
-  {Codec::ans,         "ans",         "DCT or 9/7", "dead zone", "rANS",                 "rANS",        1, 3, true,  true},
-  {Codec::cvx,         "cvx",         "9/7",        "truncate",  "zero runs per block",  "tokens",      1, 3, false, false},
+    {.codec = Codec::zline,
+     .name = "zline",
+     .family = Family::published,
+     .parts = wavelet_with(SignificancePart::line_runs, ValuePart::tokens),
+     .least_rank = 2},
+    {.codec = Codec::segrle,
+     .name = "segrle",
+     .family = Family::published,
+     .parts = wavelet_with(SignificancePart::segment_runs, ValuePart::tokens)},
+    {.codec = Codec::bitmap,
+     .name = "bitmap",
+     .family = Family::published,
+     .parts = wavelet_with(SignificancePart::flat_masks, ValuePart::block_width)},
+    {.codec = Codec::bitmap_line,
+     .name = "bitmap-line",
+     .family = Family::published,
+     .parts = wavelet_with(SignificancePart::flat_masks, ValuePart::line_widths)},
+    {.codec = Codec::twolevel,
+     .name = "twolevel",
+     .family = Family::published,
+     .parts = wavelet_with(SignificancePart::occupied_masks, ValuePart::occupied_line_widths)},
+    {.codec = Codec::octree_line,
+     .name = "octree-line",
+     .family = Family::published,
+     .parts = wavelet_with(SignificancePart::octree, ValuePart::occupied_line_widths)},
+    {.codec = Codec::octree,
+     .name = "octree",
+     .family = Family::published,
+     .parts = wavelet_with(SignificancePart::octree, ValuePart::pfor)},
+    {.codec = Codec::quadtree,
+     .name = "quadtree",
+     .family = Family::published,
+     .parts = wavelet_with(SignificancePart::quadtree, ValuePart::pfor),
+     .least_rank = 2,
+     .most_rank = 2},
+    {.codec = Codec::octree_ans,
+     .name = "octree-ans",
+     .family = Family::published,
+     .parts = wavelet_with(SignificancePart::octree, ValuePart::pfor, /*byte_rans=*/true)},
+    {.codec = Codec::ans, .name = "ans", .family = Family::ans, .least_rank = 1},
+    {.codec = Codec::cvx, .name = "cvx", .family = Family::cvx, .least_rank = 1, .on_gpu = false},
 };
-// clang-format on
 
 }  // namespace
 
@@ -29,6 +64,12 @@ const CodecRow* find_codec(Codec codec) {
     if (row.codec == codec) return &row;
   }
   return nullptr;
+}
+
+const CodecRow& row_of(Codec codec) {
+  const CodecRow* row = find_codec(codec);
+  if (row == nullptr) throw Failure(Fault::argument, "unknown codec number " + std::to_string(int(codec)));
+  return *row;
 }
 
 }  // namespace undula

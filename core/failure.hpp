@@ -25,6 +25,18 @@ class Failure : public std::runtime_error {
   Fault fault_;
 };
 
+[[noreturn]] inline void damaged(const std::string& how) {
+  throw Failure(Fault::corrupt, "the stream is damaged: " + how);
+}
+
+// A stream that uses a format version, a codec or a block kind that this release lacks is not damaged.
+class LaterFormat : public Failure {
+ public:
+  explicit LaterFormat(const std::string& unknown_part)
+      : Failure(Fault::unsupported,
+                "the stream was written by a later Undula: this release does not know " + unknown_part) {}
+};
+
 inline void require(bool holds, const std::string& otherwise) {
   if (!holds) throw Failure(Fault::argument, otherwise);
 }

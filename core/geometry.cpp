@@ -67,8 +67,7 @@ uint64_t sample_count(const Shape& shape) {
   bool none = false;
   for (int axis = 0; axis < shape.axes; ++axis) {
     none = none || shape.extent[axis] == 0;
-    if (__builtin_mul_overflow(count, greater<uint64_t>(shape.extent[axis], 1), &count) ||
-        count > max_samples) {
+    if (__builtin_mul_overflow(count, max<uint64_t>(shape.extent[axis], 1), &count) || count > max_samples) {
       throw Failure(Fault::argument, "the shape has more than 2^56 samples");
     }
   }
@@ -82,7 +81,7 @@ Grid make_grid(const Shape& shape, int rank) {
   const uint64_t samples = sample_count(shape);
   const KeptAxes kept = kept_axes(shape);
   Grid grid = {};
-  grid.rank = clamped(kept.count, 1, rank == 0 ? 3 : rank);
+  grid.rank = clamp(kept.count, 1, rank == 0 ? 3 : rank);
   grid.extent = {1, 1, 1};
   grid.tiles_x = grid.tiles_y = grid.item_blocks = 1;
   uint64_t items = 1;
@@ -91,7 +90,7 @@ Grid make_grid(const Shape& shape, int rank) {
     if (i < grid.rank) {
       along(grid.extent, i) = int64_t(extent);
     } else {
-      grid.batch_extent[grid.batch_axes++] = within_block_limit(extent);
+      grid.item_extent[grid.item_axes++] = within_block_limit(extent);
       items *= extent;
     }
   }
@@ -127,9 +126,9 @@ Field make_field(const Shape& shape, int rank, SampleType type, const void* data
       along(field.begin, i) = int64_t(window.begin[axis]);
       along(field.end, i) = int64_t(window.end[axis]);
     } else {
-      field.batch_stride[i - field.grid.rank] = stride;
-      field.batch_begin[i - field.grid.rank] = uint32_t(window.begin[axis]);
-      field.batch_end[i - field.grid.rank] = uint32_t(window.end[axis]);
+      field.item_stride[i - field.grid.rank] = stride;
+      field.item_begin[i - field.grid.rank] = uint32_t(window.begin[axis]);
+      field.item_end[i - field.grid.rank] = uint32_t(window.end[axis]);
     }
   }
   for (int axis = 0; axis < shape.axes; ++axis) {

@@ -11,7 +11,7 @@
 namespace undula {
 
 constexpr int max_axes = 8;
-constexpr int max_batch_axes = max_axes - 1;
+constexpr int max_item_axes = max_axes - 1;
 constexpr int side = 32;
 constexpr int block_lines = side * side;
 constexpr int block_samples = side * block_lines;
@@ -37,13 +37,14 @@ struct Triple {
   int64_t z, y, x;
 };
 
-// A shape without its unit axes: `rank` blocked axes, behind a batch of items.
+// A shape without its unit axes: the last `rank` axes are cut into blocks, and any axes before them
+// number independent items.
 struct Grid {
   int rank;
-  int batch_axes;
-  Triple extent;                          // 1 along the axes that the rank lacks
-  uint32_t batch_extent[max_batch_axes];  // fastest first
-  uint32_t tiles_x, tiles_y;              // 32-sample steps along x and y (ranks 2 and 3)
+  int item_axes;
+  Triple extent;                        // 1 along the axes that the rank lacks
+  uint32_t item_extent[max_item_axes];  // fastest first
+  uint32_t tiles_x, tiles_y;            // 32-sample steps along x and y (ranks 2 and 3)
   uint32_t item_blocks;
   uint32_t blocks;  // 0 for a shape without samples
   Divider by_tiles_x, by_tiles_y, by_item_blocks;
@@ -55,8 +56,8 @@ struct Field {
   SampleType type;
   void* data;  // the window's first sample
   Triple stride, begin, end;
-  int64_t batch_stride[max_batch_axes];
-  uint32_t batch_begin[max_batch_axes], batch_end[max_batch_axes];
+  int64_t item_stride[max_item_axes];
+  uint32_t item_begin[max_item_axes], item_end[max_item_axes];
 };
 
 // `rank` 0 blocks as many axes as it can, up to three. Throws for a shape past the limits.
@@ -67,7 +68,7 @@ Window whole(const Shape& shape);
 Field make_field(const Shape& shape, int rank, SampleType type, const void* data, const int64_t* strides,
                  const Window& window);
 
-// A block's position: its item of the batch, and its number within that item.
+// A block's position: its item, and its number within that item.
 struct Place {
   uint32_t item, number;
 };
@@ -89,9 +90,9 @@ struct Slice {
   UNDULA_SHARED int samples() const { return rows == 0 ? 0 : (rows - 1) * columns + last_columns; }
 };
 
-UNDULA_SHARED int clamp_to_side(int64_t length) { return int(clamped<int64_t>(length, 0, side)); }
+UNDULA_SHARED int clamp_to_side(int64_t length) { return int(clamp<int64_t>(length, 0, side)); }
 
-// Of a tile of a plane, or of a block of a volume, by its number in raster order.
+// The origin of a tile of a plane, or of a block of a volume, by its number in raster order.
 UNDULA_SHARED Triple tile_origin(const Grid& grid, uint32_t tile) {
   const uint32_t row = grid.by_tiles_x.quotient(tile);
   const uint32_t layer = grid.by_tiles_y.quotient(row);
@@ -102,9 +103,9 @@ UNDULA_SHARED Triple tile_origin(const Grid& grid, uint32_t tile) {
 UNDULA_SHARED Slice slice_of(const Grid& grid, Place place, int z) {
   if (grid.rank == 1) {
     const int64_t start = (int64_t(place.number) * side + z) * block_lines;
-    const int count = int(clamped<int64_t>(grid.extent.x - start, 0, block_lines));
+    const int count = int(clamp<int64_t>(grid.extent.x - start, 0, block_lines));
     const int rows = (count + side - 1) / side;
-    return {{0, 0, start}, rows, lesser(count, side), count == 0 ? 0 : count - (rows - 1) * side};
+    return {{0, 0, start}, rows, min(count, side), count == 0 ? 0 : count - (rows - 1) * side};
   }
   Triple origin = tile_origin(grid, grid.rank == 2 ? place.number * side + z : place.number);
   if (grid.rank == 3) origin.z += z;
@@ -121,7 +122,7 @@ UNDULA_SHARED int slice_count(const Grid& grid, Place place) {
   return clamp_to_side(grid.extent.z - slice_of(grid, place, 0).origin.z);
 }
 
-// A quick test that a block has all its samples. It says no to all of a plane with ragged tiles.
+// A quick test that a block has all its samples. It says no to every block of a plane that has partial tiles.
 UNDULA_SHARED bool is_full(const Grid& grid, Place place) {
   if (grid.rank == 1) return (int64_t(place.number) + 1) * block_samples <= grid.extent.x;
   if (slice_count(grid, place) < side) return false;
@@ -129,7 +130,7 @@ UNDULA_SHARED bool is_full(const Grid& grid, Place place) {
                         : slice_of(grid, place, 0).samples() == block_lines;
 }
 
-// In the slices under `z`, which is at most slice_count.
+// The number of samples in the slices under `z`, which is at most slice_count.
 UNDULA_SHARED int samples_before(const Grid& grid, Place place, int z) {
   if (grid.rank == 3 || is_full(grid, place)) return z * slice_of(grid, place, 0).samples();
   int samples = 0;
@@ -150,16 +151,17 @@ struct ItemStart {
 
 UNDULA_SHARED ItemStart item_start(const Field& field, uint32_t item) {
   ItemStart start = {0, true};
-  if (field.grid.batch_axes == 0) return start;
+  if (field.grid.item_axes == 0) return start;
   UNDULA_UNROLL
-  for (int axis = 0; axis < max_batch_axes; ++axis) {
-    if (axis >= field.grid.batch_axes) continue;
-    // An item's top bit is 0. Without it, a kernel would keep all seven reciprocals in registers for good.
-    const uint32_t extent = field.grid.batch_extent[axis] | item >> 31;
+  for (int axis = 0; axis < max_item_axes; ++axis) {
+    if (axis >= field.grid.item_axes) continue;
+    // An item's top bit is 0, so the OR changes nothing. It makes the divisor depend on the item. Otherwise a
+    // GPU compiler would compute all seven reciprocals before a kernel's loop, and keep them in registers.
+    const uint32_t extent = field.grid.item_extent[axis] | item >> 31;
     const uint32_t index = item % extent;
     item /= extent;
-    start.visible = start.visible && index >= field.batch_begin[axis] && index < field.batch_end[axis];
-    start.offset += (int64_t(index) - field.batch_begin[axis]) * field.batch_stride[axis];
+    start.visible = start.visible && index >= field.item_begin[axis] && index < field.item_end[axis];
+    start.offset += (int64_t(index) - field.item_begin[axis]) * field.item_stride[axis];
   }
   return start;
 }

@@ -22,12 +22,8 @@ T get(Bytes bytes, uint64_t word) {
 
 uint8_t byte_of(Bytes bytes, HeaderWord word, int byte) { return uint8_t(bytes[4 * size_t(word) + byte]); }
 
-void put(std::vector<uint32_t>& head, uint64_t word, const void* source, size_t bytes) {
-  if (bytes > 0) std::memcpy(&head[word], source, bytes);
-}
-
-[[noreturn]] void damaged(const std::string& how) {
-  throw Failure(Fault::corrupt, "the stream is damaged: " + how);
+void put(std::vector<uint32_t>& preamble, uint64_t word, const void* source, size_t bytes) {
+  if (bytes > 0) std::memcpy(&preamble[word], source, bytes);
 }
 
 // Before the checksum is known, a length that is too great may as well come from a changed bit.
@@ -38,21 +34,13 @@ void require_header_bytes(uint64_t needed, uint64_t available) {
                                     std::to_string(available));
 }
 
-void check_identity(Bytes lead) {
-  if (lead.empty()) throw Failure(Fault::corrupt, "not an Undula stream: it is empty");
-  if (std::memcmp(lead.data(), &stream_magic, lesser(lead.size(), sizeof stream_magic)) != 0) {
+void check_magic(Bytes start) {
+  if (start.empty()) throw Failure(Fault::corrupt, "not an Undula stream: it is empty");
+  if (std::memcmp(start.data(), &stream_magic, min(start.size(), sizeof stream_magic)) != 0) {
     throw Failure(Fault::corrupt,
                   "not an Undula stream, or one that is damaged: the magic number is missing");
   }
-  require_header_bytes(4 * uint64_t(shape_word), lead.size());
-  const int version = byte_of(lead, kind_word, 0);
-  if (version > format_version) {
-    throw Failure(Fault::unsupported, "the stream has format version " + std::to_string(version) +
-                                          " and this library reads up to version " +
-                                          std::to_string(format_version) +
-                                          ": it is from a later Undula, or damaged");
-  }
-  if (version == 0) damaged("its format version is 0");
+  require_header_bytes(4 * uint64_t(shape_word), start.size());
 }
 
 Grid grid_of(const Header& header) {
@@ -65,40 +53,49 @@ Grid grid_of(const Header& header) {
   damaged("its blocks do not match its shape");
 }
 
-// The fields that say where everything else lies.
-Header read_lead(Bytes lead) {
-  check_identity(lead);
+// Reads the fields that say where everything else lies.
+Header read_geometry(Bytes start) {
   Header header;
-  header.shape.axes = byte_of(lead, kind_word, 3);
+  header.version = byte_of(start, identity_word, 0);
+  header.shape.axes = byte_of(start, identity_word, 3);
   if (header.shape.axes > max_axes) damaged("it claims " + std::to_string(header.shape.axes) + " axes");
-  require_header_bytes(4 * metadata_start(header.shape.axes), lead.size());
+  require_header_bytes(4 * metadata_start(header.shape.axes), start.size());
   for (int axis = 0; axis < header.shape.axes; ++axis) {
-    header.shape.extent[axis] = get<uint64_t>(lead, metadata_start(axis));
+    header.shape.extent[axis] = get<uint64_t>(start, metadata_start(axis));
   }
-  header.rank = byte_of(lead, blocking_word, 0);
+  header.rank = byte_of(start, blocking_word, 0);
   header.blocks = grid_of(header).blocks;
   return header;
 }
 
-uint32_t head_checksum(Bytes head) {
-  return checksum_terms(head.data(), head.size() / 4) -
-         checksum_term(get<uint32_t>(head, checksum_word), checksum_word) + checksum_term(0, checksum_word);
+[[noreturn]] void refuse_version(int version) {
+  throw LaterFormat("its format version " + std::to_string(version));
 }
 
-void read_coding(Bytes head, Header& header) {
-  header.type = SampleType(byte_of(head, kind_word, 1));
-  header.codec = Codec(byte_of(head, kind_word, 2));
-  header.quantization = {get<double>(head, step_word), get<double>(head, bound_word),
-                         int8_t(byte_of(head, blocking_word, 1)), int8_t(byte_of(head, blocking_word, 2))};
+// Checks the checksum and the version together, since only the checksum tells a later version from a
+// damaged version number.
+void verify(Bytes preamble, int version) {
+  const auto stored = get<uint32_t>(preamble, checksum_word);
+  const uint32_t sum = checksum_terms(preamble.data(), preamble.size() / 4) -
+                       checksum_term(stored, checksum_word) + checksum_term(0, checksum_word);
+  if (is_later_version(get<uint32_t>(preamble, identity_word), sum, stored)) refuse_version(version);
+  if (sum != stored) damaged("its header fails its checksum");
+  if (version == 0) damaged("its format version is 0");
+}
+
+void read_coding(Bytes preamble, Header& header) {
+  header.type = SampleType(byte_of(preamble, identity_word, 1));
+  header.codec = Codec(byte_of(preamble, identity_word, 2));
+  header.quantization = {.step = get<double>(preamble, step_word),
+                         .bound = get<double>(preamble, bound_word),
+                         .centre_one = int8_t(byte_of(preamble, blocking_word, 1)),
+                         .centre_rest = int8_t(byte_of(preamble, blocking_word, 2))};
   if (header.type != SampleType::f32 && header.type != SampleType::f64) damaged("its sample type is unknown");
   const CodecRow* row = find_codec(header.codec);
-  if (row == nullptr || header.codec == Codec::cvx) {
-    throw Failure(Fault::unsupported, "the stream has codec number " + std::to_string(int(header.codec)) +
-                                          ": it is from a later Undula, or damaged");
-  }
-  if (header.rank < row->least_rank || header.rank > row->most_rank)
-    damaged("its codec does not fit its shape");
-  if (byte_of(head, blocking_word, 3) != 0) damaged("a reserved byte is set");
+  if (row == nullptr || row->family == Family::cvx)
+    throw LaterFormat("its codec number " + std::to_string(int(header.codec)));
+  if (!row->takes_rank(header.rank)) damaged("its codec does not fit its shape");
+  if (byte_of(preamble, blocking_word, 3) != 0) damaged("a reserved byte is set");
   if (!is_valid(header.quantization, header.type)) damaged("its step or bound is not a usable number");
 }
 
@@ -116,43 +113,63 @@ uint64_t record_bytes(const Header& header) {
 
 }  // namespace
 
-void write_head(const Header& header, std::vector<uint32_t>& head) {
+Header header_for(const Shape& shape, const Grid& grid, SampleType type, const Coding& coding) {
+  return {.version = row_of(coding.settings.codec).format_version,
+          .shape = shape,
+          .type = type,
+          .codec = coding.settings.codec,
+          .rank = grid.rank,
+          .quantization = coding.quantization,
+          .blocks = grid.blocks};
+}
+
+void write_preamble(const Header& header, std::vector<uint32_t>& preamble) {
   const Quantization& quantization = header.quantization;
   const int axes = header.shape.axes;
   const auto metadata_bytes = uint32_t(header.metadata.size());
-  head.assign(records_start(axes, metadata_bytes, header.blocks), 0);
-  head[magic_word] = stream_magic;
-  head[kind_word] = pack_bytes(format_version, uint8_t(header.type), uint8_t(header.codec), uint8_t(axes));
-  head[blocking_word] = pack_bytes(uint8_t(header.rank), uint8_t(quantization.centre_one),
-                                   uint8_t(quantization.centre_rest), 0);
-  put(head, step_word, &quantization.step, 8);
-  put(head, bound_word, &quantization.bound, 8);
-  put(head, payload_bytes_word, &header.payload_bytes, 8);
-  head[metadata_bytes_word] = metadata_bytes;
-  put(head, shape_word, header.shape.extent, 8 * size_t(axes));
-  put(head, metadata_start(axes), header.metadata.data(), metadata_bytes);
-  put(head, index_start(axes, metadata_bytes), header.index.data(), header.index.size());
-  head[checksum_word] = checksum_terms(head.data(), head.size());
+  preamble.assign(records_start(axes, metadata_bytes, header.blocks), 0);
+  preamble[magic_word] = stream_magic;
+  preamble[identity_word] =
+      pack_bytes(header.version, uint8_t(header.type), uint8_t(header.codec), uint8_t(axes));
+  preamble[blocking_word] = pack_bytes(uint8_t(header.rank), uint8_t(quantization.centre_one),
+                                       uint8_t(quantization.centre_rest), 0);
+  put(preamble, step_word, &quantization.step, 8);
+  put(preamble, bound_word, &quantization.bound, 8);
+  put(preamble, payload_bytes_word, &header.payload_bytes, 8);
+  preamble[metadata_bytes_word] = metadata_bytes;
+  put(preamble, shape_word, header.shape.extent, 8 * size_t(axes));
+  put(preamble, metadata_start(axes), header.metadata.data(), metadata_bytes);
+  put(preamble, index_start(axes, metadata_bytes), header.index.data(), header.index.size());
+  preamble[checksum_word] = checksum_terms(preamble.data(), preamble.size());
 }
 
-uint64_t head_bytes(Bytes lead, uint64_t available) {
-  const Header header = read_lead(lead);
-  const uint64_t bytes =
-      4 * records_start(header.shape.axes, get<uint32_t>(lead, metadata_bytes_word), header.blocks);
-  require_header_bytes(bytes, available);
-  return bytes;
+uint64_t preamble_bytes(Bytes start, uint64_t available) {
+  check_magic(start);
+  try {
+    const Header header = read_geometry(start);
+    const uint64_t bytes =
+        4 * records_start(header.shape.axes, get<uint32_t>(start, metadata_bytes_word), header.blocks);
+    require_header_bytes(bytes, available);
+    return bytes;
+  } catch (const Failure&) {
+    // A later version may lay out its header in a way that makes no sense here.
+    const int version = byte_of(start, identity_word, 0);
+    if (version > latest_format_version) refuse_version(version);
+    throw;
+  }
 }
 
-Header read_head(Bytes head, uint64_t available) {
-  head = head.first(head_bytes(head, head.size()));
-  if (head_checksum(head) != get<uint32_t>(head, checksum_word)) damaged("its header fails its checksum");
-  Header header = read_lead(head);
-  read_coding(head, header);
-  const auto metadata_bytes = get<uint32_t>(head, metadata_bytes_word);
-  header.metadata = head.subspan(4 * metadata_start(header.shape.axes), metadata_bytes);
-  header.index = head.subspan(4 * index_start(header.shape.axes, metadata_bytes), 2 * size_t(header.blocks));
-  header.payload_bytes = get<uint64_t>(head, payload_bytes_word);
-  header.stream_bytes = head.size() + record_bytes(header);
+Header read_preamble(Bytes preamble, uint64_t available) {
+  preamble = preamble.first(preamble_bytes(preamble, preamble.size()));
+  Header header = read_geometry(preamble);
+  verify(preamble, header.version);
+  read_coding(preamble, header);
+  const auto metadata_bytes = get<uint32_t>(preamble, metadata_bytes_word);
+  header.metadata = preamble.subspan(4 * metadata_start(header.shape.axes), metadata_bytes);
+  header.index =
+      preamble.subspan(4 * index_start(header.shape.axes, metadata_bytes), 2 * size_t(header.blocks));
+  header.payload_bytes = get<uint64_t>(preamble, payload_bytes_word);
+  header.stream_bytes = preamble.size() + record_bytes(header);
   if (header.stream_bytes > available) {
     throw Failure(Fault::corrupt, "the stream is truncated: it has " + std::to_string(available) +
                                       " of its " + std::to_string(header.stream_bytes) + " bytes");

@@ -12,7 +12,7 @@
 namespace undula {
 
 constexpr uint32_t stream_magic = 0x444E5589;  // 0x89 "UND"
-constexpr uint8_t format_version = 1;
+constexpr uint8_t latest_format_version = 1;
 constexpr uint16_t empty_entry = 0;
 constexpr uint16_t raw_entry = 0xFFFF;
 
@@ -22,7 +22,7 @@ constexpr uint32_t max_coded_words = 43008;
 // The header, word by word.
 enum HeaderWord {
   magic_word = 0,
-  kind_word = 1,           // bytes: version, sample type, codec, axes
+  identity_word = 1,       // bytes: version, sample type, codec, axes
   checksum_word = 2,       // of all words before the records, this one taken as 0
   blocking_word = 3,       // bytes: rank, centre_one, centre_rest, 0
   step_word = 4,           // binary64
@@ -69,6 +69,19 @@ UNDULA_SHARED constexpr uint32_t checksum_term(uint32_t word, uint32_t position)
   mixed = (mixed ^ mixed >> 16) * 0x85EBCA6BU;
   mixed = (mixed ^ mixed >> 13) * 0xC2B2AE35U;
   return mixed ^ mixed >> 16;
+}
+
+// Tells whether a header is of a later format version, given its `identity_word`, the sum of its preamble's
+// terms and its stored checksum. It is not if the checksum holds once a known version is put in its place:
+// then the version number itself is damaged.
+UNDULA_SHARED constexpr bool is_later_version(uint32_t identity, uint32_t sum, uint32_t stored) {
+  bool later = (identity & 0xFF) > latest_format_version;
+  for (uint32_t known = 1; known <= latest_format_version; ++known) {
+    const uint32_t repaired = (identity & ~0xFFU) | known;
+    later = later &&
+            sum - checksum_term(identity, identity_word) + checksum_term(repaired, identity_word) != stored;
+  }
+  return later;
 }
 
 // A record's seed ties it to its block. The header's seed is 0.

@@ -20,7 +20,7 @@ UNDULA_SHARED double binary_log(double value) {
 
 // Exponents past +-1000 are taken as +-1000.
 UNDULA_SHARED double binary_power(double exponent) {
-  exponent = clamped(exponent, -1000.0, 1000.0);
+  exponent = clamp(exponent, -1000.0, 1000.0);
   const int whole = int(exponent);
   const double rest = (exponent - whole) * natural_log_of_two;
   double sum = 1;

@@ -27,19 +27,20 @@ UNDULA_SHARED To bits_as(From from) {
   return to;
 }
 
+// The standard library's functions take references, which device code cannot form to a host constant.
 template <class T>
-UNDULA_SHARED constexpr T lesser(T a, T b) {
+UNDULA_SHARED constexpr T min(T a, T b) {
   return b < a ? b : a;
 }
 
 template <class T>
-UNDULA_SHARED constexpr T greater(T a, T b) {
+UNDULA_SHARED constexpr T max(T a, T b) {
   return a < b ? b : a;
 }
 
 template <class T>
-UNDULA_SHARED constexpr T clamped(T value, T low, T high) {
-  return lesser(greater(value, low), high);
+UNDULA_SHARED constexpr T clamp(T value, T low, T high) {
+  return min(max(value, low), high);
 }
 
 template <class T>
@@ -47,22 +48,22 @@ UNDULA_SHARED constexpr T divide_up(T value, T divisor) {
   return (value + divisor - 1) / divisor;
 }
 
-UNDULA_SHARED float magnitude(float value) { return __builtin_fabsf(value); }
-UNDULA_SHARED double magnitude(double value) { return __builtin_fabs(value); }
-UNDULA_SHARED uint32_t magnitude(int32_t value) { return value < 0 ? 0U - uint32_t(value) : uint32_t(value); }
+UNDULA_SHARED float abs(float value) { return __builtin_fabsf(value); }
+UNDULA_SHARED double abs(double value) { return __builtin_fabs(value); }
+UNDULA_SHARED uint32_t abs(int32_t value) { return value < 0 ? 0U - uint32_t(value) : uint32_t(value); }
 
-// Unlike `lesser` and `greater`, these pass over a NaN.
-UNDULA_SHARED float minimum(float a, float b) { return __builtin_fminf(a, b); }
-UNDULA_SHARED double minimum(double a, double b) { return __builtin_fmin(a, b); }
-UNDULA_SHARED float maximum(float a, float b) { return __builtin_fmaxf(a, b); }
-UNDULA_SHARED double maximum(double a, double b) { return __builtin_fmax(a, b); }
+// Unlike `min` and `max`, these pass over a NaN.
+UNDULA_SHARED float fmin(float a, float b) { return __builtin_fminf(a, b); }
+UNDULA_SHARED double fmin(double a, double b) { return __builtin_fmin(a, b); }
+UNDULA_SHARED float fmax(float a, float b) { return __builtin_fmaxf(a, b); }
+UNDULA_SHARED double fmax(double a, double b) { return __builtin_fmax(a, b); }
 
-// a * b + c, rounded once.
-UNDULA_SHARED float fused(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
-UNDULA_SHARED double fused(double a, double b, double c) { return __builtin_fma(a, b, c); }
+// Returns a * b + c, rounded once.
+UNDULA_SHARED float fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+UNDULA_SHARED double fma(double a, double b, double c) { return __builtin_fma(a, b, c); }
 
-UNDULA_SHARED bool is_finite(float value) { return magnitude(value) <= __FLT_MAX__; }
-UNDULA_SHARED bool is_finite(double value) { return magnitude(value) <= __DBL_MAX__; }
+UNDULA_SHARED bool is_finite(float value) { return abs(value) <= __FLT_MAX__; }
+UNDULA_SHARED bool is_finite(double value) { return abs(value) <= __DBL_MAX__; }
 
 // The number of bits up to the highest set one; 0 for 0.
 UNDULA_SHARED int bit_length(uint32_t value) {

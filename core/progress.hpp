@@ -9,7 +9,7 @@
 
 namespace undula {
 
-// Takes the records in rising order without gaps, and last the head, at offset 0.
+// Takes the records in rising order without gaps, and last the preamble, at offset 0.
 using Sink = std::function<void(uint64_t offset, std::span<const std::byte> bytes)>;
 
 // `energy` runs once, for `scale` and `snr`; `search` several times, for `snr`.

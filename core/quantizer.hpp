@@ -16,19 +16,19 @@ struct Scaling {
 
   UNDULA_SHARED static Scaling of(double step) {
     constexpr int limit = sizeof(Sample) == 4 ? 126 : 1022;
-    const int exponent = clamped(int(bits_as<uint64_t>(step) >> 52) - 1023, -limit, limit);
+    const int exponent = clamp(int(bits_as<uint64_t>(step) >> 52) - 1023, -limit, limit);
     const double scaled = step * power_of_two(-exponent);
     return {Sample(power_of_two(-exponent)), Sample(power_of_two(exponent)), Sample(step * 0x1p-40),
             float(1 / scaled), float(scaled)};
   }
 
   UNDULA_SHARED float load(Sample sample) const {
-    return magnitude(sample) < negligible ? 0.0F : float(sample * down);
+    return abs(sample) < negligible ? 0.0F : float(sample * down);
   }
 
   // Adding the offset, even a zero one, also turns -0 into +0. A decoder may therefore skip lines of zeros.
   UNDULA_SHARED Sample store(float value, Sample offset = 0) const {
-    return saturated(fused(Sample(value), up, offset));
+    return saturated(fma(Sample(value), up, offset));
   }
 
   UNDULA_SHARED static Sample saturated(Sample value) {
@@ -42,7 +42,7 @@ struct Scaling {
 
 // The one test that sends a block to its raw samples: a coefficient, in steps, is not finite or needs 32
 // bits.
-UNDULA_SHARED bool representable(float steps) { return magnitude(steps) < 0x1p31F; }
+UNDULA_SHARED bool representable(float steps) { return abs(steps) < 0x1p31F; }
 
 // The published quantizer, for representable coefficients: toward zero, and back to the edge of the bin.
 UNDULA_SHARED int32_t truncate(float steps) { return int32_t(steps); }

@@ -29,7 +29,7 @@ struct Settings {
   Quality quality = Quality::step;
   double value = 1;                      // of the quality
   Transform transform = Transform::dct;  // `ans` only
-  bool bin_centres = true;               // `ans` only; false quantizes as the published coders do
+  bool bin_centres = true;               // false quantizes as the published coders do, and is theirs
 };
 
 // What a header tells a decoder about the numbers in its blocks.
@@ -49,15 +49,15 @@ struct Coding {
 
 // Smaller steps tell no more samples apart, and larger ones zero every sample.
 UNDULA_SHARED double usable_step(double step, SampleType type) {
-  return type == SampleType::f32 ? clamped(step, 0x1p-200, 0x1p+160) : clamped(step, 0x1p-1074, 0x1p+1023);
+  return type == SampleType::f32 ? clamp(step, 0x1p-200, 0x1p+160) : clamp(step, 0x1p-1074, 0x1p+1023);
 }
 
 UNDULA_SHARED Coding coding_at(const Settings& settings, SampleType type, double step) {
-  const bool centred = settings.codec == Codec::ans && settings.bin_centres;
+  const bool centred = settings.bin_centres;
   const double bound = settings.quality == Quality::max_error ? settings.value : 0;
   const Quantization quantization = {usable_step(step, type), bound, int8_t(centred ? 2 : 0),
                                      int8_t(centred ? 13 : 0)};
-  return {settings, quantization, settings.codec == Codec::ans && step == 0};
+  return {settings, quantization, step == 0};
 }
 
 // The sum of the squares of the finite samples, and their number.
@@ -73,7 +73,8 @@ UNDULA_SHARED double root_mean_square(Energy energy) {
 // The coding of every quality but `snr`, which takes a search. Only `scale` reads the RMS; where that is
 // of no use (zero, or with squares past the range of binary64), nothing is given up.
 UNDULA_SHARED Coding direct_coding(const Settings& settings, SampleType type, double rms) {
-  // With every coefficient live, this step leaves about 5% of the samples to correct, which costs least.
+  // With every coefficient significant, this step leaves about 5% of the samples to correct, which costs
+  // least.
   if (settings.quality == Quality::max_error) return coding_at(settings, type, 1.7 * settings.value);
   if (settings.quality != Quality::scale) return coding_at(settings, type, settings.value);
   return coding_at(settings, type, is_finite(rms) && rms > 0x1p-520 ? settings.value * rms : 0);

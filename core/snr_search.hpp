@@ -55,8 +55,8 @@ struct SnrSearch {
     const double ratio = whole ? error / budget : error / budget * blocks / count;
     const double excess = ratio < 0x1p-60 ? -60 : ratio < 0x1p60 ? binary_log(ratio) : 60;
     if (whole) narrow(error <= budget);
-    if (pass > 0 && whole == last_whole && magnitude(log_step - last_log_step) > 0.01) {
-      slope = clamped((excess - last_excess) / (log_step - last_log_step), 0.25, 3.0);
+    if (pass > 0 && whole == last_whole && abs(log_step - last_log_step) > 0.01) {
+      slope = clamp((excess - last_excess) / (log_step - last_log_step), 0.25, 3.0);
     }
     last_log_step = log_step;
     last_excess = excess;
@@ -94,7 +94,7 @@ struct SnrSearch {
   UNDULA_SHARED double tolerance() const { return samples_first(blocks) ? 0.056 : 0.013; }
 
   UNDULA_SHARED void try_step(double logarithm) {
-    log_step = clamped(logarithm, -1000.0, 1000.0);
+    log_step = clamp(logarithm, -1000.0, 1000.0);
     trial = coding_at(trial.settings, type, binary_power(log_step));
   }
 
@@ -112,7 +112,7 @@ struct SnrSearch {
     // With nothing to fall back on, the last two passes aim 1.5 and 6 dB on the safe side.
     const int left = max_passes - pass;
     const double aim = best_step > 0 || left > 2 ? -tolerance() / 2 : left == 2 ? -0.5 : -2;
-    const double next = log_step + clamped((aim - excess) / slope, -4.0, 4.0);
+    const double next = log_step + clamp((aim - excess) / slope, -4.0, 4.0);
     const bool outside = best_step > 0 && has_failed && (next <= log_passed || next >= log_failed);
     return outside ? (log_passed + log_failed) / 2 : next;
   }

@@ -78,7 +78,7 @@ struct BlockView {
         slices(slice_count(window.grid, place_of(window.grid, block))),
         samples(samples_in_block(window.grid, block)) {
     view_slices(block, slices, slice);
-    view_slices(lesser(block + 1, field.grid.blocks - 1), 1, slice + slices);
+    view_slices(min(block + 1, field.grid.blocks - 1), 1, slice + slices);
   }
 
   // One slice is far enough ahead, and more would evict each other where pitches are powers of two.
@@ -92,7 +92,7 @@ struct BlockView {
             view.pitch * size, rows, view.last_column(0) * size};
   }
 
-  // Along the axis that is transformed last; see core/ans/model.hpp for a and b.
+  // Along the axis that is transformed last; see core/ans/format.hpp for a and b.
   int line_length(int a, int b) const {
     if (rank == 3) return b < slice[0].row_length(a) ? slices : 0;
     return b < slices ? slice[b].row_length(a) : 0;

@@ -9,8 +9,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace undula::fast::HWY_NAMESPACE {
 
-// 32 neighbouring terms of `fold`, which form one of its subtrees: the columns of a slice, or the slices of a
-// block.
+// 32 neighbouring terms of `tree_sum`, which form one of its subtrees: the columns of a slice, or the slices
+// of a block.
 struct alignas(64) Terms {
   double at[side] = {};
 
@@ -20,11 +20,11 @@ struct alignas(64) Terms {
   }
 
   template <int First = 0, int Count = side>
-  HWY_INLINE double fold() const {
+  HWY_INLINE double tree_sum() const {
     if constexpr (Count == 1) {
       return at[First];
     } else {
-      return fold<First, Count / 2>() + fold<First + Count / 2, Count / 2>();
+      return tree_sum<First, Count / 2>() + tree_sum<First + Count / 2, Count / 2>();
     }
   }
 
@@ -74,7 +74,7 @@ class Strip {
       }
     }
     for (int i = 0; i < count_; ++i) {
-      const double sum = columns_[i].fold();
+      const double sum = columns_[i].tree_sum();
       members_[i].tally->slices.at[members_[i].z] = is_finite(sum) ? sum : finite_part(members_[i]);
     }
     count_ = 0;
@@ -105,7 +105,7 @@ class Strip {
         member.tally->count -= is_finite(sample) ? 0 : 1;
       }
     }
-    return columns.fold();
+    return columns.tree_sum();
   }
 
   Terms columns_[longest];
@@ -141,14 +141,14 @@ void block_energies(const Field& field, uint32_t first, std::span<Energy> energi
   const size_t together = field.grid.rank == 3 ? run_length : runs_at_once;
   Strip<Sample> strip;
   for (size_t done = 0, count = 0; done < energies.size(); done += count) {
-    count = lesser(together, energies.size() - done);
+    count = min(together, energies.size() - done);
     if (field.grid.rank == 3)
-      count = lesser<size_t>(count, field.grid.tiles_x - (first + done) % field.grid.tiles_x);
+      count = min<size_t>(count, field.grid.tiles_x - (first + done) % field.grid.tiles_x);
     Tally tallies[run_length];
     SliceWalk blocks[run_length];
     for (size_t i = 0; i < count; ++i) blocks[i] = SliceWalk(field, uint32_t(first + done + i));
     tally_blocks(field, {blocks, count}, tallies, strip);
-    for (size_t i = 0; i < count; ++i) energies[done + i] = {tallies[i].slices.fold(), tallies[i].count};
+    for (size_t i = 0; i < count; ++i) energies[done + i] = {tallies[i].slices.tree_sum(), tallies[i].count};
   }
 }
 

@@ -38,6 +38,4 @@ std::span<const Target> targets() {
   return found;
 }
 
-const BlockKernels* kernels() { return targets().empty() ? nullptr : &targets().front().kernels; }
-
 }  // namespace undula::fast

@@ -1,16 +1,16 @@
 // The line transforms of core/, on a bundle of lines at a time.
 #pragma once
 
-#include "core/lanes.hpp"
-#include "core/matrices.hpp"
+#include "core/transforms/lanes.hpp"
+#include "core/transforms/matrices.hpp"
 #include "fast_cpu/prefetch.hpp"
 
 // A template takes the instruction set of the place where it is defined, so these come in here, and nothing
 // may include them earlier.
 HWY_BEFORE_NAMESPACE();
-#include "core/dct.hpp"
-#include "core/polynomials.hpp"
-#include "core/wavelet.hpp"
+#include "core/transforms/dct.hpp"
+#include "core/transforms/polynomials.hpp"
+#include "core/transforms/wavelet.hpp"
 HWY_AFTER_NAMESPACE();
 
 HWY_BEFORE_NAMESPACE();
@@ -32,7 +32,7 @@ constexpr int64_t within_bundle = width;
 constexpr int64_t across_bundles = sizeof(Bundle) / sizeof(float);
 
 // Bundles that are transformed together. `from` and `to` may be the same.
-struct Batch {
+struct BundleList {
   static constexpr int most = chunks;
 
   int count = 0;
@@ -47,7 +47,7 @@ struct Batch {
   // The bundles from `i` on that share a wide vector. One without a neighbour fills both runs.
   template <class Float>
   HWY_INLINE Runs<Float> runs(Float* const (&bundles)[most], int i) const {
-    return {bundles[i], bundles[abreast == 1 ? i : lesser(i + 1, count - 1)]};
+    return {bundles[i], bundles[abreast == 1 ? i : min(i + 1, count - 1)]};
   }
 };
 
@@ -169,9 +169,9 @@ HWY_INLINE void coarsest_levels(const From& from, To&& to) {
 // from(i) and to(i) give the elements of wide vector number i.
 template <Direction Way, class From, class To>
 HWY_INLINE void wavelet_levels(int count, From from, To to, Prefetch& prefetch) {
-  LowBand<16> sixteen[Batch::most / abreast];
-  LowBand<8> eight[Batch::most / abreast];
-  LowBand<4> four[Batch::most / abreast];
+  LowBand<16> sixteen[BundleList::most / abreast];
+  LowBand<8> eight[BundleList::most / abreast];
+  LowBand<4> four[BundleList::most / abreast];
   if constexpr (Way == Direction::forward) {
     for (int i = 0; i < count; ++i) {
       prefetch.portion<abreast>();
@@ -192,7 +192,7 @@ HWY_INLINE void wavelet_levels(int count, From from, To to, Prefetch& prefetch) 
 }
 
 template <Direction Way, int64_t FromPitch, int64_t ToPitch>
-HWY_NOINLINE HWY_FLATTEN void wavelet_lines(const Batch& batch, Prefetch& prefetch) {
+HWY_NOINLINE HWY_FLATTEN void wavelet_lines(const BundleList& batch, Prefetch& prefetch) {
   const auto from = [&](int i) HWY_ATTR {
     return InBundles<FromPitch, const float>{batch.runs(batch.from, i * abreast)};
   };
@@ -239,7 +239,7 @@ HWY_NOINLINE inline void short_lines(Direction way, Basis basis, int length, con
 }
 
 template <Direction Way, int64_t FromPitch = within_bundle, int64_t ToPitch = within_bundle>
-HWY_INLINE void transform_lines(Basis basis, int length, const Batch& batch, Prefetch& prefetch) {
+HWY_INLINE void transform_lines(Basis basis, int length, const BundleList& batch, Prefetch& prefetch) {
   if (basis == Basis::padded_wavelet || (basis == Basis::wavelet && length == side)) {
     return wavelet_lines<Way, FromPitch, ToPitch>(batch, prefetch);
   }

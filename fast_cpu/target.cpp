@@ -30,10 +30,6 @@ HWY_INLINE auto with_type(const Field& field, Call call) {
   return field.type == SampleType::f32 ? call(float()) : call(double());
 }
 
-bool has_coder(Codec codec, int rank) {
-  return (codec == Codec::octree && rank == 3) || (codec == Codec::quadtree && rank == 2);
-}
-
 bool energy(const Field& field, uint32_t first, std::span<Energy> energies, void* /*workspace*/) {
   with_type(field, [&](auto sample) HWY_ATTR { block_energies<decltype(sample)>(field, first, energies); });
   return true;
@@ -71,47 +67,53 @@ void reconstruct(const Field& window, double step, uint32_t block, const Levels&
   reconstruct_sparsely(BlockView(window, block), step, work);
 }
 
-std::optional<CodedBlock> encode(const Field& field, const Coding& coding, uint32_t block, uint32_t* body,
-                                 void* workspace) {
-  const Codec codec = coding.settings.codec;
-  if (codec != Codec::ans && !has_coder(codec, field.grid.rank)) return {};
+std::optional<CodedBlock> encode_ans_block(const Field& field, const Coding& coding, uint32_t block,
+                                           uint32_t* body, void* workspace) {
   const BlockView view(field, block);
-  if (codec == Codec::ans) {
-    return with_type(field, [&](auto sample) HWY_ATTR {
-      return encode_ans<decltype(sample)>(view, coding, body, work_in(workspace).ans);
-    });
-  }
+  return with_type(field, [&](auto sample) HWY_ATTR {
+    return encode_ans<decltype(sample)>(view, coding, body, work_in(workspace).ans);
+  });
+}
+
+std::optional<CodedBlock> encode_published_block(const Field& field, const Coding& coding, uint32_t block,
+                                                 uint32_t* body, void* workspace) {
+  const BlockView view(field, block);
   PublishedWorkspace& work = work_in(workspace).published;
   if (!quantize_sparsely(view, coding.quantization.step, work)) return {};
   const QuantizedLines lines = {work.spectrum, view.rank};
   auto* const out = reinterpret_cast<uint8_t*>(body);
-  return codec == Codec::octree ? encode_octree(lines, work.sparse, out)
-                                : encode_quadtree(view.slices, lines, work.sparse, out);
+  return row_of(coding.settings.codec).parts.significance == SignificancePart::octree
+             ? encode_octree(lines, work.sparse, out)
+             : encode_quadtree(view.slices, lines, work.sparse, out);
 }
 
-bool decode_published(const BlockView& view, Codec codec, double step, std::span<const uint32_t> body,
-                      PublishedWorkspace& work) {
-  const auto* const in = reinterpret_cast<const uint8_t*>(body.data());
-  const bool sound = codec == Codec::octree
-                         ? decode_octree(in, in + body.size_bytes(), work.sparse)
-                         : decode_quadtree(view.slices, in, in + body.size_bytes(), work.sparse);
-  if (sound) reconstruct_sparsely(view, step, work);
-  return sound;
-}
-
-bool decode(const Field& window, Codec codec, const Quantization& quantization, uint32_t block,
-            std::span<const uint32_t> body, void* workspace) {
-  if (codec != Codec::ans && !has_coder(codec, window.grid.rank)) return false;
-  if (body.size() > published::max_body_words(codec, window.grid.rank)) return false;
-  Workspace& work = work_in(workspace);
+std::span<const uint32_t> padded_copy(std::span<const uint32_t> body, Workspace& work) {
   std::memcpy(work.body, body.data(), body.size_bytes());
   std::memset(work.body + body.size(), 0, body_slack);
-  body = {work.body, body.size()};
+  return {work.body, body.size()};
+}
+
+bool decode_ans_block(const Field& window, Codec /*codec*/, const Quantization& quantization, uint32_t block,
+                      std::span<const uint32_t> body, void* workspace) {
+  if (body.size() > max_coded_words) return false;
+  Workspace& work = work_in(workspace);
   const BlockView view(window, block);
-  if (codec != Codec::ans) return decode_published(view, codec, quantization.step, body, work.published);
   return with_type(window, [&](auto sample) HWY_ATTR {
-    return decode_ans<decltype(sample)>(view, quantization, body, work.ans);
+    return decode_ans<decltype(sample)>(view, quantization, padded_copy(body, work), work.ans);
   });
+}
+
+bool decode_published_block(const Field& window, Codec codec, const Quantization& quantization,
+                            uint32_t block, std::span<const uint32_t> body, void* workspace) {
+  if (body.size() > published::max_body_words(codec, window.grid.rank)) return false;
+  PublishedWorkspace& work = work_in(workspace).published;
+  const BlockView view(window, block);
+  const auto* const in = reinterpret_cast<const uint8_t*>(padded_copy(body, work_in(workspace)).data());
+  const bool valid = row_of(codec).parts.significance == SignificancePart::octree
+                         ? decode_octree(in, in + body.size_bytes(), work.sparse)
+                         : decode_quadtree(view.slices, in, in + body.size_bytes(), work.sparse);
+  if (valid) reconstruct_sparsely(view, quantization.step, work);
+  return valid;
 }
 
 }  // namespace
@@ -122,9 +124,12 @@ namespace undula::fast {
 
 extern const Target UNDULA_TARGET;
 constinit const Target UNDULA_TARGET = {
-    UNDULA_TARGET_NAME,
-    {HWY_NAMESPACE::energy, HWY_NAMESPACE::error, HWY_NAMESPACE::encode, HWY_NAMESPACE::decode},
-    HWY_NAMESPACE::quantize,
-    HWY_NAMESPACE::reconstruct};
+    .name = UNDULA_TARGET_NAME,
+    .ans = {HWY_NAMESPACE::energy, HWY_NAMESPACE::error, HWY_NAMESPACE::encode_ans_block,
+            HWY_NAMESPACE::decode_ans_block},
+    .published = {HWY_NAMESPACE::energy, nullptr, HWY_NAMESPACE::encode_published_block,
+                  HWY_NAMESPACE::decode_published_block},
+    .quantize = HWY_NAMESPACE::quantize,
+    .reconstruct = HWY_NAMESPACE::reconstruct};
 
 }  // namespace undula::fast

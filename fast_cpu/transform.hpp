@@ -8,21 +8,22 @@
 HWY_BEFORE_NAMESPACE();
 namespace undula::fast::HWY_NAMESPACE {
 
-// Coefficient (a, b, r), as in core/ans/model.hpp, is bundle[a / width][b].at[r][a % width]. A bundle that
+// Coefficient (a, b, r), as in core/ans/format.hpp, is bundle[a / width][b].at[r][a % width]. A bundle that
 // is not live stands for zeros, whatever it holds.
 struct Spectrum {
   Bundle bundle[chunks][side];
-  uint32_t live[chunks];  // bit b
+  uint32_t significant[chunks];  // bit b
 
-  bool is_live(int chunk, int b) const { return (live[chunk] >> b & 1) != 0; }
-  void clear_live() { std::memset(live, 0, sizeof live); }
+  bool is_significant(int chunk, int b) const { return (significant[chunk] >> b & 1) != 0; }
+  void clear_significant() { std::memset(significant, 0, sizeof significant); }
 };
 
 // Calls visit(chunk, b).
 template <class Visit>
-HWY_INLINE void for_each_live(const Spectrum& spectrum, Visit visit) {
+HWY_INLINE void for_each_significant(const Spectrum& spectrum, Visit visit) {
   for (int chunk = 0; chunk < chunks; ++chunk) {
-    for (uint32_t rest = spectrum.live[chunk]; rest != 0; rest &= rest - 1) visit(chunk, __builtin_ctz(rest));
+    for (uint32_t rest = spectrum.significant[chunk]; rest != 0; rest &= rest - 1)
+      visit(chunk, __builtin_ctz(rest));
   }
 }
 
@@ -42,7 +43,7 @@ class LastAxis {
 
   HWY_INLINE void add(int chunk, int b, Bundle& bundle) {
     const int length = block_.line_length(chunk * width, b);
-    if (batch_.count == Batch::most || length != length_) finish();
+    if (batch_.count == BundleList::most || length != length_) finish();
     length_ = length;
     batch_.add(bundle.at[0], bundle.at[0]);
     const int last_lane = block_.rank == 1 ? block_.slice[b].rows - 1 - chunk * width : 0;
@@ -69,12 +70,12 @@ class LastAxis {
   const BlockView& block_;
   Basis basis_;
   int length_ = side;
-  Batch batch_;
+  BundleList batch_;
 };
 
 template <Direction Way>
 HWY_INLINE void transform_columns(Basis basis, int length, Plane& plane, Prefetch& prefetch) {
-  Batch batch;
+  BundleList batch;
   for (Bundle& columns : plane.chunk) batch.add(columns.at[0], columns.at[0]);
   transform_lines<Way>(basis, length, batch, prefetch);
 }
@@ -83,7 +84,7 @@ HWY_NOINLINE inline void forward_slice(const BlockView& block, Basis basis, int 
                                        Spectrum& spectrum, Prefetch& prefetch) {
   if (block.rank >= 2) transform_columns<Direction::forward>(basis, block.slice[z].rows, plane, prefetch);
   Plane turned;
-  Batch batch;
+  BundleList batch;
   // The finest rows are the first to be ready.
   for (int64_t chunk = chunks - 1; chunk >= 0; --chunk) {
     prefetch.portion();
@@ -121,7 +122,7 @@ HWY_NOINLINE inline bool forward_last_axis(const BlockView& block, Basis basis, 
       // A sample that is not finite ends here too.
       if (!AllTrue(floats, energies < largest)) return false;
       axis.add(chunk, b, bundle);
-      spectrum.live[chunk] |= 1U << b;
+      spectrum.significant[chunk] |= 1U << b;
     }
   }
   axis.finish();
@@ -154,7 +155,7 @@ HWY_INLINE bool try_wide_slice(const BlockView& block, const Conversion<Sample>&
     if (!wavelet || block.rank < 3 || !block.slice[z].in_place || conversion.offset != 0 ||
         conversion.is_tiny())
       return false;
-    Batch bundles;
+    BundleList bundles;
     for (auto& chunk : spectrum.bundle) bundles.add(nullptr, chunk[0].at[z]);
     forward_wide_slice(rows_in_place<float>(block.field, block.slice[z]), conversion.scaling, bundles,
                        prefetch);
@@ -168,7 +169,7 @@ template <class Sample>
 HWY_NOINLINE bool forward_transform(const BlockView& block, const Conversion<Sample>& conversion, Basis basis,
                                     float faint_steps, Spectrum& spectrum) {
   const Limits limits = {faint_steps * conversion.scaling.step, 0x1p30F * conversion.scaling.step};
-  spectrum.clear_live();
+  spectrum.clear_significant();
   if (is_faint(block, conversion, energy_below(limits.faint, basis, block.rank))) return true;
   for (int z = 0; z < block.slices; ++z) {
     Plane plane;
@@ -184,8 +185,8 @@ HWY_NOINLINE bool forward_transform(const BlockView& block, const Conversion<Sam
 HWY_NOINLINE inline void inverse_last_axis(const BlockView& block, Basis basis, Spectrum& spectrum) {
   LastAxis<Direction::inverse> axis(block, basis);
   for (int chunk = 0; chunk < chunks; ++chunk) {
-    for (int b = 0; spectrum.live[chunk] != 0 && b < (block.rank == 3 ? side : block.slices); ++b) {
-      if (spectrum.is_live(chunk, b)) {
+    for (int b = 0; spectrum.significant[chunk] != 0 && b < (block.rank == 3 ? side : block.slices); ++b) {
+      if (spectrum.is_significant(chunk, b)) {
         axis.add(chunk, b, spectrum.bundle[chunk][b]);
       } else if (block.rank == 3) {
         clear(spectrum.bundle[chunk][b]);
@@ -212,10 +213,10 @@ HWY_INLINE void set_rows(const Bundle* rows, int first, Plane& plane) {
 HWY_NOINLINE inline void inverse_slice(const BlockView& block, Basis basis, const Spectrum& spectrum, int z,
                                        Plane& plane, Prefetch& prefetch) {
   Plane turned;
-  Batch batch;
+  BundleList batch;
   const Bundle* rows[chunks] = {};
   for (int chunk = 0; chunk < chunks; ++chunk) {
-    if (block.rank == 3 ? spectrum.live[chunk] == 0 : !spectrum.is_live(chunk, z)) continue;
+    if (block.rank == 3 ? spectrum.significant[chunk] == 0 : !spectrum.is_significant(chunk, z)) continue;
     rows[chunk] = block.rank == 3 ? &turned.chunk[chunk] : &spectrum.bundle[chunk][z];
     batch.add(spectrum.bundle[chunk][0].at[z], turned.chunk[chunk].at[0]);
   }

@@ -52,7 +52,7 @@ struct TurnedRows {
 
 // `bundles` is the first bundle of each chunk of a spectrum, at this slice.
 HWY_NOINLINE HWY_FLATTEN inline void forward_wide_slice(Rows<float> rows, const Scaling<float>& scaling,
-                                                        const Batch& bundles, Prefetch& prefetch) {
+                                                        const BundleList& bundles, Prefetch& prefetch) {
   WidePlane plane;
   const WideFloats negligible = Set(wide_floats, scaling.negligible);
   const WideFloats down = Set(wide_floats, scaling.down);

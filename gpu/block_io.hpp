@@ -1,4 +1,7 @@
-// Block load and store. A group has a thread per line; thread 32 z + x owns the column of samples along y.
+// Where a thread's samples lie in the caller's memory, and how it loads and stores them.
+// Twin: reference_cpu/block_io.cpp.
+//
+// A workgroup has one thread for each line of a block. Thread 32 z + x owns the column of samples along y.
 #pragma once
 
 #include "core/geometry.hpp"
@@ -6,11 +9,12 @@
 
 namespace undula::gpu {
 
-// Pinned: or whatever follows from them is worked out before the loop over blocks, and takes the lines'
-// registers.
-UNDULA_DEVICE int major_index() { return pinned(thread_index()) >> 5 & (side - 1); }
-UNDULA_DEVICE int minor_index() { return pinned(thread_index()) & (side - 1); }
+// The two halves of a thread's number, 32 major + minor. Without the optimization barrier, whatever follows
+// from them is computed before the loop over blocks, and takes the registers that the lines need.
+UNDULA_DEVICE int major_index() { return opaque(thread_index()) >> 5 & (side - 1); }
+UNDULA_DEVICE int minor_index() { return opaque(thread_index()) & (side - 1); }
 
+// Whether a stride is so small that 32 of them fit a 32-bit offset in bytes.
 UNDULA_SHARED bool is_narrow(int64_t stride) { return uint64_t(stride + (1 << 26)) < 1 << 27; }
 
 template <class Sample>
@@ -22,15 +26,16 @@ struct ColumnView {
 
   UNDULA_DEVICE Sample& operator[](int y) const { return start[y * stride]; }
   UNDULA_DEVICE bool holds(int y) const { return y >= first && y < last; }
-  // All 32 rows, and so close together that an address is one multiply-add of 32-bit numbers.
+  // A whole column has all 32 rows, so close together that an address is one 32-bit multiply-add.
   UNDULA_DEVICE bool is_whole() const {
     return known_whole || (first == 0 && last == side && is_narrow(stride));
   }
 
-  // Gives the address of row y of a whole column. Pinned, or all 32 offsets are kept from block to block.
+  // Returns a function that gives the address of row y of a whole column. The pitch is opaque, or the
+  // compiler would keep all 32 offsets in registers from block to block.
   UNDULA_DEVICE auto whole_rows() const {
     return [bytes = reinterpret_cast<char*>(start),
-            pitch = pinned(int32_t(stride) * int32_t(sizeof(Sample)))](int y) {
+            pitch = opaque(int32_t(stride) * int32_t(sizeof(Sample)))](int y) {
       return reinterpret_cast<Sample*>(bytes + int64_t(pitch) * y);
     };
   }
@@ -46,8 +51,12 @@ UNDULA_DEVICE ColumnView<Sample> view_column(const Field& field, Place place, in
 // neighbours so that the wave stays together.
 struct LineLengths {
   int y, x, z;
-  int cells;  // the true length of the last line
-  bool ragged;
+  int cells;     // the true length of the line that is transformed last, which may be 0
+  bool partial;  // whether the block lacks any sample
+
+  UNDULA_DEVICE static LineLengths full() {
+    return {.y = side, .x = side, .z = side, .cells = side, .partial = false};
+  }
 };
 
 UNDULA_DEVICE int or_full(int length) { return length == 0 ? side : length; }
@@ -57,28 +66,30 @@ UNDULA_DEVICE LineLengths line_lengths(const Grid& grid, Place place) {
     const Slice slice = slice_of(grid, place, 0);
     const int slices = clamp_to_side(grid.extent.z - slice.origin.z);
     const int cells = major_index() < slice.rows && minor_index() < slice.columns ? slices : 0;
-    return {slice.rows, slice.columns, slices, cells, slices * slice.rows * slice.columns < block_samples};
+    const bool partial = slices * slice.rows * slice.columns < block_samples;
+    return {.y = slice.rows, .x = slice.columns, .z = slices, .cells = cells, .partial = partial};
   }
-  if (is_full(grid, place)) return {side, side, side, side, false};
+  if (is_full(grid, place)) return LineLengths::full();
   const int rows = grid.rank == 2 ? slice_of(grid, place, major_index()).rows : side;
   const int cells = slice_of(grid, place, minor_index()).row_length(major_index());
-  return {or_full(rows), or_full(cells), side, cells, true};
+  return {.y = or_full(rows), .x = or_full(cells), .z = side, .cells = cells, .partial = true};
 }
 
+// What one thread knows of its block.
 template <class Sample>
-struct Site {
+struct ThreadView {
   ColumnView<Sample> column;
   LineLengths lengths;
 };
 
 template <class Sample>
-UNDULA_DEVICE Site<Sample> locate(const Field& field, uint32_t block) {
+UNDULA_DEVICE ThreadView<Sample> view_block(const Field& field, uint32_t block) {
   const Place place = place_of(field.grid, block);
   return {view_column<Sample>(field, place, major_index(), minor_index()), line_lengths(field.grid, place)};
 }
 
-// Calls take(y, sample) with constants, for the 32 rows of a column of a whole array; `absent` stands for
-// those that it lacks. Loads go out `Bytes` at a time before any is waited for.
+// Calls take(y, sample) for the 32 rows of a column, with y a constant so that it may index registers.
+// `absent` stands for the rows past the edge. Loads go out `Bytes` at a time before any is waited for.
 template <bool Streaming, int Bytes = 128, class Sample, class Take>
 UNDULA_DEVICE void load_column(const ColumnView<Sample>& column, Sample absent, Take take) {
   constexpr int at_once = Bytes / sizeof(Sample);
@@ -91,7 +102,7 @@ UNDULA_DEVICE void load_column(const ColumnView<Sample>& column, Sample absent, 
       UNDULA_UNROLL
       for (int i = 0; i < at_once; ++i) samples[i] = load(row(first + i));
     } else {
-      const int64_t stride = pinned(column.stride);
+      const int64_t stride = opaque(column.stride);
       const Sample* at = column.start + first * stride;
       UNDULA_UNROLL
       for (int i = 0; i < at_once; ++i, at += stride)
@@ -113,7 +124,7 @@ UNDULA_DEVICE void store_whole_column(const ColumnView<Sample>& column, Value va
 template <class Sample, class Value>
 UNDULA_DEVICE void store_any_column(const ColumnView<Sample>& column, Value value) {
   if (column.first >= column.last) return;
-  const int64_t stride = pinned(column.stride);
+  const int64_t stride = opaque(column.stride);
   Sample* at = column.start;
   UNDULA_UNROLL
   for (int y = 0; y < side; ++y, at += stride) {

@@ -1,4 +1,4 @@
-// From a plan's choices to a kernel's template arguments and its launch.
+// Turns a plan's choices into a kernel's template arguments, and launches it.
 #pragma once
 
 #include "gpu/platform/device.hpp"
@@ -6,40 +6,48 @@
 
 namespace undula::gpu {
 
+// `name` is the stage, and `variant` says which of its kernels this is. UNDULA_DEBUG=2 prints both.
 template <class Kernel>
 void run(const Launcher& launcher, const char* name, const char* variant, const Kernel& kernel,
-         uint32_t groups) {
-  launcher.stage([&] { return Stage{name, variant, groups, Kernel::threads, lds_bytes_of<Kernel>, 0}; },
-                 [&] { launch(kernel, groups, launcher.queue); });
+         uint32_t workgroups) {
+  launcher.stage([&] { return Stage{name, variant, workgroups, Kernel::threads, lds_bytes_of<Kernel>, 0}; },
+                 [&] { launch(kernel, workgroups, launcher.queue()); });
 }
 
 template <template <class> class Kernel, class... Arguments>
-void run_for_type(const Launcher& launcher, const char* name, SampleType type, uint32_t groups,
+void run_for_type(const Launcher& launcher, const char* name, SampleType type, uint32_t workgroups,
                   const Arguments&... arguments) {
-  if (type == SampleType::f32) return run(launcher, name, "f32", Kernel<float>{arguments...}, groups);
-  run(launcher, name, "f64", Kernel<double>{arguments...}, groups);
+  if (type == SampleType::f32) return run(launcher, name, "f32", Kernel<float>{arguments...}, workgroups);
+  run(launcher, name, "f64", Kernel<double>{arguments...}, workgroups);
 }
 
-// As `Planes`: the whole block in LDS and more beside it, for which no AMD target has room.
-constexpr int roomy = side + 1;
+// A transform kernel takes the config whose use of LDS it follows as a template argument. A GPU may run the
+// kernel of any config that fits its LDS: an H100 takes those of gfx950 where its own paths do not apply, and
+// those of gfx942 when it is tuned to eight planes. sm_80 needs none of its own.
+template <const Config& Architecture>
+struct LdsPlan {
+  static constexpr int planes = Architecture.slab_planes;
+  static constexpr int staged_slices = Architecture.staged_slices;
+  static constexpr bool stores_whole_sectors = Architecture.stores_whole_sectors;
+  static constexpr int token_tables = Architecture.lds_token_tables;
+};
 
-template <class Kernel>
-bool has_room_for(const Machine& machine) {
-  return machine.tuning.slab_planes == side && machine.lds_bytes >= lds_bytes_of<Kernel>;
-}
+using SmallLds = LdsPlan<gfx942>;
+using LargeLds = LdsPlan<gfx950>;
+using Sm90Lds = LdsPlan<sm_90>;
 
-// A block's transform fills a compute unit, so one group stays on each and works through the batch.
-template <template <class, int> class Kernel, class Sample, class... Arguments>
+// A block's transform fills a compute unit, so one persistent workgroup on each unit works through the batch.
+template <template <class, class> class Kernel, class Sample, class... Arguments>
 void run_on_slabs(const Launcher& launcher, const char* name, const Machine& machine, uint32_t blocks,
                   const Arguments&... arguments) {
-  const uint32_t groups = lesser(blocks, machine.compute_units);
-  if (machine.tuning.slab_planes == side) {
-    return run(launcher, name, "whole block in LDS", Kernel<Sample, side>{arguments...}, groups);
+  const uint32_t workgroups = min(blocks, machine.compute_units);
+  if (machine.has_large_lds()) {
+    return run(launcher, name, "whole block in LDS", Kernel<Sample, LargeLds>{arguments...}, workgroups);
   }
-  run(launcher, name, "8 planes in LDS", Kernel<Sample, 8>{arguments...}, groups);
+  run(launcher, name, "8 planes in LDS", Kernel<Sample, SmallLds>{arguments...}, workgroups);
 }
 
-template <template <class, int> class Kernel, class... Arguments>
+template <template <class, class> class Kernel, class... Arguments>
 void run_transform(const Launcher& launcher, const char* name, const Machine& machine, SampleType type,
                    uint32_t blocks, const Arguments&... arguments) {
   if (type == SampleType::f32)
@@ -47,40 +55,16 @@ void run_transform(const Launcher& launcher, const char* name, const Machine& ma
   run_on_slabs<Kernel, double>(launcher, name, machine, blocks, arguments...);
 }
 
-// Fills and copies: `threads` in all, in groups of the tuned size.
+// Launches a fill or a copy with `threads` threads in all, in workgroups of the tuned size.
 template <template <int> class Kernel, class... Arguments>
 void run_copy(const Launcher& launcher, const char* name, const Tuning& tuning, uint32_t threads,
               const Arguments&... arguments) {
   const char* variant = tuning.copy_lookup == 1 ? "look-up per wave" : "look-up per thread";
-  const uint32_t groups = divide_up(threads, uint32_t(tuning.copy_threads));
-  if (tuning.copy_threads == 32) return run(launcher, name, variant, Kernel<32>{arguments...}, groups);
-  if (tuning.copy_threads == 64) return run(launcher, name, variant, Kernel<64>{arguments...}, groups);
-  if (tuning.copy_threads == 128) return run(launcher, name, variant, Kernel<128>{arguments...}, groups);
-  run(launcher, name, variant, Kernel<256>{arguments...}, groups);
-}
-
-UNDULA_DEVICE bool is_skipped(const Source& source) { return source.skip != nullptr && *source.skip != 0; }
-
-UNDULA_DEVICE Coding coding_of(const Source& source) {
-  Coding coding = source.coding;
-  if (source.device_coding != nullptr) {
-    coding.quantization.step = source.device_coding->quantization.step;
-    coding.lossless = source.device_coding->lossless;
-  }
-  return coding;
-}
-
-UNDULA_DEVICE uint32_t block_at(const Source& source, uint32_t slot) {
-  return source.search != nullptr ? source.search->block(source.first + slot) : source.first + slot;
-}
-
-// Prefetching pays only where a row of a block is one cache line: with two, it is slower than none.
-// Staging a block in LDS relies on that alignment.
-inline bool prefetches(const Machine& machine, const Field& field) {
-  int64_t steps = field.stride.z | field.stride.y | int64_t(reinterpret_cast<uintptr_t>(field.data) / 4);
-  for (int axis = 0; axis < field.grid.batch_axes; ++axis) steps |= field.batch_stride[axis];
-  return machine.tuning.prefetch == 1 && field.type == SampleType::f32 && field.stride.x == 1 &&
-         steps % side == 0;
+  const uint32_t workgroups = divide_up(threads, uint32_t(tuning.copy_threads));
+  if (tuning.copy_threads == 32) return run(launcher, name, variant, Kernel<32>{arguments...}, workgroups);
+  if (tuning.copy_threads == 64) return run(launcher, name, variant, Kernel<64>{arguments...}, workgroups);
+  if (tuning.copy_threads == 128) return run(launcher, name, variant, Kernel<128>{arguments...}, workgroups);
+  run(launcher, name, variant, Kernel<256>{arguments...}, workgroups);
 }
 
 }  // namespace undula::gpu

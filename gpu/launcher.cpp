@@ -18,7 +18,7 @@ std::vector<StageTime> Timeline::times() const {
 
 // A stage that comes again, for another batch or pass, is listed once.
 void Launcher::list(const Stage& stage) const {
-  if (std::ranges::find(*listing, stage.name, &Stage::name) == listing->end()) listing->push_back(stage);
+  if (std::ranges::find(*stages_, stage.name, &Stage::name) == stages_->end()) stages_->push_back(stage);
 }
 
 }  // namespace undula::gpu

@@ -1,16 +1,12 @@
-// The planner: which kernels a call launches, in what order and on which queue.
+// Decides which kernels a call launches, in what order and on which queue. Twin: cpu_pipeline/.
 //
-//   encode: [energy -> rms] -> [trial -> search] x 9 -> per batch: transform -> coder -> scan -> pack
-//   decode: per batch: index -> coder -> transform -> [lists]
+//   encode: [energy -> step] -> [trial -> search] x 9 -> for each batch: the codec's kernels -> scan -> pack
+//   decode: for each batch: index -> the codec's kernels
 //
-// The checksums and the fill run beside a published coder, and within that of `ans`, which takes all
-// registers.
-//
-// Loading, transform and quantizer are always one kernel. The coder is never fused with them: a transform
-// fills its compute unit, and would wait there for one block's serial chain.
+// Nothing is read back to the host, so the launches never depend on the data.
 #pragma once
 
-#include "gpu/scratch.hpp"
+#include "gpu/kernels.hpp"
 
 namespace undula::gpu {
 
@@ -18,36 +14,40 @@ class Pipeline {
  public:
   explicit Pipeline(const Request& request);
 
-  // Gives the queue on which the work ends.
+  // Returns the queue on which the work ends.
   Queue encode(const Launcher& launcher, const EncodeCall& call);
   void decode(const Launcher& launcher, const DecodeCall& call);
   void measure_rms(const Launcher& launcher, const Field& field, double* rms);
 
   const Scratch& scratch() const { return scratch_; }
+  size_t scratch_bytes() const { return scratch_.memory.size() + kernels_->scratch_bytes(); }
   const Tuning& tuning() const { return machine_.tuning; }
 
  private:
-  Pipeline(const Request& request, const DeviceInfo& device);
-
-  bool is_ans() const { return request_.settings.codec == Codec::ans; }
   template <class Each>
   void for_each_batch(uint32_t blocks, Each each) const;
   void begin_call(const Launcher& launcher, const Field& field);
   Source choose_step(const Launcher& launcher, const EncodeCall& call);
   void search_step(const Launcher& launcher, Source source);
-  void quantize_groups(const Launcher& launcher, const Source& source);
-  void encode_batch(const Launcher& launcher, const Source& source, const EncodeBatch& batch);
-  void decode_ans_batch(const Launcher& launcher, const Target& target) const;
-  void decode_published_batch(const Launcher& launcher, const Target& target);
+  EncodeBatch batch_of(const Source& source) const;
+  Outcome* outcome_or_own(Outcome* given) const {
+    return given != nullptr ? given : &scratch_.control->outcome;
+  }
 
   Request request_;
   Grid grid_;
   Machine machine_;
   Scratch scratch_;
-  Lead lead_;
-  OwnedQueue side_queue_;
+  std::unique_ptr<BatchKernels> kernels_;
+  HeaderWords header_;
   Event forked_{false}, joined_{false};
-  bool tail_pending_ = false;  // `joined_` marks the end of packing on a caller's second queue
+  bool tail_pending_ = false;  // whether `joined_` marks the end of packing on a caller's second queue
 };
+
+// Describes the present GPU for a request. Throws if there is none, or if the tuning is not valid for it.
+Machine machine_for(const Request& request);
+
+// The header of a request's streams, but for the words that depend on the data.
+HeaderWords header_words_for(const Request& request);
 
 }  // namespace undula::gpu

@@ -1,45 +1,48 @@
-// Reductions over a group of 1,024 threads, in the order of `fold` in core/sums.hpp at any wave width.
+// Reductions over a workgroup of 1,024 threads, in the order of `tree_sum` in core/sums.hpp at any wave
+// width.
 #pragma once
 
 #include "gpu/block_io.hpp"
 
 namespace undula::gpu {
 
-struct FoldShared {
+struct ReduceShared {
   uint64_t parts[side];
 };
 
+// Joins the values of each 32 neighbouring lanes, all of which get the result.
 template <class T, class Join>
-UNDULA_DEVICE T fold_32(T value, Join join) {
+UNDULA_DEVICE T reduce_32(T value, Join join) {
   UNDULA_UNROLL
   for (int mask = 1; mask < side; mask *= 2) value = join(value, shuffle_xor(value, mask));
   return value;
 }
 
-// Every thread gets the result. `join` must commute. Ends in a barrier, so `shared` is free on return.
+// Every thread gets the result. `join` must commute. The call ends in a barrier, so `shared` is free on
+// return.
 template <class T, class Join>
-UNDULA_DEVICE T group_fold(FoldShared& shared, T value, Join join) {
-  value = fold_32(value, join);
+UNDULA_DEVICE T workgroup_reduce(ReduceShared& shared, T value, Join join) {
+  value = reduce_32(value, join);
   if (minor_index() == 0) shared.parts[major_index()] = bits_as<BitsOf<T>>(value);
   barrier();
   value = bits_as<T>(BitsOf<T>(shared.parts[minor_index()]));
   barrier();
-  return fold_32(value, join);
+  return reduce_32(value, join);
 }
 
 template <class T>
-UNDULA_DEVICE T group_sum(FoldShared& shared, T value) {
-  return group_fold(shared, value, [](T a, T b) { return a + b; });
+UNDULA_DEVICE T workgroup_sum(ReduceShared& shared, T value) {
+  return workgroup_reduce(shared, value, [](T a, T b) { return a + b; });
 }
 
 template <class T>
-UNDULA_DEVICE T group_min(FoldShared& shared, T value) {
-  return group_fold(shared, value, [](T a, T b) { return lesser(a, b); });
+UNDULA_DEVICE T workgroup_min(ReduceShared& shared, T value) {
+  return workgroup_reduce(shared, value, [](T a, T b) { return min(a, b); });
 }
 
 template <class T>
-UNDULA_DEVICE T group_max(FoldShared& shared, T value) {
-  return group_fold(shared, value, [](T a, T b) { return greater(a, b); });
+UNDULA_DEVICE T workgroup_max(ReduceShared& shared, T value) {
+  return workgroup_reduce(shared, value, [](T a, T b) { return max(a, b); });
 }
 
 }  // namespace undula::gpu

@@ -1,35 +1,28 @@
-// The device memory of a plan: one allocation, sized for a batch of blocks.
+// The device memory that a plan needs for any codec. It is sized for one batch of blocks.
 #pragma once
 
 #include "gpu/stages.hpp"
 
 namespace undula::gpu {
 
-// The request's tuning, checked and with its defaults filled in.
-Tuning resolve_tuning(const Request& request, const Grid& grid, const DeviceInfo& device);
-
 struct Scratch {
-  Buffer memory;
   Control* control;
-  Matrices* matrices;
-  ans::Tables* tables;
   Energy* energies;  // [block]
   double* errors;    // [block]
 
-  // By slot. A codec uses `sparse` or `groups`, and staged raw blocks then take the place of the levels.
-  SparseLevels sparse;
-  GroupedLevels groups;
-  uint32_t* raw;
+  // The rest is indexed by a block's local number.
+  int32_t* levels;  // [local][32768 samples]; once a batch is coded, its raw blocks are staged here
   uint32_t* bodies;
   StagedSize* sizes;
   uint32_t* offsets;
   uint64_t* sums;
   StoredBody* stored;
-  SortedSlots sorted;
+  SortedBlocks sorted;
 
   size_t level_bytes, body_bytes;
+  Buffer memory;
 
-  Scratch(const Request& request, const Grid& grid, uint32_t batch_blocks);
+  Scratch(SampleType type, const Grid& grid, uint32_t batch_blocks);
 };
 
 }  // namespace undula::gpu

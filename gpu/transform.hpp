@@ -1,24 +1,28 @@
-// The separable block transforms. Each of 1,024 threads holds one line in registers, and lines change
-// direction through LDS:
+// Stage: transform. Twin: reference_cpu/transform.cpp.
 //
-//   thread (z, x): along y   <- the whole group ->   (y, z): along x   <- within a wave ->   (y, x): along z
+// Each of 1,024 threads holds one line in registers, and the lines change direction through LDS:
 //
-// So the 32 threads with one y own a plane. In a band-limited field many planes quantize to zero, and their
-// waves skip two of the three transforms. A slab of 8 planes fits 64 KB of LDS and takes four rounds.
+//   thread (z, x): along y   <- the whole workgroup ->   (y, z): along x   <- within a wave ->   (y, x):
+//   along z
+//
+// So after the first transform, the 32 threads with one y own a plane. In a band-limited field, the energy of
+// many planes proves that they quantize to all zeros, and their waves skip the other two transforms.
+//
+// The planes that are in LDS at once are a slab. It is the whole block, or 8 planes that take turns in 64 KB.
 #pragma once
 
 #include "core/quantizer.hpp"
-#include "gpu/line.hpp"
+#include "gpu/line_transform.hpp"
 #include "gpu/reduce.hpp"
 
 namespace undula::gpu {
 
-// The odd pitch spreads both rows and columns over all banks, and the padding does that for a patch of 4
-// planes by 8 columns.
+// The odd pitch spreads both rows and columns over all banks. The padding does that for a patch of 4 planes
+// by 8 columns.
 constexpr int pitch = side + 1;
 constexpr int plane_pitch = side * pitch + 8;
 
-// Indexed planes[y].at[z][x].
+// A slab is indexed planes[y].at[z][x].
 template <int Planes>
 struct alignas(16) Slab {
   struct {
@@ -27,47 +31,51 @@ struct alignas(16) Slab {
   } planes[Planes];
 };
 
-enum class Plane { silent, live, not_finite };
+enum class PlaneState { all_zero, significant, not_finite };
 
 // A plane whose energy is under this has no coefficient that reaches `steps`. An analysis function of the DCT
 // has norm 1, and one of the wavelet a norm under 1.174 along each axis; the rest is room for rounding.
-UNDULA_DEVICE float silence_under(float steps, float to_steps, bool wavelet) {
+UNDULA_DEVICE float skip_energy_for(float steps, float to_steps, bool wavelet) {
   const float size = steps / to_steps * (wavelet ? 0.72F : 0.99F);
   return size * size;
 }
 
+// As a skip energy, this has every plane transformed without a look at its energy.
+constexpr float skip_nothing = -1;
+
 UNDULA_DEVICE float energy_of(const Line& line) {
   float parts[4] = {};
   UNDULA_UNROLL
-  for (int i = 0; i < side; ++i) parts[i % 4] = fused(line[i], line[i], parts[i % 4]);
+  for (int i = 0; i < side; ++i) parts[i % 4] = fma(line[i], line[i], parts[i % 4]);
   return (parts[0] + parts[1]) + (parts[2] + parts[3]);
 }
 
 UNDULA_DEVICE float plane_energy(const Line& line) {
-  return fold_32(energy_of(line), [](float a, float b) { return a + b; });
+  return reduce_32(energy_of(line), [](float a, float b) { return a + b; });
 }
 
-UNDULA_DEVICE Plane judge_plane(const Line& line, int rank, float silence) {
+UNDULA_DEVICE PlaneState classify_plane(const Line& line, int rank, float skip_energy) {
   const float energy = rank == 3 ? plane_energy(line) : energy_of(line);
-  if (wave_any(!is_finite(energy))) return Plane::not_finite;
-  return wave_any(energy >= silence) ? Plane::live : Plane::silent;
+  if (wave_any(!is_finite(energy))) return PlaneState::not_finite;
+  return wave_any(energy >= skip_energy) ? PlaneState::significant : PlaneState::all_zero;
 }
 
-// From a line along x, which is also in its row of the plane. With a negative `silence`, every plane is live.
-UNDULA_DEVICE Plane forward_plane(float (&plane)[side][pitch], const Method& method,
-                                  const LineLengths& lengths, float silence, Line& line) {
-  const Strip<1> row = {plane[minor_index()]};
-  const Plane state = silence < 0 ? Plane::live : judge_plane(line, method.rank, silence);
-  if (state != Plane::live) return state;
-  transform_line<Direction::forward>(row, method, lengths.x, method.rank == 3 ? Into::strip : Into::registers,
-                                     line);
-  if (method.rank < 3) return state;
+// Transforms a plane along x and z. `line` runs along x, and also stands in its row of the plane.
+UNDULA_DEVICE PlaneState forward_plane(float (&plane)[side][pitch], const LineTransform& transform,
+                                       const LineLengths& lengths, float skip_energy, Line& line) {
+  const LdsLine<1> row = {plane[minor_index()]};
+  const PlaneState state = skip_energy == skip_nothing ? PlaneState::significant
+                                                       : classify_plane(line, transform.rank, skip_energy);
+  if (state != PlaneState::significant) return state;
+  transform_line<Direction::forward>(row, transform, lengths.x,
+                                     transform.rank == 3 ? Into::lds : Into::registers, line);
+  if (transform.rank < 3) return state;
   wave_sync();
-  const Strip<pitch> column = {&plane[0][minor_index()]};
+  const LdsLine<pitch> column = {&plane[0][minor_index()]};
   gather(line, column);
-  // The same proof for single lines, which is much tighter.
-  if (silence > 0 && !wave_any(energy_of(line) >= silence)) return Plane::silent;
-  transform_line<Direction::forward>(column, method, lengths.z, Into::registers, line);
+  // The same proof holds for single lines, where it is much tighter.
+  if (skip_energy > 0 && !wave_any(energy_of(line) >= skip_energy)) return PlaneState::all_zero;
+  transform_line<Direction::forward>(column, transform, lengths.z, Into::registers, line);
   return state;
 }
 
@@ -77,54 +85,56 @@ UNDULA_DEVICE bool owns_plane_from(int first) {
 }
 
 // Whether a line along y may be short. The whole group agrees.
-UNDULA_DEVICE bool has_short_columns(const Method& method, const LineLengths& lengths) {
-  return method.matrices != nullptr &&
-         wave_any(method.rank == 3 ? lengths.y < side : method.rank == 2 && lengths.ragged);
+UNDULA_DEVICE bool has_short_columns(const LineTransform& transform, const LineLengths& lengths) {
+  return transform.has_short_lines &&
+         wave_any(transform.rank == 3 ? lengths.y < side : transform.rank == 2 && lengths.partial);
 }
 
-// The transform along y where the slab is too small for all columns: short ones take turns at its rows.
+// Transforms along y where the slab is too small for all columns, so that short ones take turns at its rows.
 // The slab must be free, and is free on return.
 template <Direction Way, int Planes>
-UNDULA_DEVICE void transform_columns_in_turn(Slab<Planes>& slab, const Method& method,
+UNDULA_DEVICE void transform_columns_in_turn(Slab<Planes>& slab, const LineTransform& transform,
                                              const LineLengths& lengths, Line& column) {
-  if (method.rank == 1) return;
-  const Strip<1> row = {slab.planes[major_index() % Planes].at[minor_index()]};
-  const bool in_turn = has_short_columns(method, lengths);
+  if (transform.rank == 1) return;
+  const LdsLine<1> row = {slab.planes[major_index() % Planes].at[minor_index()]};
+  const bool in_turn = has_short_columns(transform, lengths);
   UNDULA_KEEP_LOOP
   for (int first = 0; first < (in_turn ? side : Planes); first += Planes) {
     if (!in_turn || owns_plane_from<Planes>(first)) {
       if (in_turn) row.write(column);
-      transform_line<Way>(row, method, lengths.y, Into::registers, column);
+      transform_line<Way>(row, transform, lengths.y, Into::registers, column);
     }
     if (in_turn) barrier();
   }
 }
 
-UNDULA_DEVICE Strip<plane_pitch> column_in(Slab<side>& slab) {
+UNDULA_DEVICE LdsLine<plane_pitch> column_in(Slab<side>& slab) {
   return {&slab.planes[0].at[major_index()][minor_index()]};
 }
 
-// The first transform, into a slab of all planes.
-UNDULA_DEVICE void forward_columns(Slab<side>& slab, const Method& method, int length, Line& column) {
-  const auto strip = column_in(slab);
-  if (method.rank == 1 || method.is_short(length)) strip.write(column);
-  if (method.rank > 1) transform_line<Direction::forward>(strip, method, length, Into::strip, column);
+// Transforms along y into a slab of all planes.
+UNDULA_DEVICE void forward_columns(Slab<side>& slab, const LineTransform& transform, int length,
+                                   Line& column) {
+  const auto in_lds = column_in(slab);
+  if (transform.rank == 1 || transform.is_short(length)) in_lds.write(column);
+  if (transform.rank > 1) transform_line<Direction::forward>(in_lds, transform, length, Into::lds, column);
 }
 
-// The whole transform, from a column of working values. Where its plane is live, thread 32 a + b gets line
-// (a, b) of the coefficients. The caller must pass a barrier before the slab is used again.
+// Transforms a block from its columns of working values. Where its plane is significant, thread 32 a + b gets
+// line (a, b) of the coefficients. The caller must pass a barrier before the slab is used again.
 template <int Planes>
-UNDULA_DEVICE Plane forward_block(Slab<Planes>& slab, const Method& method, const LineLengths& lengths,
-                                  float silence, Line& column, Line& line) {
+UNDULA_DEVICE PlaneState forward_block(Slab<Planes>& slab, const LineTransform& transform,
+                                       const LineLengths& lengths, float skip_energy, Line& column,
+                                       Line& line) {
   float(&plane)[side][pitch] = slab.planes[major_index() % Planes].at;
-  const Strip<1> row = {plane[minor_index()]};
+  const LdsLine<1> row = {plane[minor_index()]};
   if constexpr (Planes == side) {
-    forward_columns(slab, method, lengths.y, column);
+    forward_columns(slab, transform, lengths.y, column);
     barrier();
     gather(line, row);
-    return forward_plane(plane, method, lengths, silence, line);
+    return forward_plane(plane, transform, lengths, skip_energy, line);
   }
-  transform_columns_in_turn<Direction::forward>(slab, method, lengths, column);
+  transform_columns_in_turn<Direction::forward>(slab, transform, lengths, column);
   clear(line);
   UNDULA_UNROLL
   for (int first = 0; first < side; first += Planes) {
@@ -134,80 +144,94 @@ UNDULA_DEVICE Plane forward_block(Slab<Planes>& slab, const Method& method, cons
     barrier();
     if (owns_plane_from<Planes>(first)) gather(line, row);
   }
-  // Rounds of their own, since the columns and a transform do not fit the registers together.
-  Plane state = Plane::silent;
+  // The planes are transformed in a second loop, since the columns and a transform do not fit the registers
+  // together.
+  PlaneState state = PlaneState::all_zero;
   UNDULA_KEEP_LOOP
   for (int first = 0; first < side; first += Planes) {
     barrier();
     if (!owns_plane_from<Planes>(first)) continue;
     row.write(line);
-    state = forward_plane(plane, method, lengths, silence, line);
+    state = forward_plane(plane, transform, lengths, skip_energy, line);
   }
   return state;
 }
 
-// From line (a, b) of the coefficients to the plane's rows.
-UNDULA_DEVICE void inverse_plane(float (&plane)[side][pitch], const Method& method,
+// Takes line (a, b) of the coefficients back along z and x, into the plane's rows.
+UNDULA_DEVICE void inverse_plane(float (&plane)[side][pitch], const LineTransform& transform,
                                  const LineLengths& lengths, Line& line) {
-  const Strip<1> row = {plane[minor_index()]};
-  if (method.rank == 3) {
-    const Strip<pitch> strip = {&plane[0][minor_index()]};
-    if (method.is_short(lengths.z)) strip.write(line);
-    transform_line<Direction::inverse>(strip, method, lengths.z, Into::strip, line);
+  const LdsLine<1> row = {plane[minor_index()]};
+  if (transform.rank == 3) {
+    const LdsLine<pitch> in_lds = {&plane[0][minor_index()]};
+    if (transform.is_short(lengths.z)) in_lds.write(line);
+    transform_line<Direction::inverse>(in_lds, transform, lengths.z, Into::lds, line);
     wave_sync();
     gather(line, row);
-  } else if (method.is_short(lengths.x)) {
+  } else if (transform.is_short(lengths.x)) {
     row.write(line);
   }
-  transform_line<Direction::inverse>(row, method, lengths.x, Into::strip, line);
+  transform_line<Direction::inverse>(row, transform, lengths.x, Into::lds, line);
 }
 
-// In LDS, from block to block: which planes of the slab still hold zeros. A register would be spilled, and
-// its load would wait behind the block's stores.
-struct PlaneMemory {
+// Remembers from block to block which planes of the slab still hold zeros, so that those need not be written
+// again. It lives in LDS, because a register would be spilled, and its load would wait behind the block's
+// stores.
+struct ZeroPlanes {
   bool zeros[side];
 
   // A barrier must follow.
   UNDULA_DEVICE void forget() {
     if (thread_index() < side) zeros[thread_index()] = false;
   }
+  UNDULA_DEVICE bool holds_zeros() const { return zeros[major_index()]; }
+  UNDULA_DEVICE void remember(bool all_zero) {
+    if (minor_index() == 0) zeros[major_index()] = all_zero;
+  }
 };
 
-// The whole inverse. Waves that are `live` call fetch(line) for line (a, b) of the coefficients; the others
-// have only zeros. Thread (z, x) gets its column of working values, and the slab is free on return.
-template <class Fetch>
-UNDULA_DEVICE void inverse_block(Slab<side>& slab, PlaneMemory* memory, const Method& method,
-                                 const LineLengths& lengths, bool live, Fetch fetch, Line& column) {
+// This takes the place of `ZeroPlanes` in a kernel that also uses its slab for something else.
+struct NoZeroPlanes {
+  UNDULA_DEVICE static bool holds_zeros() { return false; }
+  UNDULA_DEVICE static void remember(bool /*all_zero*/) {}
+};
+
+// The inverse transform of a block. A wave whose planes are `significant` calls fetch(line) for line (a, b)
+// of the coefficients, and the other waves have only zeros. Thread (z, x) gets its column of working values.
+// The slab is free on return.
+template <class Memory, class Fetch>
+UNDULA_DEVICE void inverse_block(Slab<side>& slab, Memory& memory, const LineTransform& transform,
+                                 const LineLengths& lengths, bool significant, Fetch fetch, Line& column) {
   float(&plane)[side][pitch] = slab.planes[major_index()].at;
-  if (live) {
+  if (significant) {
     fetch(column);
-    inverse_plane(plane, method, lengths, column);
-  } else if (memory == nullptr || !memory->zeros[major_index()]) {
-    Strip<1>{plane[minor_index()]}.write({});
+    inverse_plane(plane, transform, lengths, column);
+  } else if (!memory.holds_zeros()) {
+    LdsLine<1>{plane[minor_index()]}.write({});
   }
   barrier();
-  const bool in_slab = has_short_columns(method, lengths);
-  if (memory != nullptr && minor_index() == 0) memory->zeros[major_index()] = !live && !in_slab;
-  const auto strip = column_in(slab);
-  gather(column, strip);
+  const bool in_slab = has_short_columns(transform, lengths);
+  memory.remember(!significant && !in_slab);
+  const auto in_lds = column_in(slab);
+  gather(column, in_lds);
   if (!in_slab) barrier();
-  if (method.rank > 1) transform_line<Direction::inverse>(strip, method, lengths.y, Into::registers, column);
+  if (transform.rank > 1)
+    transform_line<Direction::inverse>(in_lds, transform, lengths.y, Into::registers, column);
   if (in_slab) barrier();
 }
 
-// As in the forward direction, a smaller slab gives the transforms rounds of their own.
-template <int Planes, class Fetch>
-UNDULA_DEVICE void inverse_block(Slab<Planes>& slab, PlaneMemory* /*memory*/, const Method& method,
-                                 const LineLengths& lengths, bool live, Fetch fetch, Line& column) {
+// As in the forward direction, a smaller slab takes one loop for the transforms and another for the exchange.
+template <int Planes, class Memory, class Fetch>
+UNDULA_DEVICE void inverse_block(Slab<Planes>& slab, Memory& /*memory*/, const LineTransform& transform,
+                                 const LineLengths& lengths, bool significant, Fetch fetch, Line& column) {
   float(&plane)[side][pitch] = slab.planes[major_index() % Planes].at;
-  const Strip<1> row = {plane[minor_index()]};
+  const LdsLine<1> row = {plane[minor_index()]};
   Line line;
   clear(line);
   UNDULA_KEEP_LOOP
   for (int first = 0; first < side; first += Planes) {
-    if (live && owns_plane_from<Planes>(first)) {
+    if (significant && owns_plane_from<Planes>(first)) {
       fetch(line);
-      inverse_plane(plane, method, lengths, line);
+      inverse_plane(plane, transform, lengths, line);
       gather(line, row);
     }
     barrier();
@@ -220,7 +244,7 @@ UNDULA_DEVICE void inverse_block(Slab<Planes>& slab, PlaneMemory* /*memory*/, co
     for (int y = 0; y < Planes; ++y) column[first + y] = slab.planes[y].at[major_index()][minor_index()];
     barrier();
   }
-  transform_columns_in_turn<Direction::inverse>(slab, method, lengths, column);
+  transform_columns_in_turn<Direction::inverse>(slab, transform, lengths, column);
 }
 
 }  // namespace undula::gpu

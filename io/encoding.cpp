@@ -20,9 +20,9 @@ double from_ibm(uint32_t bits) {
 
 uint32_t to_ibm(double value) {
   const uint32_t sign = std::signbit(value) ? ibm_sign : 0;
-  const double size = std::fmin(magnitude(value), from_ibm(~ibm_sign));
+  const double size = std::fmin(abs(value), from_ibm(~ibm_sign));
   const int bits_before_point = int(bits_as<uint64_t>(size) >> 52) - 1022;
-  int exponent = greater((bits_before_point + 3) >> 2, -64);
+  int exponent = max((bits_before_point + 3) >> 2, -64);
   auto fraction = uint32_t(std::rint(size * power_of_two(24 - 4 * exponent)));
   if (fraction > ibm_fraction) {
     fraction >>= 4;
@@ -34,7 +34,7 @@ uint32_t to_ibm(double value) {
 double nearest_integer(double value, Encoding encoding) {
   const bool is_signed = encoding.kind == Encoding::signed_integer;
   const double limit = power_of_two(8 * encoding.bytes - (is_signed ? 1 : 0));
-  const double highest = lesser(limit - 1, double(exact_integers));
+  const double highest = min(limit - 1, double(exact_integers));
   return std::rint(std::fmin(std::fmax(value, is_signed ? -limit : 0), highest));
 }
 
@@ -109,10 +109,10 @@ double rounded(double value, Encoding encoding) {
 double bound_before_rounding(double bound, Encoding encoding, double largest) {
   if (encoding.kind == Encoding::ieee) return bound;
   // An error under n + 1/2 rounds to one of at most n.
-  if (encoding.kind != Encoding::ibm) return lesser(bound, std::floor(bound) + 0.499);
+  if (encoding.kind != Encoding::ibm) return min(bound, std::floor(bound) + 0.499);
   // Rounding moves a value by at most 2^-21 of itself, and never further than the original, which is an IBM
   // float too. The smallest IBM floats are 2^-280 apart.
-  return greater(bound / 2, bound - (largest + bound) * 0x1.01p-21 - 0x1p-280);
+  return max(bound / 2, bound - (largest + bound) * 0x1.01p-21 - 0x1p-280);
 }
 
 }  // namespace undula::io

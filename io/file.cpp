@@ -89,7 +89,7 @@ void OutputFile::write_at(uint64_t offset, Bytes bytes) {
     bytes = bytes.subspan(size_t(written));
     offset += uint64_t(written);
   }
-  size_ = greater(size_, offset);
+  size_ = max(size_, offset);
 }
 
 void OutputFile::clear() {

@@ -13,7 +13,7 @@ constexpr size_t alignment = 64;
 
 // The value of a key in a Python dictionary of strings, truth values and tuples.
 std::string_view value_of(std::string_view header, const std::string& key) {
-  const size_t name = lesser(header.find("'" + key + "'"), header.find('"' + key + '"'));
+  const size_t name = min(header.find("'" + key + "'"), header.find('"' + key + '"'));
   const size_t colon = header.find(':', name);
   const size_t start =
       colon == std::string_view::npos ? colon : header.find_first_not_of(white_space, colon + 1);

@@ -8,7 +8,7 @@
 namespace undula::io {
 namespace {
 
-size_t traces_per_slab(uint64_t trace_bytes) { return greater<size_t>(slab_bytes / 4 / trace_bytes, 1); }
+size_t traces_per_slab(uint64_t trace_bytes) { return max<size_t>(slab_bytes / 4 / trace_bytes, 1); }
 
 // Returns whether the array's type holds every sample exactly.
 bool read_samples(Bytes file, const SegyLayout& layout, Array& array, const Mapping& source,
@@ -99,7 +99,7 @@ void write_segy(const Contents& contents, const Mapping& samples, const std::fun
   std::vector<std::byte> headers;
   std::vector<std::byte> slab;
   for (uint64_t trace = 0; trace < layout.traces; ++trace) {
-    if (trace % frame_traces == 0) headers = stored.next(lesser(frame_traces, layout.traces - trace));
+    if (trace % frame_traces == 0) headers = stored.next(min(frame_traces, layout.traces - trace));
     if (!in_window(contents, trace)) continue;
     slab.resize(slab.size() + layout.trace_bytes());
     std::byte* to = &slab[slab.size() - layout.trace_bytes()];

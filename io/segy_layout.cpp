@@ -64,7 +64,7 @@ bool is_last_text(std::string_view text) {
 uint64_t extended_texts(Bytes file, bool big_endian) {
   const uint64_t stated = field(file.data(), extended_texts_field, big_endian);
   if (stated != until_end_text) return stated <= max_extended_texts ? stated : 0;
-  const size_t most = lesser((file.size() - segy_lead_bytes) / segy_text_bytes, max_extended_texts);
+  const size_t most = min((file.size() - segy_lead_bytes) / segy_text_bytes, max_extended_texts);
   for (size_t i = 0; i < most; ++i) {
     if (is_last_text(text_of(file.subspan(segy_lead_bytes + i * segy_text_bytes, segy_text_bytes))))
       return i + 1;
@@ -118,7 +118,7 @@ Encoding segy_encoding(Bytes lead) {
     refuse("SEG-Y starts with 3600 bytes of headers, but there are only " + std::to_string(lead.size()));
   }
   const uint64_t big = field(lead.data(), format_field, true);
-  const uint64_t code = lesser(big, field(lead.data(), format_field, false));
+  const uint64_t code = min(big, field(lead.data(), format_field, false));
   for (const SampleFormat& format : sample_formats) {
     if (format.code == code) return {format.kind, format.bytes, code == big};
   }
@@ -167,7 +167,7 @@ void Survey::add(const std::byte* trace_header) {
 }
 
 Shape Survey::shape() const {
-  const size_t length = greater(line_length(inlines_, crosslines_), line_length(crosslines_, inlines_));
+  const size_t length = max(line_length(inlines_, crosslines_), line_length(crosslines_, inlines_));
   if (length == 0) return {2, {layout_.traces, layout_.samples}};
   return {3, {layout_.traces / length, length, layout_.samples}};
 }

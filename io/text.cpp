@@ -27,7 +27,7 @@ std::string_view unwrapped(std::string_view text, std::string_view pairs) {
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
   std::vector<std::string_view> parts;
   for (size_t start = 0; start <= text.size();) {
-    const size_t end = lesser(text.find_first_of(separators, start), text.size());
+    const size_t end = min(text.find_first_of(separators, start), text.size());
     parts.push_back(trimmed(text.substr(start, end - start)));
     start = end + 1;
   }
@@ -76,7 +76,7 @@ void set_range(Window& window, int axis, std::string_view text) {
                   "a window takes START:END, without a step, for each axis, not " + cited(text));
   }
   const int64_t begin = position(ends[0], 0, extent);
-  const int64_t end = ends.size() == 1 ? lesser(begin, extent) + 1 : position(ends[1], extent, extent);
+  const int64_t end = ends.size() == 1 ? min(begin, extent) + 1 : position(ends[1], extent, extent);
   if (begin < 0 || begin > end || end > extent) {
     throw Failure(Fault::argument, "the window " + cited(text) + " does not fit axis " +
                                        std::to_string(axis) + " of length " + std::to_string(extent));

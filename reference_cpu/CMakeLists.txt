@@ -1,1 +1,1 @@
-undula_library(undula_reference undula_core OpenMP::OpenMP_CXX)
+undula_library(undula_reference undula_core)

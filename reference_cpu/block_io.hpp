@@ -1,4 +1,5 @@
-// Block load and store.
+// Stage: load and store. It finds the samples of a block, as the section "Blocks" of docs/format.md does, and
+// copies them between the caller's array and a cube.
 #pragma once
 
 #include <span>
@@ -7,7 +8,7 @@
 
 namespace undula::reference {
 
-// Indexed [z][y][x].
+// A cube is indexed [z][y][x].
 template <class T>
 struct Cube {
   T at[side][side][side];
@@ -18,31 +19,51 @@ struct Cube {
   }
 };
 
-// The true lengths of a block's lines.
-struct BlockShape {
-  int rank, slices;
-  Slice slice[side];
-
+// Says which of a block's 32x32x32 places hold a sample, and where in the array those lie.
+class BlockShape {
+ public:
   BlockShape(const Grid& grid, uint32_t block);
-  bool holds(int z, int y, int x) const { return x < slice[z].row_length(y); }
 
-  // Calls visit(z, y, x), x fastest.
+  int rank() const { return rank_; }
+  uint32_t item() const { return item_; }
+
+  // The coordinates within the item, which may lie past its edges.
+  Triple coordinates(int z, int y, int x) const {
+    const Triple origin = slice_origins_[z];
+    return rank_ == 1 ? Triple{0, 0, origin.x + side * y + x} : Triple{origin.z, origin.y + y, origin.x + x};
+  }
+
+  bool holds(int z, int y, int x) const {
+    const Triple at = coordinates(z, y, x);
+    return at.z < extent_.z && at.y < extent_.y && at.x < extent_.x;
+  }
+
+  // Calls visit(z, y, x) for each sample, x fastest.
   template <class Visit>
   void for_each_sample(Visit visit) const {
-    for (int z = 0; z < slices; ++z) {
-      for (int y = 0; y < slice[z].rows; ++y) {
-        for (int x = 0; x < slice[z].row_length(y); ++x) visit(z, y, x);
+    for (int z = 0; z < side && holds(z, 0, 0); ++z) {
+      for (int y = 0; y < side && holds(z, y, 0); ++y) {
+        for (int x = 0; x < side && holds(z, y, x); ++x) visit(z, y, x);
       }
     }
   }
+
+  int slice_count() const;
+  uint32_t sample_count() const;
+
+ private:
+  int rank_;
+  uint32_t item_;
+  Triple extent_;
+  Triple slice_origins_[side];
 };
 
-// Samples that the block lacks load as zero.
+// The places that hold no sample load as zero.
 template <class Sample>
-void load_block(const Field& field, uint32_t block, Cube<Sample>& samples);
+void load_block(const Field& field, const BlockShape& shape, Cube<Sample>& samples);
 
-// Writes only what lies in the window.
+// Writes only the samples that lie in the window.
 template <class Sample>
-void store_block(const Field& window, uint32_t block, const Cube<Sample>& samples);
+void store_block(const Field& window, const BlockShape& shape, const Cube<Sample>& samples);
 
 }  // namespace undula::reference

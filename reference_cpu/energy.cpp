@@ -10,8 +10,9 @@ namespace {
 template <class Sample>
 Energy energy(const Field& field, uint32_t block) {
   const auto samples = std::make_unique_for_overwrite<Cube<Sample>>();
-  load_block(field, block, *samples);
-  uint64_t count = samples_in_block(field.grid, block);
+  const BlockShape shape(field.grid, block);
+  load_block(field, shape, *samples);
+  uint64_t count = shape.sample_count();
   const double sum = sum_of_squares([&](int z, int y, int x) -> double {
     const Sample sample = samples->at[z][y][x];
     if (is_finite(sample)) return sample;

@@ -1,4 +1,4 @@
-// The statistics stage: sums of squares in the order of core/sums.hpp.
+// Stage: energy. It sums the squares of a block's samples, in the order that core/sums.hpp fixes.
 #pragma once
 
 #include "core/sums.hpp"
@@ -14,7 +14,7 @@ double sum_of_squares(Term term) {
       for (int x = 0; x < side; ++x) lines[side * z + x] = add_square(lines[side * z + x], term(z, y, x));
     }
   }
-  return fold(lines);
+  return tree_sum(lines);
 }
 
 Energy block_energy(const Field& field, uint32_t block);

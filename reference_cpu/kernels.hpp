@@ -4,7 +4,7 @@
 
 namespace undula::reference {
 
-// The oracle's block kernels. They decline nothing.
-const BlockKernels& kernels();
+// The oracle's kernels for one family of codecs. They decline nothing.
+const BlockKernels& kernels(Family family);
 
 }  // namespace undula::reference

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/dct.hpp"
-#include "core/gaps.hpp"
-#include "core/matrices.hpp"
-#include "core/polynomials.hpp"
-#include "core/wavelet.hpp"
+#include "core/transforms/dct.hpp"
+#include "core/transforms/extrapolation.hpp"
+#include "core/transforms/matrices.hpp"
+#include "core/transforms/polynomials.hpp"
+#include "core/transforms/wavelet.hpp"
 
 namespace undula::reference {
 namespace {
@@ -19,7 +19,7 @@ void forward_by_matrix(Line& line, int length, const LineMatrices& matrix) {
   Line sums = {};
   for (int j = 0; j < length; ++j) {
     const float* row = matrix.by_sample[LineMatrices::first_row(length) + j];
-    for (int k = 0; k < length; ++k) sums[k] = fused(line[j], row[k], sums[k]);
+    for (int k = 0; k < length; ++k) sums[k] = fma(line[j], row[k], sums[k]);
   }
   std::copy_n(sums, side, line);
 }
@@ -28,48 +28,66 @@ void inverse_by_matrix(Line& line, int length, const LineMatrices& matrix) {
   Line sums[2] = {};
   for (int k = 0; k < length; ++k) {
     const float* row = matrix.by_coefficient[LineMatrices::first_row(length) + k];
-    for (int j = 0; j < length; ++j) sums[k % 2][j] = fused(line[k], row[j], sums[k % 2][j]);
+    for (int j = 0; j < length; ++j) sums[k % 2][j] = fma(line[k], row[j], sums[k % 2][j]);
   }
   for (int j = 0; j < length; ++j) line[j] = sums[0][j] + sums[1][j];
 }
 
 void forward_line(Line& line, int length, Basis basis) {
   if (length < side) return forward_by_matrix(line, length, matrices().of(basis));
-  if (basis == Basis::dct) return Dct<ScalarLanes>::forward(line);
-  if (basis == Basis::polynomial) return Polynomials<ScalarLanes>::forward(line);
-  Wavelet<ScalarLanes>::forward<side>(line);
+  switch (basis) {
+    case Basis::padded_wavelet:
+    case Basis::wavelet:
+      return Wavelet<ScalarLanes>::forward<side>(line);
+    case Basis::dct:
+      return Dct<ScalarLanes>::forward(line);
+    case Basis::polynomial:
+      return Polynomials<ScalarLanes>::forward(line);
+  }
 }
 
 void inverse_line(Line& line, int length, Basis basis) {
   if (length < side) return inverse_by_matrix(line, length, matrices().of(basis));
-  if (basis == Basis::dct) return Dct<ScalarLanes>::inverse(line);
-  if (basis == Basis::polynomial) return Polynomials<ScalarLanes>::inverse(line);
-  Wavelet<ScalarLanes>::inverse<side>(line);
+  switch (basis) {
+    case Basis::padded_wavelet:
+    case Basis::wavelet:
+      return Wavelet<ScalarLanes>::inverse<side>(line);
+    case Basis::dct:
+      return Dct<ScalarLanes>::inverse(line);
+    case Basis::polynomial:
+      return Polynomials<ScalarLanes>::inverse(line);
+  }
 }
 
-void fill_line(Line& line, int length, Basis basis) {
-  GapFiller forward = {basis == Basis::polynomial};
-  GapFiller backward = forward;
+void fill_missing(Line& line, int length, Basis basis) {
+  Extrapolator forward = {.parabolic = basis == Basis::polynomial};
+  Extrapolator backward = forward;
   for (int i = 0; i < side; ++i) line[i] = forward(i < length ? line[i] : __builtin_nanf(""));
   for (int i = side - 1; i >= 0; --i) line[i] = backward(line[i]);
 }
 
-// (a, b) are the two other coordinates, the slower first.
-int line_length(const BlockShape& shape, Axis axis, int a, int b) {
-  if (axis == Axis::y) return shape.slice[a].column_length(b);
-  if (axis == Axis::x) return shape.slice[a].row_length(b);
-  return shape.holds(0, a, b) ? shape.slices : 0;
-}
-
+// A line is named by the two other coordinates (a, b), the slower one first.
 float& sample(Cube<float>& block, Axis axis, int a, int b, int i) {
   return axis == Axis::y ? block.at[a][i][b] : axis == Axis::x ? block.at[a][b][i] : block.at[i][a][b];
 }
 
+int line_length(const BlockShape& shape, Axis axis, int a, int b) {
+  const auto holds = [&](int i) {
+    return axis == Axis::y   ? shape.holds(a, i, b)
+           : axis == Axis::x ? shape.holds(a, b, i)
+                             : shape.holds(i, a, b);
+  };
+  int length = side;
+  while (length > 0 && !holds(length - 1)) --length;
+  return length;
+}
+
+// Calls change(line, length) for each line along one axis.
 template <Axis Along, class Change>
 void change_lines(const BlockShape& shape, Basis basis, Cube<float>& block, Change change) {
   for (int a = 0; a < side; ++a) {
     for (int b = 0; b < side; ++b) {
-      const int length = basis == Basis::padded_wavelet ? side : line_length(shape, Along, a, b);
+      const int length = pads_lines(basis) ? side : line_length(shape, Along, a, b);
       if (length == 0) continue;
       Line line;
       for (int i = 0; i < side; ++i) line[i] = sample(block, Along, a, b, i);
@@ -81,23 +99,23 @@ void change_lines(const BlockShape& shape, Basis basis, Cube<float>& block, Chan
 
 }  // namespace
 
-void forward_transform(const BlockShape& shape, Basis basis, Cube<float>& block, bool fill_gaps) {
+void forward_transform(const BlockShape& shape, Basis basis, Cube<float>& block, bool has_missing) {
   const auto change = [&](Line& line, int length) {
-    if (fill_gaps) fill_line(line, length, basis);
+    if (has_missing) fill_missing(line, length, basis);
     forward_line(line, length, basis);
   };
-  if (shape.rank >= 2) change_lines<Axis::y>(shape, basis, block, change);
+  if (shape.rank() >= 2) change_lines<Axis::y>(shape, basis, block, change);
   change_lines<Axis::x>(shape, basis, block, change);
-  if (shape.rank == 3) change_lines<Axis::z>(shape, basis, block, change);
-  if (!fill_gaps) return;
+  if (shape.rank() == 3) change_lines<Axis::z>(shape, basis, block, change);
+  if (!has_missing) return;
   for (float& value : block.all()) value = std::isnan(value) ? 0 : value;
 }
 
 void inverse_transform(const BlockShape& shape, Basis basis, Cube<float>& block) {
   const auto change = [&](Line& line, int length) { inverse_line(line, length, basis); };
-  if (shape.rank == 3) change_lines<Axis::z>(shape, basis, block, change);
+  if (shape.rank() == 3) change_lines<Axis::z>(shape, basis, block, change);
   change_lines<Axis::x>(shape, basis, block, change);
-  if (shape.rank >= 2) change_lines<Axis::y>(shape, basis, block, change);
+  if (shape.rank() >= 2) change_lines<Axis::y>(shape, basis, block, change);
 }
 
 }  // namespace undula::reference

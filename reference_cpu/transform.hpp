@@ -1,14 +1,15 @@
-// The separable block transforms.
+// Stage: transform. A block is transformed along one axis after another, and each line by core/transforms/.
 #pragma once
 
-#include "core/basis.hpp"
+#include "core/transforms/basis.hpp"
 #include "reference_cpu/block_io.hpp"
 
 namespace undula::reference {
 
-// With `fill_gaps`, a NaN stands for a missing sample, and a GapFiller gives it a value. A line without any
-// sample stays missing for the next axis to fill, and what is missing in the end is zero.
-void forward_transform(const BlockShape& shape, Basis basis, Cube<float>& block, bool fill_gaps = false);
+// With `has_missing`, a NaN stands for a missing sample, and an `Extrapolator` gives it a value. A line
+// without any sample stays missing for the next axis to fill, and what is still missing in the end becomes
+// zero.
+void forward_transform(const BlockShape& shape, Basis basis, Cube<float>& block, bool has_missing = false);
 
 void inverse_transform(const BlockShape& shape, Basis basis, Cube<float>& block);
 

@@ -105,8 +105,7 @@ Header header_from(const undula_info* given) {
   header.type = type_from(given->type);
   header.codec = *codec;
   header.rank = make_grid(header.shape, given->block_rank).rank;
-  const CodecRow& row = *find_codec(*codec);
-  if (header.rank < row.least_rank || header.rank > row.most_rank) {
+  if (!row_of(*codec).takes_rank(header.rank)) {
     throw Failure(Fault::argument,
                   "the undula_info's codec does not fit its shape: fill it by undula_inspect");
   }

@@ -46,7 +46,7 @@ Shape volume_of(const Header& header) {
 
 api::Options on_threads(int threads) {
   api::Options options;
-  options.threads = clamped(threads, 0, api::max_threads);
+  options.threads = clamp(threads, 0, api::max_threads);
   return options;
 }
 
@@ -87,8 +87,7 @@ std::vector<std::byte> ans_at_same_error(const Shape& shape, const float* volume
     error += difference * difference;
   }
   if (error == 0) return encode_ans(shape, volume, Quality::max_error, 0, threads);
-  return encode_ans(shape, volume, Quality::snr, greater(10 * std::log10(signal / error), least_snr_db),
-                    threads);
+  return encode_ans(shape, volume, Quality::snr, max(10 * std::log10(signal / error), least_snr_db), threads);
 }
 
 // A snapshot that cvx cannot hold is better kept in a stream that only this library reads than lost.
@@ -169,7 +168,7 @@ float* cvx_decompress_outofplace(int* nx, int* ny, int* nz, unsigned* stream, lo
     *nx = *ny = *nz = 0;
     const Header header = api::inspect(bytes_of(stream, length));
     const Shape shape = volume_of(header);
-    volume = static_cast<float*>(std::malloc(greater<uint64_t>(sample_count(shape), 1) * sizeof(float)));
+    volume = static_cast<float*>(std::malloc(max<uint64_t>(sample_count(shape), 1) * sizeof(float)));
     require(volume != nullptr, "there is no memory for " + shape_text(shape) + " samples");
     decode(bytes_of(stream, length), header, volume, 0);
     *nz = int(shape.extent[0]);

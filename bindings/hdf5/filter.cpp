@@ -161,7 +161,7 @@ Result encode(Values values, Bytes samples) {
 
 Result decode(Values values, Bytes stream) {
   const Chunk chunk = chunk_from(values);
-  const Header header = read_head(stream, stream.size());
+  const Header header = read_preamble(stream, stream.size());
   if (header.type != chunk.type || sample_count(header.shape) != sample_count(chunk.shape)) {
     throw Failure(Fault::corrupt, "the stream holds " + shape_text(header.shape) + " samples, not its chunk");
   }

@@ -140,7 +140,7 @@ nb::tuple encode_on_gpu(const Samples& array, const api::Options& options, const
   return nb::make_tuple(buffer, bytes);
 }
 
-// A later version cannot be told from a damaged version number, so it is a StreamError too.
+// A stream from a later Undula is a StreamError too.
 Header header_of(const Stream& stream, std::vector<std::byte>& head) {
   const nb::gil_scoped_release unlocked;
   try {
@@ -190,8 +190,8 @@ void decode(const Stream& stream, const Target& out, const Extents& begin, const
                   "out must hold the stream's type, " + std::string(api::name_of(header.type)));
   }
   Window window;
-  std::copy_n(begin.begin(), lesser<size_t>(begin.size(), max_axes), window.begin);
-  std::copy_n(end.begin(), lesser<size_t>(end.size(), max_axes), window.end);
+  std::copy_n(begin.begin(), min<size_t>(begin.size(), max_axes), window.begin);
+  std::copy_n(end.begin(), min<size_t>(end.size(), max_axes), window.end);
   const api::Strides strides = strides_for(shape_of(window, header.shape.axes), out);
   const nb::gil_scoped_release unlocked;
   api::Plan(header, options)

@@ -26,7 +26,7 @@ struct ByteStream {
   UNDULA_SHARED uint32_t head() const { return 1U << 31 | half_words << 15 | payload_words; }
 
   // Byte i is in lane i % lanes. A lane costs up to a word, so it gets 128 bytes before another one opens.
-  UNDULA_SHARED int lanes() const { return int(lesser(divide_up(payload_words, 32U), 32U)); }
+  UNDULA_SHARED int lanes() const { return int(min(divide_up(payload_words, 32U), 32U)); }
   UNDULA_SHARED uint32_t steps() const { return divide_up(4 * payload_words, uint32_t(lanes())); }
   UNDULA_SHARED uint32_t body_words() const {
     return byte_stream_start + rans_stream_words(half_words, lanes());
@@ -44,7 +44,7 @@ UNDULA_SHARED constexpr uint32_t weight_of(uint32_t code) {
 
 // The code of the nearest weight, and 0 only for a value that does not occur.
 UNDULA_SHARED uint32_t weight_code(uint32_t count, uint32_t total) {
-  uint32_t code = lesser(count, 1U);
+  uint32_t code = min(count, 1U);
   UNDULA_UNROLL
   for (uint32_t next = 2; next < 16; ++next) {
     code += 2 * slot_count * count > (weight_of(next - 1) + weight_of(next)) * total ? 1 : 0;

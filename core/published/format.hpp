@@ -55,7 +55,7 @@ struct WideCounts {
   }
 
   UNDULA_SHARED uint32_t widest() const {
-    return 1 + lesser(over_one, 1U) + lesser(over_two, 1U) + lesser(over_three, 1U);
+    return 1 + min(over_one, 1U) + min(over_two, 1U) + min(over_three, 1U);
   }
 };
 
@@ -84,7 +84,7 @@ struct Pfor {
     for (uint32_t low = max_width - 1; low > 0; --low) {
       const uint32_t bytes = Pfor{count, low, best.high, flag_unit}.bytes(wide.over(low));
       if (bytes < fewest) best.low = low;
-      fewest = lesser(fewest, bytes);
+      fewest = min(fewest, bytes);
     }
     return best;
   }

@@ -32,7 +32,7 @@ uint64_t Array::span_bytes() const {
 
 std::shared_ptr<void> allocate(uint64_t bytes, bool on_device) {
   if (on_device) {
-    const auto buffer = std::make_shared<gpu::Buffer>(greater<uint64_t>(bytes, 1));
+    const auto buffer = std::make_shared<gpu::Buffer>(max<uint64_t>(bytes, 1));
     return {buffer, buffer->data()};
   }
   // Large pages, where the system has them, as NumPy asks for its arrays.

@@ -22,7 +22,7 @@ struct Gather {
     while (first < last) {
       const uint64_t along = first % axes[0].target_extent, from = along % axes[0].source_extent;
       const uint64_t count =
-          lesser(last - first, lesser(axes[0].target_extent - along, axes[0].source_extent - from));
+          min(last - first, min(axes[0].target_extent - along, axes[0].source_extent - from));
       const int64_t offset = offset_of(first);
       for (uint64_t i = 0; i < count; ++i) move(offset + int64_t(i) * axes[0].stride, first + i);
       first += count;

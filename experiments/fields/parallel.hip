@@ -11,8 +11,8 @@ constexpr int group_threads = 256;
 
 template <class Visit>
 UNDULA_DEVICE void visit_positions(uint64_t count, Visit visit) {
-  const uint64_t stride = uint64_t(gpu::group_count()) * group_threads;
-  for (uint64_t at = uint64_t(gpu::group_index()) * group_threads + gpu::thread_index(); at < count;
+  const uint64_t stride = uint64_t(gpu::workgroup_count()) * group_threads;
+  for (uint64_t at = uint64_t(gpu::workgroup_index()) * group_threads + gpu::thread_index(); at < count;
        at += stride)
     visit(at);
 }
@@ -53,7 +53,7 @@ struct SumKernel {
       gpu::barrier();
       if (thread < half) sum.add(__builtin_bit_cast(Sum, shared.sums[thread + half]));
     }
-    if (thread == 0) sums[gpu::group_index()] = sum;
+    if (thread == 0) sums[gpu::workgroup_index()] = sum;
   }
 };
 
@@ -66,7 +66,7 @@ struct Partials {
 };
 
 uint32_t groups_for(uint64_t count, uint32_t most) {
-  return uint32_t(clamped<uint64_t>(divide_up<uint64_t>(count, uint64_t(8) * group_threads), 1, most));
+  return uint32_t(clamp<uint64_t>(divide_up<uint64_t>(count, uint64_t(8) * group_threads), 1, most));
 }
 
 }  // namespace

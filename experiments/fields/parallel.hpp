@@ -26,7 +26,7 @@ void each_on_host(const Work& work, uint64_t count, [[maybe_unused]] int threads
 #ifdef _OPENMP  // parallel.hip is compiled without it, and has no use for this
 #pragma omp parallel for schedule(static) num_threads(threads) if (count > host_run)
 #endif
-  for (uint64_t first = 0; first < count; first += host_run) work(first, lesser(first + host_run, count));
+  for (uint64_t first = 0; first < count; first += host_run) work(first, min(first + host_run, count));
 }
 
 // The same at any number of threads.

@@ -36,13 +36,13 @@ struct Watch {
   // cannot go back, so it is taken to be at least twice its usual pace.
   void follow(const Array& field, int step, double ratio) {
     constexpr double usual_fall = 42.6 - 26;  // from a field at rest to the typical step
-    const int longest = greater(typical_step / 10, 4);
+    const int longest = max(typical_step / 10, 4);
     const double fall = last_step == 0 ? 0 : (last_ratio - ratio) / (step - last_step);
-    const double stride = 0.7 * (ratio - target) / greater(fall, 2 * usual_fall / typical_step);
-    if (magnitude(ratio - target) < best_miss) best = {gathered(field, field.shape, field.type), step};
-    best_miss = lesser(best_miss, magnitude(ratio - target));
+    const double stride = 0.7 * (ratio - target) / max(fall, 2 * usual_fall / typical_step);
+    if (abs(ratio - target) < best_miss) best = {gathered(field, field.shape, field.type), step};
+    best_miss = min(best_miss, abs(ratio - target));
     next_step =
-        ratio <= target || step >= 3 * typical_step ? 0 : step + int(clamped<double>(stride, 1, longest));
+        ratio <= target || step >= 3 * typical_step ? 0 : step + int(clamp<double>(stride, 1, longest));
     last_step = step;
     last_ratio = ratio;
   }
@@ -75,7 +75,7 @@ class Simulation {
  private:
   void advance_to(int step) {
     while (solver_->step() < step) {
-      solver_->advance(lesser(step - solver_->step(), 100));
+      solver_->advance(min(step - solver_->step(), 100));
       if (seconds_now() < reported_ + 10) continue;
       reported_ = seconds_now();
       std::fprintf(stderr, "simulating %s, %s: step %d\n", origin_.model.c_str(),
@@ -105,7 +105,7 @@ void simulate(const std::vector<Origin>& wanted, api::Backend backend, int threa
   std::vector<Watch> watches;
   watches.reserve(wanted.size());
   for (const Origin& origin : wanted) {
-    const int first = origin.zline_ratio > 0 ? greater(solver::early_step(extent) / 2, 1) : origin.step;
+    const int first = origin.zline_ratio > 0 ? max(solver::early_step(extent) / 2, 1) : origin.step;
     watches.push_back({origin.zline_ratio, first, solver::late_step(extent)});
   }
   Simulation simulation(wanted.front(), extent, backend, threads);

@@ -24,7 +24,7 @@ Distortion distortion_of(const std::vector<float>& gradient, const std::vector<f
   }
   if (energy == 0) throw Failure(Fault::argument, "the gradient is zero: no echo returns in so few steps");
   const double bias = overlap / energy, squared_error = error_energy / energy;
-  const double across = std::sqrt(greater(squared_error - bias * bias, 0.0));
+  const double across = std::sqrt(max(squared_error - bias * bias, 0.0));
   return {std::sqrt(squared_error), std::atan2(across, 1 + bias) * 180 / std::numbers::pi, bias};
 }
 

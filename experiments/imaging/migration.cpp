@@ -24,7 +24,7 @@ float second_difference(const Traces& traces, int64_t step, size_t point) {
 Traces tapered_residual(Traces simulated, const Traces& observed) {
   const size_t steps = simulated.steps(), points = simulated.points.size();
   for (size_t step = 0; step < steps; ++step) {
-    const double left = lesser(10 * double(steps - step) / double(steps), 1.0);
+    const double left = min(10 * double(steps - step) / double(steps), 1.0);
     const auto weight = float(std::pow(std::sin(std::numbers::pi / 2 * left), 2));
     for (size_t i = step * points; i < (step + 1) * points; ++i) {
       simulated.samples[i] = weight * (simulated.samples[i] - observed.samples[i]);
@@ -58,7 +58,7 @@ Traces scattering_sources(const Traces& incident, const std::vector<float>& chan
 
 // Eight to sixteen along each axis, where the box has room.
 std::vector<Triple> lattice_in(const Box& box) {
-  const auto pitch = [](int64_t length) { return greater<int64_t>(length / 8, 1); };
+  const auto pitch = [](int64_t length) { return max<int64_t>(length / 8, 1); };
   std::vector<Triple> points;
   for (int64_t z = box.begin.z; z < box.end.z; z += pitch(box.end.z - box.begin.z)) {
     for (int64_t y = box.begin.y; y < box.end.y; y += pitch(box.end.y - box.begin.y)) {

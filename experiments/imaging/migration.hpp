@@ -25,7 +25,7 @@ struct Branch {
 struct AdjointTest {
   double in_data, in_model;
 
-  double mismatch() const { return magnitude(in_data - in_model) / magnitude(in_data); }
+  double mismatch() const { return abs(in_data - in_model) / abs(in_data); }
 };
 
 class Migration {

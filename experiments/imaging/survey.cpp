@@ -13,7 +13,7 @@ void blur_axis(std::vector<float>& samples, int64_t length, int64_t stride, int 
 #pragma omp parallel for collapse(2)
   for (int64_t outer = 0; outer < int64_t(samples.size()); outer += length * stride) {
     for (int64_t inner = 0; inner < stride; ++inner) {
-      const auto at = [&](int64_t i) { return outer + inner + clamped<int64_t>(i, 0, length - 1) * stride; };
+      const auto at = [&](int64_t i) { return outer + inner + clamp<int64_t>(i, 0, length - 1) * stride; };
       double sum = 0;
       for (int i = -reach; i <= reach; ++i) sum += input[at(i)];
       for (int64_t i = 0; i < length; ++i) {

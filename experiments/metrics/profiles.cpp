@@ -72,7 +72,7 @@ Exhibit central_slice(const Array& array) {
   Exhibit slice;
   for (int axis = 0; axis < array.shape.axes; ++axis) {
     const bool shown = !long_axes.empty() && (axis == long_axes.front() || axis == long_axes.back());
-    const uint64_t length = shown ? lesser(array.shape.extent[axis], longest) : 1;
+    const uint64_t length = shown ? min(array.shape.extent[axis], longest) : 1;
     window.begin[axis] = (array.shape.extent[axis] - length) / 2;
     window.end[axis] = window.begin[axis] + length;
     if (shown)
@@ -96,7 +96,7 @@ Exhibit error_histogram(const Array& original, const Array& decoded, double rms_
     const Line bins =
         ((after.at(line) - before.at(line)) * (rms_error > 0 ? bins_per_rms / rms_error : 0)).round();
     for (const double bin : bins) {
-      if (magnitude(bin) <= half) counts[half + Eigen::Index(bin)] += 1;
+      if (abs(bin) <= half) counts[half + Eigen::Index(bin)] += 1;
     }
     total += double(bins.size());
   }
@@ -107,7 +107,7 @@ Exhibit error_histogram(const Array& original, const Array& decoded, double rms_
 
 std::array<Exhibit, 2> spectra(const Array& original, const Array& decoded) {
   const Lines before(original), after(decoded);
-  const Eigen::Index length = lesser<Eigen::Index>(before.length, 512);
+  const Eigen::Index length = min<Eigen::Index>(before.length, 512);
   if (length < 2) return {curve("spectrum", {}), curve("error_spectrum", {})};
   Periodogram signal(length), error(length);
   for (Eigen::Index line = 0; line < before.count; line += before.stride(1 << 20)) {
@@ -122,7 +122,7 @@ std::array<Exhibit, 2> spectra(const Array& original, const Array& decoded) {
 
 Exhibit seam_profile(const Array& original, const Array& decoded) {
   const Lines before(original), after(decoded);
-  Line sums = Line::Zero(lesser<Eigen::Index>(side, before.length)), counts = sums;
+  Line sums = Line::Zero(min<Eigen::Index>(side, before.length)), counts = sums;
   for (Eigen::Index line = 0; line < before.count; line += before.stride(1 << 24)) {
     const Line squares = (after.at(line) - before.at(line)).square();
     for (Eigen::Index x = 0; x < squares.size(); ++x) {

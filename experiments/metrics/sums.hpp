@@ -20,17 +20,17 @@ struct ErrorSums {
       return;
     }
     const Real error = Real(decoded) - original;
-    add(ErrorSums{Real(original) * original, error * error, magnitude(decoded - original), original, original,
-                  1, 0});
+    add(ErrorSums{Real(original) * original, error * error, abs(decoded - original), original, original, 1,
+                  0});
   }
 
   template <class Other>
   UNDULA_SHARED void add(const ErrorSums<Other>& other) {
     signal_energy += other.signal_energy;
     error_energy += other.error_energy;
-    largest_error = greater(largest_error, other.largest_error);
-    lowest = lesser(lowest, other.lowest);
-    highest = greater(highest, other.highest);
+    largest_error = max(largest_error, other.largest_error);
+    lowest = min(lowest, other.lowest);
+    highest = max(highest, other.highest);
     finite += other.finite;
     mismatched += other.mismatched;
   }

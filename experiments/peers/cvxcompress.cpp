@@ -58,7 +58,7 @@ class CvxCompress : public Coder {
 
 std::unique_ptr<Coder> make_cvxcompress(const Method& method, const Array& layout, Peers& peers) {
   const Grid grid = make_grid(layout.shape);
-  if (grid.rank == 1 || grid.batch_axes > 0 || layout.count() > INT_MAX) {
+  if (grid.rank == 1 || grid.item_axes > 0 || layout.count() > INT_MAX) {
     throw Failure(Fault::unsupported, "cvxcompress is run on planes and volumes of under 2^31 samples");
   }
   return std::make_unique<CvxCompress>(method, grid, peers);

@@ -26,14 +26,14 @@ struct SmallFloat {
   UNDULA_SHARED uint32_t encode(double value) const {
     if (__builtin_isnan(value)) return nan_code();
     const uint32_t sign = bits_as<int64_t>(value) < 0 ? sign_bit() : 0;
-    const int exponent = greater(exponent_of(magnitude(value)), least_exponent());
+    const int exponent = max(exponent_of(abs(value)), least_exponent());
     if (exponent > top_exponent())
       return sign | (largest_code() + (has_infinity && !is_finite(value) ? 1 : 0));
     // Adding 2^52 leaves the rounded integer in the low bits. A carry out of the fraction raises the
     // exponent.
     const auto units =
-        uint32_t(bits_as<uint64_t>(magnitude(value) * power_of_two(fraction_bits - exponent) + 0x1p52));
-    return sign | lesser((uint32_t(exponent - least_exponent()) << fraction_bits) + units, largest_code());
+        uint32_t(bits_as<uint64_t>(abs(value) * power_of_two(fraction_bits - exponent) + 0x1p52));
+    return sign | min((uint32_t(exponent - least_exponent()) << fraction_bits) + units, largest_code());
   }
 
   UNDULA_SHARED double decode(uint32_t code) const {
@@ -41,7 +41,7 @@ struct SmallFloat {
     const double sign = code == size ? 1 : -1;
     if (size > largest_code())
       return has_infinity && size == largest_code() + 1 ? sign * __builtin_inf() : __builtin_nan("");
-    const uint32_t binades = greater(size >> fraction_bits, 1U) - 1;
+    const uint32_t binades = max(size >> fraction_bits, 1U) - 1;
     return sign * (size - (binades << fraction_bits)) *
            power_of_two(least_exponent() + int(binades) - fraction_bits);
   }
@@ -61,9 +61,9 @@ struct Largest {
   double value = 0;
 
   UNDULA_SHARED void take(float sample) {
-    value = is_finite(sample) ? greater<double>(value, magnitude(sample)) : value;
+    value = is_finite(sample) ? max<double>(value, abs(sample)) : value;
   }
-  UNDULA_SHARED void add(Largest other) { value = greater(value, other.value); }
+  UNDULA_SHARED void add(Largest other) { value = max(value, other.value); }
 };
 
 struct FindLargest {
@@ -111,7 +111,7 @@ struct Widen {
                                                 : static_cast<const uint16_t*>(cast.codes)[i];
       const double value = format.decode(code) * factor;
       // Processors disagree on the bits of a converted NaN.
-      samples[i] = is_finite(value) ? float(clamped<double>(value, -__FLT_MAX__, __FLT_MAX__))
+      samples[i] = is_finite(value) ? float(clamp<double>(value, -__FLT_MAX__, __FLT_MAX__))
                                     : (__builtin_isnan(value) ? __builtin_nanf("") : float(value));
     }
   }

@@ -57,7 +57,7 @@ struct Tally {
   void print(const Table& table, double seconds, const std::string& folder) const {
     constexpr size_t most_repeated = 12;
     if (!failures.empty()) std::puts("\nThe first rows that failed:");
-    for (size_t i = 0; i < lesser(failures.size(), most_repeated); ++i)
+    for (size_t i = 0; i < min(failures.size(), most_repeated); ++i)
       table.print(failures[i].second, failures[i].first);
     for (const auto& [status, count] : statuses) std::printf("%zu %s, ", count, status.c_str());
     if (statuses.empty()) std::printf("no rows, ");

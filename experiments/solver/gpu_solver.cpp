@@ -97,10 +97,10 @@ class GpuSolver final : public Solver {
   // In slabs, so that the host needs no second copy of the model.
   void upload_courant_squared(const Model& model) {
     const Padding& padding = medium_.padding;
-    const auto slab_planes = clamped<int64_t>((int64_t(1) << 23) / padding.plane, 1, padding.extent.z);
+    const auto slab_planes = clamp<int64_t>((int64_t(1) << 23) / padding.plane, 1, padding.extent.z);
     std::vector<float> slab(slab_planes * padding.plane);
     for (int64_t z = 0; z < padding.extent.z; z += slab_planes) {
-      const int64_t planes = lesser(slab_planes, padding.extent.z - z);
+      const int64_t planes = min(slab_planes, padding.extent.z - z);
       fill_courant_squared(medium_, model, z, planes, slab.data());
       transfer(courant_squared_.as<float>() + padding.index({z, 0, 0}), slab.data(),
                planes * padding.plane * sizeof(float));

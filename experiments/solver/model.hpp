@@ -17,7 +17,7 @@ struct Model {
 
 constexpr int rank_of(Triple extent) { return extent.y == 1 ? 2 : 3; }
 constexpr int64_t shortest_side(Triple extent) {
-  return lesser(lesser(extent.z, extent.x), rank_of(extent) == 3 ? extent.y : extent.x);
+  return min(min(extent.z, extent.x), rank_of(extent) == 3 ? extent.y : extent.x);
 }
 constexpr size_t cell_count(Triple extent) { return size_t(extent.z * extent.y * extent.x); }
 constexpr size_t packed_index(Triple extent, Triple at) {

@@ -13,7 +13,7 @@ struct EachPoint {
   Action action;
 
   UNDULA_DEVICE void operator()(Shared& /*shared*/) const {
-    const size_t point = size_t(gpu::group_index()) * threads + gpu::thread_index();
+    const size_t point = size_t(gpu::workgroup_index()) * threads + gpu::thread_index();
     if (point < points.count) action(points.indices[point], point);
   }
 };
@@ -27,7 +27,7 @@ struct EachCell {
   Action action;
 
   UNDULA_DEVICE void operator()(Shared& /*shared*/) const {
-    const uint32_t row = gpu::group_index();
+    const uint32_t row = gpu::workgroup_index();
     const auto rows = uint32_t(padding.extent.y);
     for (int x = gpu::thread_index(); x < padding.extent.x; x += threads) {
       action(padding.index({row / rows, row % rows, x}), row * padding.extent.x + x);

@@ -22,7 +22,7 @@ UNDULA_SHARED constexpr float tap(int distance) {
 
 // Ahead of a wavefront the field decays into subnormal numbers, which are a hundred times slower on a CPU.
 // Cutting it off here, and not by the processor's mode, gives every device the same bits.
-UNDULA_SHARED float without_dust(float value) { return magnitude(value) < 0x1p-70F ? 0.0F : value; }
+UNDULA_SHARED float without_dust(float value) { return abs(value) < 0x1p-70F ? 0.0F : value; }
 
 // at(dz, dy, dx) is the current field at that offset. Value is a float, or several side by side.
 template <int Rank, class Value, class Neighbours>

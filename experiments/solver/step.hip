@@ -53,7 +53,7 @@ struct Around {
 
 template <int Rank>
 struct Step {
-  static constexpr int threads = 256, min_groups = 2;
+  static constexpr int threads = 256, min_workgroups = 2;
   static constexpr int rows = Rank == 3 ? 16 : 1, columns = threads / rows;  // of a tile, in Cells
   static constexpr int margin_rows = Rank == 3 ? radius : 0, pitch = columns + 2;
   // A group reads eight planes more than it updates; a longer march would leave too few groups.
@@ -76,8 +76,8 @@ struct Step {
   };
 
   UNDULA_DEVICE Spot spot_at(int row, int column) const {
-    const int y = int(gpu::group_index() / tiles_x % tiles_y) * rows + row;
-    const int x = (int(gpu::group_index() % tiles_x) * columns + column) * 4;
+    const int y = int(gpu::workgroup_index() / tiles_x % tiles_y) * rows + row;
+    const int x = (int(gpu::workgroup_index() % tiles_x) * columns + column) * 4;
     const Padding& padding = arguments.padding;
     const bool inside = y >= 0 && y < padding.extent.y && x >= 0 && x < padding.extent.x;
     return {y, x, (row + margin_rows) * pitch + column + 1, inside, padding.index({0, y, x})};
@@ -143,8 +143,8 @@ struct Step {
   UNDULA_DEVICE void operator()(Shared& shared) const {
     const Spot own = spot_at(gpu::thread_index() / columns, gpu::thread_index() % columns),
                margin = margin_spot();
-    const int first = int(gpu::group_index() / tiles_x / tiles_y) * march;
-    const int last = lesser(first + march, int(arguments.padding.extent.z));
+    const int first = int(gpu::workgroup_index() / tiles_x / tiles_y) * march;
+    const int last = min(first + march, int(arguments.padding.extent.z));
     Cells depths[2 * radius + 1];
     fill_queue(shared, own, margin, first, depths);
     Fetched ahead = fetch(own, margin, first, last);

@@ -23,7 +23,8 @@ std::string curve_of(const Method& method) {
 std::optional<Quality> only_setting(const Method& method) {
   if (const PeerRow* peer = find_peer(method.codec)) return peer->quality;
   const std::optional<Codec> codec = api::parse_codec(method.codec);
-  const bool searched = method.options.quality == Quality::snr && codec && !find_codec(*codec)->meets_targets;
+  const bool searched =
+      method.options.quality == Quality::snr && codec && !find_codec(*codec)->meets_targets();
   return searched ? std::optional(Quality::step) : std::nullopt;
 }
 

@@ -36,7 +36,7 @@ uint64_t block_of(const Grid& grid, uint64_t at) {
 }  // namespace
 
 std::vector<Bytes> bodies_of(Bytes stream) {
-  const Header header = read_head(stream, stream.size());
+  const Header header = read_preamble(stream, stream.size());
   const Grid grid = make_grid(header.shape, header.rank);
   std::vector<Bytes> bodies(header.blocks);
   uint64_t offset = header.records_offset();

@@ -1,8 +1,8 @@
-// From an `ans` block's coefficients to its classes and levels, and back.
+// From an `ans` block's coefficients to its contexts and levels, and back.
 #pragma once
 
 #include "core/sums.hpp"
-#include "fast_cpu/ans/model.hpp"
+#include "fast_cpu/ans/contexts.hpp"
 #include "fast_cpu/transform.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -12,29 +12,18 @@ namespace undula::fast::HWY_NAMESPACE {
 template <class Term>
 HWY_INLINE uint32_t sum_over(const Spectrum& spectrum, Term term) {
   Words sums = Zero(words);
-  for_each_live(spectrum, [&](int chunk, int b) HWY_ATTR {
+  for_each_significant(spectrum, [&](int chunk, int b) HWY_ATTR {
     for (const float* row : spectrum.bundle[chunk][b].at) sums = sums + term(Load(floats, row));
   });
   return GetLane(SumOfLanes(words, sums));
 }
 
-// A coefficient of fewer steps than this costs nothing.
-constexpr float costless_steps = 0.01F;
-
-HWY_NOINLINE inline uint32_t block_cost(const Spectrum& spectrum, float to_steps) {
-  return sum_over(spectrum, [&](Floats coefficients) HWY_ATTR {
-    const Floats steps = Min(Abs(coefficients) * Set(floats, to_steps), Set(floats, 0x1p30F));
-    const Floats least = Set(floats, 0.125F);
-    return ShiftRight<13>(BitCast(words, MulAdd(steps, steps, least)) - BitCast(words, least));
-  });
-}
-
-inline uint32_t choose_stretch(const Spectrum& spectrum, float to_steps, uint32_t samples) {
+inline uint32_t choose_multiplier_code(const Spectrum& spectrum, float to_steps, uint32_t samples) {
   const uint32_t reaching = sum_over(spectrum, [&](Floats coefficients) HWY_ATTR {
     const auto reaches = Abs(coefficients) * Set(floats, to_steps) >= Set(floats, 1);
     return IfThenElseZero(RebindMask(words, reaches), Set(words, 1));
   });
-  return ans::stretch_for(reaching, samples);
+  return ans::multiplier_code_for(reaching, samples);
 }
 
 template <class D>
@@ -56,14 +45,14 @@ HWY_INLINE void add_tokens(const Bundle& bundle, ans::Quantizer quantizer, Ints 
   }
 }
 
-// The classes of the groups within four neighbouring bundles.
+// The contexts of the groups within four neighbouring bundles.
 HWY_INLINE void classify(const BlockView& block, const Spectrum& spectrum, int chunk, int first_b,
                          ans::Quantizer quantizer, Groups& groups) {
   Ints sums[2][4];
   UNDULA_UNROLL
   for (int run = 0; run < side / 4; ++run) sums[run / 4][run % 4] = Zero(ints);
   for (int b = first_b; b < first_b + 4; ++b) {
-    if (spectrum.is_live(chunk, b)) add_tokens(spectrum.bundle[chunk][b], quantizer, sums);
+    if (spectrum.is_significant(chunk, b)) add_tokens(spectrum.bundle[chunk][b], quantizer, sums);
   }
   UNDULA_UNROLL
   for (int half = 0; half < 2; ++half) {
@@ -74,41 +63,42 @@ HWY_INLINE void classify(const BlockView& block, const Spectrum& spectrum, int c
     for (uint32_t rest = bits_of(ints, total > Zero(ints)); rest != 0; rest &= rest - 1) {
       const int lane = __builtin_ctz(rest);
       const int group = ans::group_of(chunk * width + lane, first_b, 16 * half + 4 * (lane % 4));
-      groups.classes[group] = quantizer.class_of(totals[lane], count_ones(held_cells(block, group)));
+      groups.contexts[group] = quantizer.context_of(totals[lane], count_ones(held_cells(block, group)));
     }
   }
 }
 
-HWY_NOINLINE inline void find_classes(const BlockView& block, const Spectrum& spectrum,
-                                      ans::Quantizer quantizer, Groups& groups) {
-  std::memset(groups.classes, 0, sizeof groups.classes);
+HWY_NOINLINE inline void find_contexts(const BlockView& block, const Spectrum& spectrum,
+                                       ans::Quantizer quantizer, Groups& groups) {
+  std::memset(groups.contexts, 0, sizeof groups.contexts);
   for (int chunk = 0; chunk < chunks; ++chunk) {
     for (int b = 0; b < side; b += 4) {
-      if ((spectrum.live[chunk] >> b & 0xF) != 0) classify(block, spectrum, chunk, b, quantizer, groups);
+      if ((spectrum.significant[chunk] >> b & 0xF) != 0)
+        classify(block, spectrum, chunk, b, quantizer, groups);
     }
   }
-  groups.find_live();
+  groups.find_significant();
 }
 
 // The levels of the live groups.
 HWY_NOINLINE inline void find_levels(const Spectrum& spectrum, ans::Quantizer quantizer, Groups& groups) {
   const hn::FixedTag<int32_t, 4> int_quad;
-  for (int i = 0; i < groups.live_count; ++i) {
-    const ans::Cell corner = ans::cell_of(groups.live[i], 0);
-    const ans::Quantizer in_class = quantizer.in_class(groups.classes[groups.live[i]]);
+  for (int i = 0; i < groups.significant_count; ++i) {
+    const ans::Cell corner = ans::cell_of(groups.significant[i], 0);
+    const ans::Quantizer in_context = quantizer.in_context(groups.contexts[groups.significant[i]]);
     const int chunk = corner.a / width;
     for (int64_t b = 0; b < 4; ++b) {
       const Bundle& bundle = spectrum.bundle[chunk][corner.b + b];
-      const bool live = spectrum.is_live(chunk, int(corner.b + b));
+      const bool significant = spectrum.is_significant(chunk, int(corner.b + b));
       hn::Vec<decltype(quad)> rows[4];
       UNDULA_UNROLL
       for (int r = 0; r < 4; ++r) {
-        rows[r] = live ? Load(quad, &bundle.at[corner.r + r][corner.a % width]) : Zero(quad);
+        rows[r] = significant ? Load(quad, &bundle.at[corner.r + r][corner.a % width]) : Zero(quad);
       }
       transpose_quads(rows);
       UNDULA_UNROLL
       for (int64_t a = 0; a < 4; ++a) {
-        const auto levels = ConvertTo(int_quad, CopySignToAbs(steps_of(quad, in_class, rows[a]), rows[a]));
+        const auto levels = ConvertTo(int_quad, CopySignToAbs(steps_of(quad, in_context, rows[a]), rows[a]));
         Store(levels, int_quad, groups.levels[i] + 16 * a + 4 * b);
       }
     }
@@ -125,12 +115,12 @@ HWY_INLINE hn::Vec<D> dequantized(D tag, const ans::Dequantizer& dequantizer, hn
 HWY_NOINLINE inline void dequantize_groups(const Groups& groups, ans::Dequantizer dequantizer,
                                            Spectrum& spectrum) {
   const hn::FixedTag<int32_t, 4> int_quad;
-  spectrum.clear_live();
-  for (int i = 0; i < groups.live_count; ++i) {
-    const ans::Cell corner = ans::cell_of(groups.live[i], 0);
+  spectrum.clear_significant();
+  for (int i = 0; i < groups.significant_count; ++i) {
+    const ans::Cell corner = ans::cell_of(groups.significant[i], 0);
     const int chunk = corner.a / width;
-    const bool fresh = !spectrum.is_live(chunk, corner.b);
-    spectrum.live[chunk] |= 0xFU << corner.b;
+    const bool fresh = !spectrum.is_significant(chunk, corner.b);
+    spectrum.significant[chunk] |= 0xFU << corner.b;
     for (int64_t b = 0; b < 4; ++b) {
       Bundle& bundle = spectrum.bundle[chunk][corner.b + b];
       if (fresh) clear(bundle);
@@ -148,19 +138,20 @@ HWY_NOINLINE inline void dequantize_groups(const Groups& groups, ans::Dequantize
 }
 
 // The squared error of each line of a bundle, added along r.
-HWY_INLINE Floats line_errors(const Bundle& bundle, const uint8_t* classes, ans::Quantizer quantizer,
+HWY_INLINE Floats line_errors(const Bundle& bundle, const uint8_t* contexts, ans::Quantizer quantizer,
                               ans::Dequantizer dequantizer) {
   Floats sums = Zero(floats);
   for (int run = 0; run < side / 4; ++run) {
-    const uint32_t live = (classes[run] != 0 ? 0x0F : 0) | (width > 4 && classes[64 + run] != 0 ? 0xF0 : 0);
-    const auto coded = RebindMask(floats, lanes_of(live));
+    const uint32_t significant =
+        (contexts[run] != 0 ? 0x0F : 0) | (width > 4 && contexts[64 + run] != 0 ? 0xF0 : 0);
+    const auto coded = RebindMask(floats, lanes_of(significant));
     const Floats rounding =
-        IfThenElse(FirstN(floats, 4), Set(floats, quantizer.in_class(classes[run]).rounding),
-                   Set(floats, quantizer.in_class(classes[width > 4 ? 64 + run : run]).rounding));
+        IfThenElse(FirstN(floats, 4), Set(floats, quantizer.in_context(contexts[run]).rounding),
+                   Set(floats, quantizer.in_context(contexts[width > 4 ? 64 + run : run]).rounding));
     UNDULA_UNROLL
     for (int i = 0; i < 4; ++i) {
       Floats error = Abs(Load(floats, bundle.at[4 * run + i]));
-      if (live != 0) {
+      if (significant != 0) {
         const Floats size = Trunc(MulAdd(error, Set(floats, quantizer.to_steps), rounding));
         error = error - IfThenElseZero(coded, dequantized(floats, dequantizer, size));
       }
@@ -170,13 +161,13 @@ HWY_INLINE Floats line_errors(const Bundle& bundle, const uint8_t* classes, ans:
   return sums;
 }
 
-// In working values. Every bundle that holds a coefficient other than zero is live.
+// In working values. Every bundle that holds a coefficient other than zero is significant.
 HWY_NOINLINE inline float coefficient_error(const Spectrum& spectrum, const Groups& groups,
                                             ans::Quantizer quantizer, ans::Dequantizer dequantizer) {
   Plane errors = {};
-  for_each_live(spectrum, [&](int chunk, int b) HWY_ATTR {
-    const uint8_t* const classes = groups.classes + ans::group_of(chunk * width, b, 0);
-    Store(line_errors(spectrum.bundle[chunk][b], classes, quantizer, dequantizer), floats,
+  for_each_significant(spectrum, [&](int chunk, int b) HWY_ATTR {
+    const uint8_t* const contexts = groups.contexts + ans::group_of(chunk * width, b, 0);
+    Store(line_errors(spectrum.bundle[chunk][b], contexts, quantizer, dequantizer), floats,
           errors.chunk[chunk].at[b]);
   });
   float lines[block_lines];
@@ -184,7 +175,7 @@ HWY_NOINLINE inline float coefficient_error(const Spectrum& spectrum, const Grou
     for (int b = 0; b < side; b += width)
       transpose(errors.chunk[a / width].at[b], width, &lines[side * a + b], side);
   }
-  return fold(lines);
+  return tree_sum(lines);
 }
 
 }  // namespace undula::fast::HWY_NAMESPACE

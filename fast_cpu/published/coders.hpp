@@ -19,7 +19,7 @@ HWY_INLINE uint16_t pad_body(const uint8_t* body, uint8_t* end) {
 }
 
 inline CodedBlock encode_octree(QuantizedLines lines, SparseLevels& sparse, uint8_t* body) {
-  const uint32_t mode = lesser(write_octree(sparse.masks, body + 4), published::flat_octree);
+  const uint32_t mode = min(write_octree(sparse.masks, body + 4), published::flat_octree);
   store_word(body, mode);
   if (mode == published::flat_octree) std::memcpy(body + 4, sparse.masks.line, mode);
   uint8_t* const values = body + size_t(4) * pad_body(body, body + 4 + mode);

@@ -2,7 +2,7 @@
 // vector then makes or takes the nodes of `width` neighbouring columns at one z, which is the stream's order.
 #pragma once
 
-#include "fast_cpu/quantizer.hpp"
+#include "fast_cpu/published/quantizer.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace undula::fast::HWY_NAMESPACE {
@@ -25,7 +25,7 @@ struct Tier {
   int vector_count;
   uint32_t layers;  // bit z: some column has a node there
 
-  static constexpr int padded_columns(int depth) { return greater(1 << 2 * depth, width); }
+  static constexpr int padded_columns(int depth) { return max(1 << 2 * depth, width); }
 
   // Calls visit(a child's mask here, its index among the columns of the next depth).
   template <class Visit>

@@ -20,9 +20,9 @@ using WaveMask = uint64_t;
 namespace amd {
 
 #ifdef __gfx950__
-constexpr size_t lds_limit = size_t(160) << 10;
+constexpr size_t lds_limit = gfx950.lds_bytes;
 #else
-constexpr size_t lds_limit = smallest_lds_bytes;
+constexpr size_t lds_limit = gfx942.lds_bytes;
 #endif
 
 using Vector = uint32_t __attribute__((ext_vector_type(4)));
@@ -56,7 +56,7 @@ UNDULA_DEVICE uint32_t scan(uint32_t value, Combine combine) {
   return combine(value, from_lower_lane<broadcast_lane_31, 0b1100>(value));
 }
 
-// The last lane is 31 where a group ends in half a wave.
+// The last lane is 31 where a workgroup ends in half a wave.
 UNDULA_DEVICE uint32_t from_last_lane(uint32_t value) {
   return uint32_t(
       __builtin_amdgcn_readlane(int(value), 63 - __builtin_clzll(__builtin_amdgcn_ballot_w64(true))));
@@ -64,23 +64,24 @@ UNDULA_DEVICE uint32_t from_last_lane(uint32_t value) {
 
 // The register budget is stated as waves on each of a compute unit's four SIMDs, which hold up to eight.
 template <class Kernel>
-constexpr int min_waves = clamped(divide_up(divide_up(Kernel::threads, 64) *
-                                                lesser(min_groups_of<Kernel>,
-                                                       int(lds_limit / sizeof(typename Kernel::Shared))),
-                                            4),
-                                  1, 8);
+constexpr int min_waves = clamp(divide_up(divide_up(Kernel::threads, 64) *
+                                              min(min_workgroups_of<Kernel>,
+                                                  int(lds_limit / sizeof(typename Kernel::Shared))),
+                                          4),
+                                1, 8);
 
 }  // namespace amd
 
-// Opaque, or all that follows from it is hoisted out of a kernel's loops and fills the registers.
+// The index passes an optimization barrier, or all that follows from it would be hoisted out of a kernel's
+// loops and fill the registers.
 UNDULA_DEVICE int thread_index() {
   uint32_t index = __builtin_amdgcn_workitem_id_x();
   asm volatile("" : "+v"(index));
   __builtin_assume(index < 1024);
   return int(index);
 }
-UNDULA_DEVICE uint32_t group_index() { return __builtin_amdgcn_workgroup_id_x(); }
-UNDULA_DEVICE uint32_t group_count() {
+UNDULA_DEVICE uint32_t workgroup_index() { return __builtin_amdgcn_workgroup_id_x(); }
+UNDULA_DEVICE uint32_t workgroup_count() {
   return __builtin_amdgcn_grid_size_x() / __builtin_amdgcn_workgroup_size_x();
 }
 
@@ -141,7 +142,7 @@ UNDULA_DEVICE uint32_t wave_inclusive_sum(uint32_t value) {
 }
 UNDULA_DEVICE uint32_t wave_sum(uint32_t value) { return amd::from_last_lane(wave_inclusive_sum(value)); }
 UNDULA_DEVICE uint32_t wave_max(uint32_t value) {
-  return amd::from_last_lane(amd::scan(value, [](uint32_t a, uint32_t b) { return greater(a, b); }));
+  return amd::from_last_lane(amd::scan(value, [](uint32_t a, uint32_t b) { return max(a, b); }));
 }
 UNDULA_DEVICE uint32_t wave_or(uint32_t value) {
   return amd::from_last_lane(amd::scan(value, [](uint32_t a, uint32_t b) { return a | b; }));
@@ -159,10 +160,6 @@ UNDULA_DEVICE uint32_t atomic_or(uint32_t* at, uint32_t value) {
 UNDULA_DEVICE uint32_t atomic_max(uint32_t* at, uint32_t value) {
   return __hip_atomic_fetch_max(at, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
 }
-UNDULA_DEVICE uint32_t atomic_min(uint32_t* at, uint32_t value) {
-  return __hip_atomic_fetch_min(at, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
-}
-UNDULA_DEVICE void memory_fence() { __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent"); }
 
 template <class T>
 UNDULA_DEVICE T load_streaming(const T* from) {
@@ -189,12 +186,12 @@ UNDULA_DEVICE T load_constant(const T* from) {
 }
 
 template <class T>
-UNDULA_DEVICE T pinned(T value) {
+UNDULA_DEVICE T opaque(T value) {
   if constexpr (!std::is_pointer_v<T>) asm volatile("" : "+v"(value));
   return value;
 }
 
-// Through registers, and at once.
+// The copy goes through registers, and is finished on return.
 template <class Word>
 UNDULA_DEVICE void start_copy(Quad<Word>* to, const Quad<Word>* from) {
   *to = *from;

@@ -2,20 +2,20 @@
 //
 // Traps:
 // - Every lane of a wave makes the same wave call from the same line. Whole waves may return early.
-// - A wave is 32 or 64 lanes. A group of 32 threads is half a wave on AMD.
+// - A wave is 32 or 64 lanes. A workgroup of 32 threads is half a wave on AMD.
 // - Lanes see each other's stores only after wave_sync() or barrier(); a ballot or shuffle orders nothing.
-// - `Shared` starts as garbage, and groups run in any order.
+// - `Shared` starts as garbage, and workgroups run in any order.
 //
 //   struct Kernel {
 //     static constexpr int threads = 256;
-//     static constexpr int min_groups = 2;  // optional: groups resident on a compute unit; limits registers
-//     struct Shared { ... };                // or `using Shared = NoShared;`
-//     const float* input;                   // the arguments
+//     static constexpr int min_workgroups = 2;  // optional: workgroups resident on a compute unit; limits
+//     registers struct Shared { ... };                // or `using Shared = NoShared;` const float* input; //
+//     the arguments
 //     // Optional. It may run while the kernel before still does, so it reads only what no kernel writes.
 //     UNDULA_DEVICE void prepare(Shared& shared) const;
 //     UNDULA_DEVICE void operator()(Shared& shared) const;
 //   };
-//   launch(Kernel{input}, groups, queue);
+//   launch(Kernel{input}, workgroups, queue);
 //
 // Each of the three headers below defines:
 //   UNDULA_DEVICE, UNDULA_DEVICE_TABLE (`UNDULA_DEVICE_TABLE Table table = constant_expression;`)
@@ -23,10 +23,11 @@
 //   wave_width (folds on a GPU, but is no constant expression), wave_index, WaveMask, ballot, wave_any,
 //     count_below, shuffle, shuffle_xor, shuffle_up (lanes under `delta` keep their value), wave_uniform (of
 //     a value that all lanes share), wave_inclusive_sum, wave_sum, wave_max, wave_or, wave_sync
-//   atomic_add, atomic_or, atomic_max, atomic_min (relaxed; they return the old value), memory_fence
+//   atomic_add, atomic_or, atomic_max (relaxed; they return the old value)
 //   load_streaming, store_streaming, load_constant (global memory that the kernel does not write), prefetch
 //   start_copy (from global memory to LDS), finish_copies (this thread's)
-//   pinned (an integer or global pointer that is to stay in a register, not be worked out again in a loop)
+//   opaque (an optimization barrier: the compiler knows nothing of the integer or global pointer that it
+//   returns)
 #pragma once
 
 #include "gpu/platform/kernel.hpp"
@@ -45,16 +46,16 @@ UNDULA_DEVICE int lane_index() { return thread_index() & (wave_width() - 1); }
 
 // Only enqueues, so it can be captured into a graph. Throws if the device has too little LDS for the kernel.
 template <class Kernel>
-void launch(const Kernel& kernel, uint32_t groups, Queue queue) {
+void launch(const Kernel& kernel, uint32_t workgroups, Queue queue) {
   using Shared = typename Kernel::Shared;
   static_assert(Kernel::threads % 32 == 0 && Kernel::threads > 0 && Kernel::threads <= 1024);
   static_assert(std::is_trivially_copyable_v<Kernel> && sizeof(Kernel) <= 4096,
                 "arguments are copied as bytes");
   static_assert(std::is_trivially_default_constructible_v<Shared>, "nothing initialises LDS");
   static_assert(sizeof(Shared) <= largest_lds_bytes && alignof(Shared) <= 16);
-  if (groups == 0) return;
-  driver::enqueue({entry_of<Kernel>(), &kernel, sizeof kernel, groups, Kernel::threads, lds_bytes_of<Kernel>},
-                  queue);
+  if (workgroups == 0) return;
+  driver::enqueue(
+      {entry_of<Kernel>(), &kernel, sizeof kernel, workgroups, Kernel::threads, lds_bytes_of<Kernel>}, queue);
 }
 
 }  // namespace undula::gpu

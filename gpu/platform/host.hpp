@@ -21,7 +21,7 @@ using Entry = void (*)(const void* kernel, void* lds);
 // The thread that is running.
 struct Position {
   int thread, wave_width;
-  uint32_t group, groups;
+  uint32_t workgroup, workgroups;
 };
 extern Position position;
 
@@ -34,7 +34,7 @@ struct Site {
 
 enum class Meeting { exit, barrier, sync, ballot, shuffle, uniform, inclusive_sum, sum, max, bit_or };
 
-// Waits for the other lanes of the wave, or at a barrier of the group, and gives this lane's result.
+// Waits for the other lanes of the wave, or at a barrier of the workgroup, and gives this lane's result.
 uint64_t meet(Meeting meeting, uint64_t value, int source_lane, Site site);
 // Lets the layer notice a thread that spins on a word which no other thread gets to change.
 void count_atomic();
@@ -57,8 +57,8 @@ T replace(T* at, T value) {
 }  // namespace host
 
 inline int thread_index() { return host::position.thread; }
-inline uint32_t group_index() { return host::position.group; }
-inline uint32_t group_count() { return host::position.groups; }
+inline uint32_t workgroup_index() { return host::position.workgroup; }
+inline uint32_t workgroup_count() { return host::position.workgroups; }
 inline int wave_width() { return host::position.wave_width; }
 inline int wave_index() { return thread_index() >> (wave_width() == 64 ? 6 : 5); }
 inline int count_below(WaveMask mask) { return count_ones(mask & ((WaveMask(1) << host::lane()) - 1)); }
@@ -110,9 +110,7 @@ inline uint32_t wave_or(uint32_t value, host::Site site = host::Site()) {
 inline uint32_t atomic_add(uint32_t* at, uint32_t value) { return host::replace(at, *at + value); }
 inline uint64_t atomic_add(uint64_t* at, uint64_t value) { return host::replace(at, *at + value); }
 inline uint32_t atomic_or(uint32_t* at, uint32_t value) { return host::replace(at, *at | value); }
-inline uint32_t atomic_max(uint32_t* at, uint32_t value) { return host::replace(at, greater(*at, value)); }
-inline uint32_t atomic_min(uint32_t* at, uint32_t value) { return host::replace(at, lesser(*at, value)); }
-inline void memory_fence() {}
+inline uint32_t atomic_max(uint32_t* at, uint32_t value) { return host::replace(at, max(*at, value)); }
 
 template <class T>
 T load_streaming(const T* from) {
@@ -130,7 +128,7 @@ T load_constant(const T* from) {
 }
 
 template <class T>
-T pinned(T value) {
+T opaque(T value) {
   return value;
 }
 

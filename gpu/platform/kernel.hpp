@@ -4,12 +4,12 @@
 #include <type_traits>
 
 #include "core/portable.hpp"
-#include "gpu/platform/runtime.hpp"
+#include "gpu/platform/configs.hpp"
 
 namespace undula::gpu {
 
-constexpr size_t smallest_lds_bytes = size_t(64) << 10;  // gfx90a and gfx942
-constexpr size_t largest_lds_bytes = size_t(227) << 10;  // H100; gfx950 has 160 KB
+constexpr size_t smallest_lds_bytes = gfx942.lds_bytes;
+constexpr size_t largest_lds_bytes = sm_90.lds_bytes;
 
 struct NoShared {};
 
@@ -24,9 +24,10 @@ constexpr size_t lds_bytes_of = std::is_empty_v<typename Kernel::Shared> ? 0
                                                                          : sizeof(typename Kernel::Shared);
 
 template <class Kernel, class = void>
-inline constexpr int min_groups_of = 1;
+inline constexpr int min_workgroups_of = 1;
 template <class Kernel>
-inline constexpr int min_groups_of<Kernel, std::void_t<decltype(Kernel::min_groups)>> = Kernel::min_groups;
+inline constexpr int min_workgroups_of<Kernel, std::void_t<decltype(Kernel::min_workgroups)>> =
+    Kernel::min_workgroups;
 
 template <class Kernel, class = void>
 inline constexpr bool prepares = false;
@@ -54,7 +55,7 @@ struct Launch {
   const void* entry;
   const void* kernel;
   size_t kernel_bytes;
-  uint32_t groups;
+  uint32_t workgroups;
   int threads;
   size_t lds_bytes;
 };

@@ -12,8 +12,8 @@ using WaveMask = uint32_t;
 constexpr WaveMask all_lanes = 0xFFFFFFFF;
 
 UNDULA_DEVICE int thread_index() { return int(threadIdx.x); }
-UNDULA_DEVICE uint32_t group_index() { return blockIdx.x; }
-UNDULA_DEVICE uint32_t group_count() { return gridDim.x; }
+UNDULA_DEVICE uint32_t workgroup_index() { return blockIdx.x; }
+UNDULA_DEVICE uint32_t workgroup_count() { return gridDim.x; }
 UNDULA_DEVICE void barrier() { __syncthreads(); }
 UNDULA_DEVICE bool barrier_any(bool vote) { return __syncthreads_or(vote) != 0; }
 
@@ -70,11 +70,9 @@ UNDULA_DEVICE uint32_t wave_or(uint32_t value) { return __reduce_or_sync(all_lan
 UNDULA_DEVICE uint32_t atomic_add(uint32_t* at, uint32_t value) { return atomicAdd(at, value); }
 UNDULA_DEVICE uint32_t atomic_or(uint32_t* at, uint32_t value) { return atomicOr(at, value); }
 UNDULA_DEVICE uint32_t atomic_max(uint32_t* at, uint32_t value) { return atomicMax(at, value); }
-UNDULA_DEVICE uint32_t atomic_min(uint32_t* at, uint32_t value) { return atomicMin(at, value); }
 UNDULA_DEVICE uint64_t atomic_add(uint64_t* at, uint64_t value) {
   return atomicAdd(reinterpret_cast<unsigned long long*>(at), value);
 }
-UNDULA_DEVICE void memory_fence() { __threadfence(); }
 
 template <bool Streaming, class T>
 UNDULA_DEVICE T load_words(const T* from) {
@@ -121,7 +119,7 @@ UNDULA_DEVICE void prefetch(const void* at) {
 }
 
 template <class T>
-UNDULA_DEVICE T pinned(T value) {
+UNDULA_DEVICE T opaque(T value) {
   if constexpr (sizeof(T) == 8) {
     asm volatile("" : "+l"(value));
   } else {
@@ -133,7 +131,7 @@ UNDULA_DEVICE T pinned(T value) {
 
 // Shared memory past 48 KB has to be dynamic.
 template <class Kernel>
-__global__ void __launch_bounds__(Kernel::threads, min_groups_of<Kernel>)
+__global__ void __launch_bounds__(Kernel::threads, min_workgroups_of<Kernel>)
     entry(const __grid_constant__ Kernel kernel) {
   extern __shared__ uint4 lds[];
   auto& shared = *reinterpret_cast<typename Kernel::Shared*>(lds);

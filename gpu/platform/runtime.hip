@@ -88,7 +88,7 @@ Status start(const driver::Launch& launch, void** arguments, Queue queue) {
   early.val.programmaticStreamSerializationAllowed = 1;
 
   const cudaLaunchConfig_t config = {
-      dim3(launch.groups),       dim3(unsigned(launch.threads)), launch.lds_bytes, as_stream(queue), &early,
+      dim3(launch.workgroups),   dim3(unsigned(launch.threads)), launch.lds_bytes, as_stream(queue), &early,
       may_launch_early ? 1U : 0U};
   return cudaLaunchKernelExC(&config, launch.entry, arguments);
 }
@@ -137,7 +137,7 @@ bool on_device(const void* pointer, int& device) {
 // LDS is static here, and a kernel that is too large for the target has no body.
 Status start(const driver::Launch& launch, void** arguments, Queue queue) {
   if (launch.lds_bytes > smallest_lds_bytes) driver::require_lds(launch, lds_limit());
-  return hipLaunchKernel(launch.entry, dim3(launch.groups), dim3(unsigned(launch.threads)), arguments, 0,
+  return hipLaunchKernel(launch.entry, dim3(launch.workgroups), dim3(unsigned(launch.threads)), arguments, 0,
                          as_stream(queue));
 }
 

@@ -21,7 +21,7 @@ struct DeviceInfo {
   std::string name;
   std::string architecture;  // "gfx942", "sm_90"
   int compute_units = 0;
-  size_t lds_bytes = 0;  // the most that one group can have
+  size_t lds_bytes = 0;  // the most that one workgroup can have
   int wave_width = 0;
   size_t memory_bytes = 0;
 };

@@ -5,19 +5,19 @@
 
 namespace undula::gpu::coders {
 
-UNDULA_DEVICE Masks write_flat_masks(const EncodeSlot& slot) {
-  const Masks masks = slot.quad(thread());
-  prefetch_all<quad_threads>(slot.values, slot.count);
-  view_as<Masks>(slot.body)[thread()] = masks;
+UNDULA_DEVICE Masks write_flat_masks(const EncodeSlot& local) {
+  const Masks masks = local.quad(thread());
+  prefetch_all<quad_threads>(local.values, local.count);
+  view_as<Masks>(local.body)[thread()] = masks;
   return masks;
 }
 
 // A body in the stream is aligned to a word only.
-UNDULA_DEVICE Masks read_flat_masks(const DecodeSlot& slot) {
+UNDULA_DEVICE Masks read_flat_masks(const DecodeSlot& local) {
   Masks masks;
   UNDULA_UNROLL
-  for (uint32_t i = 0; i < 4; ++i) masks.at[i] = slot.body[4 * thread() + i];
-  view_as<Masks>(slot.masks)[thread()] = masks;
+  for (uint32_t i = 0; i < 4; ++i) masks.at[i] = local.body[4 * thread() + i];
+  view_as<Masks>(local.masks)[thread()] = masks;
   return masks;
 }
 
@@ -29,20 +29,20 @@ struct BitmapEncoder {
     uint32_t bits_by_wave[threads / 32];
   };
 
-  UNDULA_DEVICE static StagedSize encode(Shared& shared, const EncodeSlot& slot) {
-    write_flat_masks(slot);
+  UNDULA_DEVICE static StagedSize encode(Shared& shared, const EncodeSlot& local) {
+    write_flat_masks(local);
     uint32_t bits = 0;
-    for_each_value<threads>(slot, [&](uint32_t, int32_t value) { bits |= magnitude(value); });
+    for_each_value<threads>(local, [&](uint32_t, int32_t value) { bits |= abs(value); });
     bits = wave_or(bits);
     if (lane() == 0) shared.bits_by_wave[wave_index()] = bits;
     barrier();
     const uint32_t width = width_of(wave_or(lane() * lanes() < threads ? shared.bits_by_wave[lane()] : 0));
-    if (thread() == 0) slot.body[block_lines] = width;
-    for_each_value<threads>(slot, [&](uint32_t i, int32_t value) {
-      store_bytes(slot.bytes() + (bitmap_values_start + i * width), value, width);
+    if (thread() == 0) local.body[block_lines] = width;
+    for_each_value<threads>(local, [&](uint32_t i, int32_t value) {
+      store_bytes(local.bytes() + (bitmap_values_start + i * width), value, width);
     });
-    const uint32_t end = bitmap_values_start + slot.count * width;
-    pad_to_word(slot.bytes(), end);
+    const uint32_t end = bitmap_values_start + local.count * width;
+    pad_to_word(local.bytes(), end);
     return size_of(end);
   }
 };
@@ -51,14 +51,14 @@ struct BitmapDecoder {
   static constexpr int threads = quad_threads;
   using Shared = ScanShared<threads>;
 
-  UNDULA_DEVICE static uint32_t decode(Shared& shared, const DecodeSlot& slot) {
-    if (slot.size < bitmap_values_start) return malformed;
-    const uint32_t width = slot.body[block_lines];
-    const uint32_t count = group_exclusive_sum_once(shared, count_marked(read_flat_masks(slot))).total;
-    if (width < 1 || width > max_width || !slot.ends_at(bitmap_values_start + count * width))
+  UNDULA_DEVICE static uint32_t decode(Shared& shared, const DecodeSlot& local) {
+    if (local.size < bitmap_values_start) return malformed;
+    const uint32_t width = local.body[block_lines];
+    const uint32_t count = workgroup_exclusive_sum_once(shared, count_marked(read_flat_masks(local))).total;
+    if (width < 1 || width > max_width || !local.ends_at(bitmap_values_start + count * width))
       return malformed;
-    fill_values<threads>(slot, count, [&](uint32_t i) {
-      return sign_extended(load_bytes(slot.bytes() + (bitmap_values_start + i * width), width), width);
+    fill_values<threads>(local, count, [&](uint32_t i) {
+      return sign_extended(load_bytes(local.bytes() + (bitmap_values_start + i * width), width), width);
     });
     return count;
   }
@@ -68,9 +68,9 @@ struct BitmapLineEncoder {
   static constexpr int threads = quad_threads;
   using Shared = LineWidthShared;
 
-  UNDULA_DEVICE static StagedSize encode(Shared& shared, const EncodeSlot& slot) {
+  UNDULA_DEVICE static StagedSize encode(Shared& shared, const EncodeSlot& local) {
     return size_of(
-        write_line_widths<WidthTable::every_line>(shared, slot, write_flat_masks(slot), mask_bytes));
+        write_line_widths<WidthTable::every_line>(shared, local, write_flat_masks(local), mask_bytes));
   }
 };
 
@@ -78,9 +78,9 @@ struct BitmapLineDecoder {
   static constexpr int threads = quad_threads;
   using Shared = LineWidthShared;
 
-  UNDULA_DEVICE static uint32_t decode(Shared& shared, const DecodeSlot& slot) {
-    if (slot.size < mask_bytes) return malformed;
-    return read_line_widths<WidthTable::every_line>(shared, slot, read_flat_masks(slot), mask_bytes);
+  UNDULA_DEVICE static uint32_t decode(Shared& shared, const DecodeSlot& local) {
+    if (local.size < mask_bytes) return malformed;
+    return read_line_widths<WidthTable::every_line>(shared, local, read_flat_masks(local), mask_bytes);
   }
 };
 

@@ -76,14 +76,14 @@ UNDULA_DEVICE void for_each_index(uint32_t count, Load load, Use use) {
 }
 
 template <int Threads, class Use>
-UNDULA_DEVICE void for_each_value(const EncodeSlot& slot, Use use) {
+UNDULA_DEVICE void for_each_value(const EncodeSlot& local, Use use) {
   for_each_index<Threads>(
-      slot.count, [&](uint32_t i) { return slot.values[i]; }, use);
+      local.count, [&](uint32_t i) { return local.values[i]; }, use);
 }
 
 template <int Threads, class Load>
-UNDULA_DEVICE void fill_values(const DecodeSlot& slot, uint32_t count, Load load) {
-  for_each_index<Threads>(count, load, [&](uint32_t i, int32_t value) { slot.values[i] = value; });
+UNDULA_DEVICE void fill_values(const DecodeSlot& local, uint32_t count, Load load) {
+  for_each_index<Threads>(count, load, [&](uint32_t i, int32_t value) { local.values[i] = value; });
 }
 
 UNDULA_DEVICE uint32_t select_bits(uint32_t mask, uint32_t where_set, uint32_t where_clear) {

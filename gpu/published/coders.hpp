@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu/batch.hpp"
-#include "gpu/codec.hpp"
+#include "gpu/plan.hpp"
 
 namespace undula::gpu {
 
@@ -12,7 +12,7 @@ namespace undula::gpu {
 void encode_levels(Codec codec, const EncodeBatch& batch, const SparseLevels& levels, const Tuning& tuning,
                    void* queue);
 
-// Sets every slot's count: 0 for a block of zeros, `skipped_block` if it has no body or a malformed one.
+// Sets every local's count: 0 for a block of zeros, `skipped_block` if it has no body or a malformed one.
 void decode_levels(Codec codec, const DecodeBatch& batch, const SparseLevels& levels, void* queue);
 
 // The launches that those calls make for a batch of `blocks`.

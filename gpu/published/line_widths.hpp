@@ -33,7 +33,7 @@ UNDULA_DEVICE uint32_t place_lines(LineWidthShared& shared, const OwnLines& own,
   uint32_t bytes = 0;
   own.for_each_occupied(
       [&](OccupiedLine line) { bytes += line.values * ((codes >> 2 * line.index & 3) + 1); });
-  const Scanned placed = group_exclusive_sum_once(shared.scan, bytes);
+  const Scanned placed = workgroup_exclusive_sum_once(shared.scan, bytes);
   uint32_t offset = start + placed.before;
   own.for_each_occupied([&](OccupiedLine line) {
     const uint32_t code = codes >> 2 * line.index & 3;
@@ -46,14 +46,13 @@ UNDULA_DEVICE uint32_t place_lines(LineWidthShared& shared, const OwnLines& own,
 
 // Writes from byte `start` of the body on, pads, and returns the end without the padding.
 template <WidthTable Table>
-UNDULA_DEVICE uint32_t write_line_widths(LineWidthShared& shared, const EncodeSlot& slot, Masks masks,
+UNDULA_DEVICE uint32_t write_line_widths(LineWidthShared& shared, const EncodeSlot& local, Masks masks,
                                          uint32_t start) {
   Owners& owners = shared.owners;
   const OwnLines own = index_lines(owners, masks);
   barrier();
-  for_each_value<quad_threads>(slot, [&](uint32_t i, int32_t value) {
-    if (magnitude(value) > largest_of_width(1))
-      atomic_max(&owners.note_of(i), width_of(magnitude(value)) - 1);
+  for_each_value<quad_threads>(local, [&](uint32_t i, int32_t value) {
+    if (abs(value) > largest_of_width(1)) atomic_max(&owners.note_of(i), width_of(abs(value)) - 1);
   });
   barrier();
   uint32_t codes = 0;
@@ -61,32 +60,32 @@ UNDULA_DEVICE uint32_t write_line_widths(LineWidthShared& shared, const EncodeSl
   const Masks by_rank = view_as<Masks>(owners.notes)[thread()];
   const uint32_t ranked = by_rank.at[0] | by_rank.at[1] << 2 | by_rank.at[2] << 4 | by_rank.at[3] << 6;
   if (thread() < table_bytes<Table>(own)) {
-    slot.bytes()[start + thread()] = uint8_t(Table == WidthTable::every_line ? codes : ranked);
+    local.bytes()[start + thread()] = uint8_t(Table == WidthTable::every_line ? codes : ranked);
   }
   const uint32_t end = place_lines(shared, own, codes, start + table_bytes<Table>(own));
-  for_each_value<quad_threads>(slot, [&](uint32_t i, int32_t value) {
+  for_each_value<quad_threads>(local, [&](uint32_t i, int32_t value) {
     const PackedValue packed = PackedValue::at(owners, i);
-    store_bytes(slot.bytes() + packed.offset, value, packed.width);
+    store_bytes(local.bytes() + packed.offset, value, packed.width);
   });
-  pad_to_word(slot.bytes(), end);
+  pad_to_word(local.bytes(), end);
   return end;
 }
 
 // Reads from byte `start` to the end of the body. Returns the number of values, or `malformed`.
 template <WidthTable Table>
-UNDULA_DEVICE uint32_t read_line_widths(LineWidthShared& shared, const DecodeSlot& slot, Masks masks,
+UNDULA_DEVICE uint32_t read_line_widths(LineWidthShared& shared, const DecodeSlot& local, Masks masks,
                                         uint32_t start) {
   const OwnLines own = index_lines(shared.owners, masks);
-  if (start + table_bytes<Table>(own) > slot.size) return malformed;
+  if (start + table_bytes<Table>(own) > local.size) return malformed;
   uint32_t codes = 0;
   own.for_each_occupied([&](OccupiedLine line) {
     const uint32_t entry = Table == WidthTable::every_line ? 4 * thread() + line.index : line.rank;
-    codes |= (slot.bytes()[start + entry / 4] >> 2 * (entry % 4) & 3) << 2 * line.index;
+    codes |= (local.bytes()[start + entry / 4] >> 2 * (entry % 4) & 3) << 2 * line.index;
   });
-  if (!slot.ends_at(place_lines(shared, own, codes, start + table_bytes<Table>(own)))) return malformed;
-  fill_values<quad_threads>(slot, own.values.total, [&](uint32_t i) {
+  if (!local.ends_at(place_lines(shared, own, codes, start + table_bytes<Table>(own)))) return malformed;
+  fill_values<quad_threads>(local, own.values.total, [&](uint32_t i) {
     const PackedValue packed = PackedValue::at(shared.owners, i);
-    return sign_extended(load_bytes(slot.bytes() + packed.offset, packed.width), packed.width);
+    return sign_extended(load_bytes(local.bytes() + packed.offset, packed.width), packed.width);
   });
   return own.values.total;
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/published/byte_model.hpp"
-#include "gpu/ans/rans_stream.hpp"
 #include "gpu/published/octree.hpp"
+#include "gpu/rans.hpp"
 
 namespace undula::gpu::coders {
 
@@ -11,12 +11,12 @@ static_assert(quad_threads == byte_values);
 
 struct SlotRange {
   uint32_t first, count;
-  bool sound;  // the table fills the slots
+  bool valid;  // the table fills the slots
 };
 
 UNDULA_DEVICE SlotRange own_slots(ScanShared<quad_threads>& scan, uint32_t code) {
   const uint32_t own = WeightSum::of(code).packed;
-  const Scanned sums = group_exclusive_sum_once(scan, own);
+  const Scanned sums = workgroup_exclusive_sum_once(scan, own);
   const WeightSum all = {sums.total};
   if (!all.fills_slots()) return {0, 0, false};
   const uint32_t first = WeightSum{sums.before}.slots(all);
@@ -25,7 +25,7 @@ UNDULA_DEVICE SlotRange own_slots(ScanShared<quad_threads>& scan, uint32_t code)
 
 struct OctreeAnsEncoder {
   static constexpr int threads = quad_threads;
-  static constexpr int min_groups = 6;
+  static constexpr int min_workgroups = 6;
   struct Shared {
     OctreeEncoder::Shared octree;
     RansSymbol symbols[byte_values];
@@ -89,7 +89,7 @@ struct OctreeAnsEncoder {
         symbols[k][0] = i < end ? shared.symbols[payload[i]] : idle_symbol();
       }
       UNDULA_UNROLL
-      for (const auto& symbol : symbols) encoder.put(symbol);
+      for (const auto& symbol : symbols) encoder.encode(symbol);
       if (encoder.failed()) return;
     }
   }
@@ -111,11 +111,11 @@ struct OctreeAnsEncoder {
 
 struct OctreeAnsDecoder {
   static constexpr int threads = quad_threads;
-  static constexpr int min_groups = 6;
+  static constexpr int min_workgroups = 6;
   struct Shared {
     OctreeDecoder::Shared octree;
     RansSlot slots[slot_count];
-    RansWindow window;
+    RansBuffer window;
     ScanShared<threads> scan;
   };
 
@@ -123,7 +123,7 @@ struct OctreeAnsDecoder {
     DecodeSlot plain = slot;
     if (ByteStream::starts_with(slot.body[0])) {
       const ByteStream layout = ByteStream::of_head(slot.body[0]);
-      uint32_t* const payload = slot.payloads + size_t(group_index()) * max_coded_words;
+      uint32_t* const payload = slot.payloads + size_t(workgroup_index()) * max_coded_words;
       if (!layout.is_modelled() || 4 * layout.body_words() != slot.size) return malformed;
       if (!build_slots(shared, slot.body + 1)) return malformed;
       const bool failed =
@@ -141,7 +141,7 @@ struct OctreeAnsDecoder {
     for (uint32_t i = 0; i < own.count; ++i)
       shared.slots[own.first + i] = RansSlot::of(thread_index(), i, own.count);
     barrier();
-    return own.sound;
+    return own.valid;
   }
 
   UNDULA_DEVICE static bool read_stream(Shared& shared, const uint32_t* stream, ByteStream layout,
@@ -151,8 +151,8 @@ struct OctreeAnsDecoder {
     UNDULA_KEEP_LOOP
     for (uint32_t first = 0; first < bytes; first += layout.lanes()) {
       const uint32_t i = first + lane();
-      if (i < end) view_as<uint8_t>(payload)[i] = uint8_t(decoder.take(0, shared.slots[decoder.slot(0)]));
-      decoder.refill();
+      if (i < end) view_as<uint8_t>(payload)[i] = uint8_t(decoder.decode(0, shared.slots[decoder.slot(0)]));
+      decoder.renormalize();
     }
     return decoder.finished();
   }

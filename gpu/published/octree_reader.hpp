@@ -64,7 +64,7 @@ UNDULA_DEVICE void spread_leaves(OctreeShared& shared, uint32_t occupancy, uint3
 // False if the tree does not have `mode` nodes.
 UNDULA_DEVICE bool read_leaves(OctreeShared& shared, uint32_t mode, LeafColumn& column) {
   const uint32_t occupancy = occupancy_from_parents<leaf_depth>(shared, thread());
-  const Scanned leaves = group_exclusive_sum_once(shared.scan, count_ones(occupancy));
+  const Scanned leaves = workgroup_exclusive_sum_once(shared.scan, count_ones(occupancy));
   const uint32_t inner_nodes = shared.rows[inner_rows];
   if (inner_nodes + leaves.total != mode) return false;
   spread_leaves(shared, occupancy, inner_nodes + leaves.before);
@@ -75,17 +75,17 @@ UNDULA_DEVICE bool read_leaves(OctreeShared& shared, uint32_t mode, LeafColumn& 
   return true;
 }
 
-UNDULA_DEVICE bool octree_fits(const DecodeSlot& slot, uint32_t mode) {
-  return mode <= flat_octree && octree_end(mode) <= slot.size;
+UNDULA_DEVICE bool octree_fits(const DecodeSlot& local, uint32_t mode) {
+  return mode <= flat_octree && octree_end(mode) <= local.size;
 }
 
 // For a mode that fits. Writes the masks and leaves this thread's in `column`; false if the tree is
 // malformed. The inner depths are one wave's work, and meanwhile the other waves call `other_work(wave)`.
 template <class Work>
-UNDULA_DEVICE bool read_octree(OctreeShared& shared, const DecodeSlot& slot, uint32_t mode,
+UNDULA_DEVICE bool read_octree(OctreeShared& shared, const DecodeSlot& local, uint32_t mode,
                                LeafColumn& column, Work other_work) {
   UNDULA_KEEP_LOOP
-  for (uint32_t i = thread(); 4 * i < mode; i += quad_threads) shared.tree[i] = slot.body[1 + i];
+  for (uint32_t i = thread(); 4 * i < mode; i += quad_threads) shared.tree[i] = local.body[1 + i];
   UNDULA_UNROLL
   for (uint32_t word = 0; word < 4; ++word) shared.own_column(word) = 0;
   barrier();
@@ -98,7 +98,7 @@ UNDULA_DEVICE bool read_octree(OctreeShared& shared, const DecodeSlot& slot, uin
   barrier();
   column = mode == flat_octree ? LeafColumn::load(shared.tree) : LeafColumn{};
   if (has_nodes && !read_leaves(shared, mode, column)) return false;
-  column.store(slot.masks);
+  column.store(local.masks);
   return true;
 }
 

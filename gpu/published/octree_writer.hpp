@@ -73,7 +73,7 @@ UNDULA_DEVICE void place_inner_nodes(OctreeShared& shared, uint32_t row, uint32_
 }
 
 // For a block that is not empty. Returns `octree_end`. What the group wrote to LDS before is visible after.
-UNDULA_DEVICE uint32_t write_octree(OctreeShared& shared, const EncodeSlot& slot, LeafColumn column) {
+UNDULA_DEVICE uint32_t write_octree(OctreeShared& shared, const EncodeSlot& local, LeafColumn column) {
   clear_rows(shared);
   barrier();
   mark_rows(shared, column);
@@ -82,13 +82,14 @@ UNDULA_DEVICE uint32_t write_octree(OctreeShared& shared, const EncodeSlot& slot
   const uint32_t inner_row = thread() - (quad_threads - inner_rows);
   const uint32_t inner = inner_row < inner_rows ? shared.rows[inner_row] : 0;
   const uint32_t leaves = shared.rows[inner_rows + thread()];
-  const Scanned nodes = group_exclusive_sum_once(shared.scan, count_ones(inner) | count_ones(leaves) << 16);
+  const Scanned nodes =
+      workgroup_exclusive_sum_once(shared.scan, count_ones(inner) | count_ones(leaves) << 16);
   const uint32_t inner_nodes = nodes.total & 0xFFFF;
-  const uint32_t mode = lesser(inner_nodes + (nodes.total >> 16), flat_octree);
-  if (thread() == 0) slot.body[0] = mode;
+  const uint32_t mode = min(inner_nodes + (nodes.total >> 16), flat_octree);
+  if (thread() == 0) local.body[0] = mode;
   if (mode == flat_octree) {
     for (uint32_t line = thread(); line < block_lines; line += quad_threads)
-      slot.body[1 + line] = slot.masks[line];
+      local.body[1 + line] = local.masks[line];
     return octree_end(mode);
   }
   place_leaves(shared, leaves, inner_nodes + (nodes.before >> 16));
@@ -96,7 +97,7 @@ UNDULA_DEVICE uint32_t write_octree(OctreeShared& shared, const EncodeSlot& slot
   pad_to_word(shared.nodes(), mode);
   barrier();
   UNDULA_KEEP_LOOP
-  for (uint32_t i = thread(); 4 * i < mode; i += quad_threads) slot.body[1 + i] = shared.tree[i];
+  for (uint32_t i = thread(); 4 * i < mode; i += quad_threads) local.body[1 + i] = shared.tree[i];
   return octree_end(mode);
 }
 

@@ -47,8 +47,8 @@ UNDULA_DEVICE OwnLines index_lines(Owners& owners, Masks masks) {
   view_as<Masks>(owners.notes)[thread()] = {};
   uint32_t pair = 0;
   UNDULA_UNROLL
-  for (const uint32_t mask : masks.at) pair += count_ones(mask) + (lesser(mask, 1U) << 16);
-  const Scanned sums = group_exclusive_sum_once(owners.scan, pair);
+  for (const uint32_t mask : masks.at) pair += count_ones(mask) + (min(mask, 1U) << 16);
+  const Scanned sums = workgroup_exclusive_sum_once(owners.scan, pair);
   const OwnLines own = {
       masks, {sums.before & 0xFFFF, sums.total & 0xFFFF}, {sums.before >> 16, sums.total >> 16}};
   own.for_each_occupied([&](OccupiedLine line) {

@@ -15,7 +15,7 @@ template <uint32_t Batch>
 UNDULA_DEVICE Range wave_share(uint32_t count, uint32_t wave, uint32_t waves) {
   const uint32_t step = Batch * lanes();
   const uint32_t share = divide_up(count, waves * step) * step;
-  return {wave * share, lesser((wave + 1) * share, count)};
+  return {wave * share, min((wave + 1) * share, count)};
 }
 
 // Calls `use(i, loaded)` in all lanes: the values from i on, a wave's width apart, and 0 past the end.
@@ -44,14 +44,13 @@ UNDULA_DEVICE WideCounts count_wide(const int32_t* values, Range range) {
   for_each_in_range<Batch>(values, range, [&](uint32_t, const int32_t(&loaded)[Batch]) {
     UNDULA_UNROLL
     for (const int32_t value : loaded) {
-      bits |= magnitude(value);
-      over_one += (largest_of_width(1) - magnitude(value)) >> 31;
+      bits |= abs(value);
+      over_one += (largest_of_width(1) - abs(value)) >> 31;
     }
   });
   if (!wave_any(bits > largest_of_width(2))) return {wave_sum(over_one), 0, 0};
   WideCounts wide = {};
-  for_each_in_range<1>(values, range,
-                       [&](uint32_t, const int32_t(&loaded)[1]) { wide.add(magnitude(loaded[0])); });
+  for_each_in_range<1>(values, range, [&](uint32_t, const int32_t(&loaded)[1]) { wide.add(abs(loaded[0])); });
   return wave_total(wide);
 }
 
@@ -88,7 +87,7 @@ UNDULA_DEVICE void write_pfor(uint8_t* out, Pfor layout, const int32_t* values, 
       for (uint32_t k = 0; k < Batch; ++k) {
         const uint32_t step = k * lanes();
         if (own + step < range.end) store_bytes(lows + step * parts.low, loaded[k], parts.low);
-        const bool wide = magnitude(loaded[k]) > largest_of_width(parts.low);
+        const bool wide = abs(loaded[k]) > largest_of_width(parts.low);
         const WaveMask votes = ballot(wide);
         if (own + step < flag_bits) flags[step / 8] = uint8_t(votes >> lane());
         if (votes == 0) continue;

@@ -69,31 +69,31 @@ struct UnpackedTree {
 
 struct QuadtreeDecoder {
   static constexpr int threads = side * tile_threads;
-  static constexpr int min_groups = 4;
+  static constexpr int min_workgroups = 4;
   struct Shared {
     uint32_t rows[side][side];
     UnpackedTree trees[side];
     ScanShared<threads> scan;
   };
 
-  UNDULA_DEVICE static uint32_t decode(Shared& shared, const DecodeSlot& slot) {
-    prefetch_all<threads>(slot.bytes(), slot.size);
-    const TileBytes tile = locate_tile(slot, own_tile());
-    if (!tile.sound) return malformed;
-    const uint32_t head = read_significance(shared, slot.bytes() + tile.start, tile.size);
+  UNDULA_DEVICE static uint32_t decode(Shared& shared, const DecodeSlot& local) {
+    prefetch_all<threads>(local.bytes(), local.size);
+    const TileBytes tile = locate_tile(local, own_tile());
+    if (!tile.valid) return malformed;
+    const uint32_t head = read_significance(shared, local.bytes() + tile.start, tile.size);
     uint32_t marked = 0;
     UNDULA_UNROLL
     for (uint32_t y = own_square(); y < side; y += tile_threads) {
-      slot.masks[side * own_tile() + y] = shared.rows[own_tile()][y];
+      local.masks[side * own_tile() + y] = shared.rows[own_tile()][y];
       marked += count_ones(shared.rows[own_tile()][y]);
     }
-    const Scanned values = group_exclusive_sum_once(shared.scan, marked);
+    const Scanned values = workgroup_exclusive_sum_once(shared.scan, marked);
     const uint32_t count = within_tile<tile_threads>(values.before, marked).total;
     const bool has_values = count > 0 && head < tile.size;
-    const uint32_t rest =
-        read_values(slot, {tile.start + head, tile.size - head, true}, values.before, has_values ? count : 0);
-    const bool sound = own_tile() >= slot.tiles || (head + rest == tile.size && has_values == (count > 0));
-    return barrier_any(!sound) ? malformed : values.total;
+    const uint32_t rest = read_values(local, {tile.start + head, tile.size - head, true}, values.before,
+                                      has_values ? count : 0);
+    const bool valid = own_tile() >= local.tiles || (head + rest == tile.size && has_values == (count > 0));
+    return barrier_any(!valid) ? malformed : values.total;
   }
 
  private:
@@ -119,16 +119,16 @@ struct QuadtreeDecoder {
   }
 
   // Returns the length of the widths and values of this thread's tile: 0 without values, or `malformed`.
-  UNDULA_DEVICE static uint32_t read_values(const DecodeSlot& slot, TileBytes rest, uint32_t first_value,
+  UNDULA_DEVICE static uint32_t read_values(const DecodeSlot& local, TileBytes rest, uint32_t first_value,
                                             uint32_t count) {
-    const uint32_t widths = count > 0 ? slot.bytes()[rest.start] : 0;
+    const uint32_t widths = count > 0 ? local.bytes()[rest.start] : 0;
     uint32_t own = 0;
     for_each_wave_tile([&](int first, bool is_own) {
       const Pfor layout = Pfor::of_byte(shuffle(widths, first), shuffle(count, first));
       if (layout.count == 0) return;
-      const uint8_t* const in = slot.bytes() + shuffle(rest.start + 1, first);
+      const uint8_t* const in = local.bytes() + shuffle(rest.start + 1, first);
       const uint32_t room = shuffle(rest.size - 1, first);
-      int32_t* const values = slot.values + shuffle(first_value, first);
+      int32_t* const values = local.values + shuffle(first_value, first);
       const uint32_t bytes = read_pfor<uint8_t, quadtree_batch>(in, room, layout, values, {0, layout.count});
       if (is_own) own = 1 + bytes;
     });

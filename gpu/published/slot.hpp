@@ -8,7 +8,7 @@
 
 #include "core/published/format.hpp"
 #include "gpu/batch.hpp"
-#include "gpu/scan.hpp"
+#include "gpu/prefix_sum.hpp"
 
 namespace undula::gpu::coders {
 
@@ -83,44 +83,44 @@ UNDULA_DEVICE uint32_t tiles_of(const Grid& grid, uint32_t block) {
 template <class Coder>
 struct EncodeKernel {
   static constexpr int threads = Coder::threads;
-  static constexpr int min_groups = min_groups_of<Coder>;
+  static constexpr int min_workgroups = min_workgroups_of<Coder>;
   using Shared = typename Coder::Shared;
   EncodeBatch batch;
   SparseLevels levels;
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
-    const size_t slot = group_index();
-    const uint32_t count = wave_uniform(levels.counts[slot]);
+    const size_t local = workgroup_index();
+    const uint32_t count = wave_uniform(levels.counts[local]);
     StagedSize size = {raw_entry, 0};
     if (count != raw_block) {
-      size = Coder::encode(shared, {count, tiles_of(batch.grid, batch.first + group_index()),
-                                    levels.masks + slot * block_lines, levels.values + slot * block_samples,
-                                    batch.bodies + slot * max_coded_words});
+      size = Coder::encode(shared, {count, tiles_of(batch.grid, batch.first + workgroup_index()),
+                                    levels.masks + local * block_lines, levels.values + local * block_samples,
+                                    batch.bodies + local * max_coded_words});
     }
-    if (thread() == 0) batch.sizes[slot] = size;
+    if (thread() == 0) batch.sizes[local] = size;
   }
 };
 
 template <class Coder>
 struct DecodeKernel {
   static constexpr int threads = Coder::threads;
-  static constexpr int min_groups = min_groups_of<Coder>;
+  static constexpr int min_workgroups = min_workgroups_of<Coder>;
   using Shared = typename Coder::Shared;
   DecodeBatch batch;
   SparseLevels levels;
   uint32_t max_words;
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
-    const size_t slot = group_index();
-    const StoredBody body = batch.bodies[slot];
+    const size_t local = workgroup_index();
+    const StoredBody body = batch.bodies[local];
     uint32_t count = malformed;
     if (body.words > 0 && body.words <= max_words) {
-      count = Coder::decode(shared, {4 * body.words, tiles_of(batch.grid, batch.first + group_index()),
-                                     batch.stream + body.start, levels.masks + slot * block_lines,
-                                     levels.values + slot * block_samples, batch.payloads});
+      count = Coder::decode(shared, {4 * body.words, tiles_of(batch.grid, batch.first + workgroup_index()),
+                                     batch.stream + body.start, levels.masks + local * block_lines,
+                                     levels.values + local * block_samples, batch.payloads});
     }
     if (thread() != 0) return;
-    levels.counts[slot] = count < malformed ? count : skipped_block;
+    levels.counts[local] = count < malformed ? count : skipped_block;
     if (count >= malformed && body.words > 0) atomic_max(batch.fault, malformed_block);
   }
 };

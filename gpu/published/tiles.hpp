@@ -9,16 +9,16 @@ UNDULA_DEVICE uint32_t tile_table_bytes(uint32_t tiles) { return 2 * tiles; }
 
 struct TileBytes {
   uint32_t start, size;  // no bytes for a tile that the block lacks
-  bool sound;            // the lengths add up to the body; the same for all threads
+  bool valid;            // the lengths add up to the body; the same for all threads
 };
 
 // Every wave works out the whole table, which spares a barrier.
-UNDULA_DEVICE TileBytes locate_tile(const DecodeSlot& slot, uint32_t tile) {
-  const uint32_t table = tile_table_bytes(slot.tiles);
-  if (table > slot.size) return {0, 0, false};
-  const uint32_t size = lane() < slot.tiles ? load_bytes(slot.bytes() + 2 * lane(), 2) : 0;
+UNDULA_DEVICE TileBytes locate_tile(const DecodeSlot& local, uint32_t tile) {
+  const uint32_t table = tile_table_bytes(local.tiles);
+  if (table > local.size) return {0, 0, false};
+  const uint32_t size = lane() < local.tiles ? load_bytes(local.bytes() + 2 * lane(), 2) : 0;
   const uint32_t end = table + wave_inclusive_sum(size);
-  return {shuffle(end - size, int(tile)), shuffle(size, int(tile)), slot.ends_at(shuffle(end, side - 1))};
+  return {shuffle(end - size, int(tile)), shuffle(size, int(tile)), local.ends_at(shuffle(end, side - 1))};
 }
 
 // Turns a thread's place in the group's scan into its place among the `Span` neighbours that share its tile.

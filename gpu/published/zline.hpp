@@ -21,7 +21,7 @@ UNDULA_DEVICE uint32_t empty_zline_word(uint32_t index) {
 template <int Rank>
 struct ZlineEncoder {
   static constexpr int threads = quad_threads;
-  static constexpr int min_groups = 6;
+  static constexpr int min_workgroups = 6;
   struct Shared {
     Staging<16 << 10> staging;
     Owners owners;
@@ -30,27 +30,28 @@ struct ZlineEncoder {
     ScanShared<threads> scan;
   };
 
-  UNDULA_DEVICE static StagedSize encode(Shared& shared, const EncodeSlot& slot) {
-    if (Rank == 3 && slot.count == 0) {
-      for (uint32_t i = thread(); i < empty_zline_bytes / 4; i += threads) slot.body[i] = empty_zline_word(i);
+  UNDULA_DEVICE static StagedSize encode(Shared& shared, const EncodeSlot& local) {
+    if (Rank == 3 && local.count == 0) {
+      for (uint32_t i = thread(); i < empty_zline_bytes / 4; i += threads)
+        local.body[i] = empty_zline_word(i);
       return size_of(empty_zline_bytes);
     }
-    const Masks masks = slot.quad(thread());
-    prefetch_all<threads>(slot.values, slot.count);
+    const Masks masks = local.quad(thread());
+    prefetch_all<threads>(local.values, local.count);
     const OwnLines own = index_lines(shared.owners, masks);
     barrier();
-    const uint32_t lines = Rank == 3 ? block_lines : side * slot.tiles;
-    const uint32_t measured = measure_lines(shared.owners, slot, own);
+    const uint32_t lines = Rank == 3 ? block_lines : side * local.tiles;
+    const uint32_t measured = measure_lines(shared.owners, local, own);
     const uint32_t lengths = 4 * thread() < lines ? measured : 0;
-    const Placement placed = place_lines(shared, slot, own, lengths);
+    const Placement placed = place_lines(shared, local, own, lengths);
     barrier();
-    const uint32_t table = Rank == 3 ? 0 : tile_table_bytes(slot.tiles),
+    const uint32_t table = Rank == 3 ? 0 : tile_table_bytes(local.tiles),
                    size = table + lines + placed.token_bytes;
-    write_staged<threads>(shared.staging, slot.body, size, [&](uint8_t* out) {
+    write_staged<threads>(shared.staging, local.body, size, [&](uint8_t* out) {
       if (4 * thread() < lines) write_lengths(out, placed, lengths);
       UNDULA_KEEP_LOOP
       for (uint32_t line = thread(); line < lines; line += threads) {
-        write_line(out + shared.token_start[line], slot.mask(line), slot.values + shared.first_value[line]);
+        write_line(out + shared.token_start[line], local.mask(line), local.values + shared.first_value[line]);
       }
     });
     return size_of(size, table);
@@ -64,8 +65,8 @@ struct ZlineEncoder {
   };
 
   // A byte for each own line. With literals alone, the length follows from the mask.
-  UNDULA_DEVICE static uint32_t measure_lines(Owners& owners, const EncodeSlot& slot, const OwnLines& own) {
-    for_each_value<threads>(slot, [&](uint32_t i, int32_t value) {
+  UNDULA_DEVICE static uint32_t measure_lines(Owners& owners, const EncodeSlot& local, const OwnLines& own) {
+    for_each_value<threads>(local, [&](uint32_t i, int32_t value) {
       if (!is_literal(value)) atomic_add(&owners.note_of(i), level_token(value).bytes - 1);
     });
     barrier();
@@ -79,16 +80,16 @@ struct ZlineEncoder {
     return lengths;
   }
 
-  UNDULA_DEVICE static Placement place_lines(Shared& shared, const EncodeSlot& slot, const OwnLines& own,
+  UNDULA_DEVICE static Placement place_lines(Shared& shared, const EncodeSlot& local, const OwnLines& own,
                                              uint32_t lengths) {
     const uint32_t bytes = sum_of_bytes(lengths);
-    const Scanned tokens = group_exclusive_sum_once(shared.scan, bytes);
+    const Scanned tokens = workgroup_exclusive_sum_once(shared.scan, bytes);
     Placement placed = {4 * thread(), 0, tokens.total};
     uint32_t start = block_lines + tokens.before, first_value = own.values.before;
     if constexpr (Rank == 2) {
-      const Scanned local = within_tile<tile_quads>(tokens.before, bytes);
-      const uint32_t table = tile_table_bytes(slot.tiles);
-      placed = {table + 4 * thread() + tokens.before - local.before, side + local.total, tokens.total};
+      const Scanned in_tile = within_tile<tile_quads>(tokens.before, bytes);
+      const uint32_t table = tile_table_bytes(local.tiles);
+      placed = {table + 4 * thread() + tokens.before - in_tile.before, side + in_tile.total, tokens.total};
       start = table + side * (thread() / tile_quads + 1) + tokens.before;
     }
     UNDULA_UNROLL
@@ -110,7 +111,7 @@ struct ZlineEncoder {
   UNDULA_DEVICE static void put_zeros(uint8_t*& out, uint32_t zeros) {
     if (zeros > 0) out[0] = zeros == 1 ? line_zero : short_run;
     if (zeros > 1) out[1] = uint8_t(zeros);
-    out += lesser(zeros, 2U);
+    out += min(zeros, 2U);
   }
 
   UNDULA_DEVICE static void write_line(uint8_t* out, uint32_t mask, const int32_t* values) {
@@ -137,48 +138,48 @@ struct ZlineDecoder {
     ScanShared<threads> scan;
   };
 
-  UNDULA_DEVICE static uint32_t decode(Shared& shared, const DecodeSlot& slot) {
-    prefetch_all<threads>(slot.bytes(), slot.size);
-    if (Rank == 3 && is_empty(slot)) return 0;
+  UNDULA_DEVICE static uint32_t decode(Shared& shared, const DecodeSlot& local) {
+    prefetch_all<threads>(local.bytes(), local.size);
+    if (Rank == 3 && is_empty(local)) return 0;
     Masks extents = {};
-    const bool located = locate_lines(shared, slot, extents);
+    const bool located = locate_lines(shared, local, extents);
     view_as<Masks>(shared.lines)[thread()] = extents;
     if (barrier_any(!located)) return malformed;
-    bool sound = true;
+    bool valid = true;
     UNDULA_KEEP_LOOP
-    for (uint32_t line = thread(); line < (Rank == 3 ? block_lines : side * slot.tiles); line += threads) {
-      sound = parse_line(shared, slot, line) && sound;
+    for (uint32_t line = thread(); line < (Rank == 3 ? block_lines : side * local.tiles); line += threads) {
+      valid = parse_line(shared, local, line) && valid;
     }
-    if (barrier_any(!sound)) return malformed;
+    if (barrier_any(!valid)) return malformed;
     const OwnLines own = index_lines(shared.owners, view_as<Masks>(shared.lines)[thread()]);
-    view_as<Masks>(slot.masks)[thread()] = own.masks;
+    view_as<Masks>(local.masks)[thread()] = own.masks;
     view_as<Masks>(shared.lines)[thread()] = extents;
     own.for_each_occupied([&](OccupiedLine line) {
       shared.owners.notes[line.rank] = line.first_value | (4 * thread() + line.index) << 16;
     });
     barrier();
-    fill_values<threads>(slot, own.values.total, [&](uint32_t i) { return read_level(shared, slot, i); });
+    fill_values<threads>(local, own.values.total, [&](uint32_t i) { return read_level(shared, local, i); });
     return own.values.total;
   }
 
  private:
-  UNDULA_DEVICE static bool is_empty(const DecodeSlot& slot) {
-    if (slot.size != empty_zline_bytes) return false;
+  UNDULA_DEVICE static bool is_empty(const DecodeSlot& local) {
+    if (local.size != empty_zline_bytes) return false;
     uint32_t differences = 0;
     for (uint32_t i = thread(); i < empty_zline_bytes / 4; i += threads)
-      differences |= slot.body[i] ^ empty_zline_word(i);
+      differences |= local.body[i] ^ empty_zline_word(i);
     return !barrier_any(differences != 0);
   }
 
   // False if the lengths of the lines do not add up to their tile or block.
-  UNDULA_DEVICE static bool locate_lines(Shared& shared, const DecodeSlot& slot, Masks& extents) {
+  UNDULA_DEVICE static bool locate_lines(Shared& shared, const DecodeSlot& local, Masks& extents) {
     constexpr uint32_t lines = Rank == 3 ? block_lines : side;
     const uint32_t tile = 4 * thread() / lines;
-    const TileBytes unit = Rank == 3 ? TileBytes{0, slot.size, true} : locate_tile(slot, tile);
-    const bool readable = unit.sound && unit.size >= lines;
-    const uint32_t lengths = readable ? load_bytes(slot.bytes() + unit.start + 4 * thread() % lines, 4) : 0;
+    const TileBytes unit = Rank == 3 ? TileBytes{0, local.size, true} : locate_tile(local, tile);
+    const bool readable = unit.valid && unit.size >= lines;
+    const uint32_t lengths = readable ? load_bytes(local.bytes() + unit.start + 4 * thread() % lines, 4) : 0;
     const uint32_t bytes = sum_of_bytes(lengths);
-    Scanned tokens = group_exclusive_sum_once(shared.scan, bytes);
+    Scanned tokens = workgroup_exclusive_sum_once(shared.scan, bytes);
     if constexpr (Rank == 2) tokens = within_tile<tile_quads>(tokens.before, bytes);
     uint32_t start = unit.start + lines + tokens.before;
     UNDULA_UNROLL
@@ -186,12 +187,12 @@ struct ZlineDecoder {
       extents.at[i] = (lengths >> 8 * i & 0xFF) | start << 8;
       start += lengths >> 8 * i & 0xFF;
     }
-    if constexpr (Rank == 3) return slot.ends_at(lines + tokens.total);
-    return unit.sound && (tile >= slot.tiles || unit.size == lines + tokens.total);
+    if constexpr (Rank == 3) return local.ends_at(lines + tokens.total);
+    return unit.valid && (tile >= local.tiles || unit.size == lines + tokens.total);
   }
 
-  UNDULA_DEVICE static bool parse_line(Shared& shared, const DecodeSlot& slot, uint32_t line) {
-    TokenReader tokens = {slot.bytes() + (shared.lines[line] >> 8), 0, shared.lines[line] & 0xFF};
+  UNDULA_DEVICE static bool parse_line(Shared& shared, const DecodeSlot& local, uint32_t line) {
+    TokenReader tokens = {local.bytes() + (shared.lines[line] >> 8), 0, shared.lines[line] & 0xFF};
     uint8_t* level_at = shared.level_at[line];
     uint32_t mask = 0, position = 0;
     UNDULA_KEEP_LOOP
@@ -208,10 +209,10 @@ struct ZlineDecoder {
     return tokens.next == tokens.end && position == side;
   }
 
-  UNDULA_DEVICE static int32_t read_level(Shared& shared, const DecodeSlot& slot, uint32_t value) {
+  UNDULA_DEVICE static int32_t read_level(Shared& shared, const DecodeSlot& local, uint32_t value) {
     const uint32_t note = shared.owners.note_of(value), line = note >> 16;
     const uint32_t start = (shared.lines[line] >> 8) + shared.level_at[line][value - (note & 0xFFFF)];
-    return TokenReader{slot.bytes(), start, slot.size}.read(line_zero).level;
+    return TokenReader{local.bytes(), start, local.size}.read(line_zero).level;
   }
 };
 

@@ -1,30 +1,22 @@
-// From an `ans` block's samples to its levels, and back.
+// Stage: quantizer. It turns the coefficients of an `ans` block into contexts and levels, and back.
 #pragma once
 
-#include "reference_cpu/ans/groups.hpp"
+#include "core/ans/choices.hpp"
+#include "reference_cpu/ans/contexts.hpp"
 
 namespace undula::reference {
 
-template <class Sample>
-struct AnsBlock {
-  ans::Head head;
-  Sample offset;
-  Groups groups;
-  Cube<float> coefficients;
-};
+// Chooses the code of the block's step multiplier, for a stream with a pointwise bound.
+uint32_t choose_multiplier_code(const BlockShape& shape, const Cube<float>& coefficients, float to_steps);
 
-// Chooses the offset, the transform and the step. False if the block is not representable.
-template <class Sample>
-bool quantize_groups(const BlockShape& shape, const Coding& coding, const Cube<Sample>& samples,
-                     AnsBlock<Sample>& block);
+// Returns false if a level is not representable.
+bool quantize(const BlockShape& shape, const ans::Quantizer& quantizer, const Cube<float>& coefficients,
+              Groups& groups);
 
-// The squared error between the coefficients, as quantize_groups left them, and their levels.
-template <class Sample>
-double coefficient_error(int rank, const Quantization& quantization, const AnsBlock<Sample>& block);
+void dequantize(const BlockShape& shape, const ans::Dequantizer& dequantizer, const Groups& groups,
+                Cube<float>& coefficients);
 
-// The samples before any list applies. Overwrites the coefficients.
-template <class Sample>
-void reconstruct_groups(const BlockShape& shape, const Quantization& quantization, AnsBlock<Sample>& block,
-                        Cube<Sample>& decoded);
+// The sum of the squared differences between two cubes of coefficients, in the order of `ans::add_error`.
+float coefficient_error(const BlockShape& shape, const Cube<float>& exact, const Cube<float>& dequantized);
 
 }  // namespace undula::reference

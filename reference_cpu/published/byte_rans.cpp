@@ -3,15 +3,14 @@
 #include <algorithm>
 #include <array>
 
-#include "reference_cpu/ans/rans_stream.hpp"
 #include "reference_cpu/published/bytes.hpp"
+#include "reference_cpu/rans.hpp"
 
 namespace undula::reference {
 namespace {
 
 using published::byte_values, published::ByteStream, published::WeightSum;
 using WeightTable = std::array<uint32_t, published::weight_table_words>;
-using FirstSlots = std::array<uint32_t, byte_values + 1>;
 
 WeightTable weigh(std::span<const uint8_t> bytes) {
   std::array<uint32_t, byte_values> counts = {};
@@ -23,35 +22,23 @@ WeightTable weigh(std::span<const uint8_t> bytes) {
   return table;
 }
 
-FirstSlots first_slots(const uint32_t* table) {
+Distribution distribution_of(const uint32_t* table) {
   std::array<WeightSum, byte_values + 1> before = {};
   for (uint32_t value = 0; value < byte_values; ++value) {
     before[value + 1] = {before[value].packed + WeightSum::of(published::stored_code(table, value)).packed};
   }
-  require_sound(before.back().fills_slots(), "its histogram has no weight");
-  FirstSlots first;
-  for (uint32_t value = 0; value <= byte_values; ++value) first[value] = before[value].slots(before.back());
-  return first;
+  require_valid(before.back().fills_slots(), "its histogram has no weight");
+  std::array<uint32_t, byte_values> pdf = {};
+  for (uint32_t value = 0; value < byte_values; ++value)
+    pdf[value] = before[value + 1].slots(before.back()) - before[value].slots(before.back());
+  return Distribution(pdf);
 }
 
-std::vector<RansSymbol> steps_of(std::span<const uint8_t> bytes, const FirstSlots& first, ByteStream layout) {
-  std::array<RansSymbol, byte_values> symbols = {};
-  for (uint32_t value = 0; value < byte_values; ++value) {
-    if (first[value + 1] > first[value])
-      symbols[value] = RansSymbol::of(first[value], first[value + 1] - first[value]);
-  }
-  std::vector<RansSymbol> steps(size_t(layout.steps()) * layout.lanes(), idle_symbol());
-  for (size_t i = 0; i < bytes.size(); ++i) steps[i] = symbols[bytes[i]];
-  return steps;
-}
-
-std::array<RansSlot, slot_count> slots_of(const FirstSlots& first) {
-  std::array<RansSlot, slot_count> slots = {};
-  for (uint32_t value = 0; value < byte_values; ++value) {
-    const uint32_t frequency = first[value + 1] - first[value];
-    for (uint32_t i = 0; i < frequency; ++i) slots[first[value] + i] = RansSlot::of(int(value), i, frequency);
-  }
-  return slots;
+std::vector<Interval> rounds_of(std::span<const uint8_t> bytes, const Distribution& distribution,
+                                ByteStream layout) {
+  std::vector<Interval> rounds(size_t(layout.steps()) * layout.lanes());
+  for (size_t i = 0; i < bytes.size(); ++i) rounds[i] = distribution.interval(bytes[i]);
+  return rounds;
 }
 
 }  // namespace
@@ -61,7 +48,8 @@ uint32_t shorten_bytes(std::span<uint32_t> payload) {
   if (!layout.is_modelled()) return layout.payload_words;
   const std::span bytes(reinterpret_cast<const uint8_t*>(payload.data()), payload.size_bytes());
   const WeightTable table = weigh(bytes);
-  const RansStream stream = encode_rans(steps_of(bytes, first_slots(table.data()), layout), layout.lanes());
+  const RansStream stream =
+      encode_rans(rounds_of(bytes, distribution_of(table.data()), layout), layout.lanes());
   layout.half_words = stream.half_words;
   if (layout.body_words() >= layout.payload_words) return layout.payload_words;
   payload[0] = layout.head();
@@ -71,14 +59,14 @@ uint32_t shorten_bytes(std::span<uint32_t> payload) {
 
 std::vector<uint32_t> restore_bytes(std::span<const uint32_t> body) {
   const ByteStream layout = ByteStream::of_head(body[0]);
-  require_sound(layout.is_modelled() && layout.body_words() == body.size(), "its head gives another length");
-  const auto slots = slots_of(first_slots(&body[1]));
+  require_valid(layout.is_modelled() && layout.body_words() == body.size(), "its head gives another length");
+  const Distribution distribution = distribution_of(&body[1]);
   RansDecoder decoder(&body[published::byte_stream_start], layout.half_words, layout.lanes());
   std::vector<uint32_t> payload(layout.payload_words);
   const std::span bytes(reinterpret_cast<uint8_t*>(payload.data()), 4 * payload.size());
-  for (size_t next = 0; next < bytes.size(); decoder.refill()) {
+  for (size_t next = 0; next < bytes.size(); decoder.renormalize()) {
     for (int lane = 0; lane < layout.lanes() && next < bytes.size(); ++lane) {
-      bytes[next++] = uint8_t(decoder.take(lane, slots.data()));
+      bytes[next++] = uint8_t(decoder.decode(lane, distribution));
     }
   }
   decoder.finish();

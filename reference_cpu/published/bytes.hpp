@@ -9,8 +9,8 @@
 
 namespace undula::reference {
 
-inline void require_sound(bool sound, const char* defect) {
-  if (!sound) throw Failure(Fault::corrupt, std::string("a block of the stream is damaged: ") + defect);
+inline void require_valid(bool valid, const char* defect) {
+  if (!valid) throw Failure(Fault::corrupt, std::string("a block of the stream is damaged: ") + defect);
 }
 
 inline uint32_t load_bytes(const uint8_t* at, uint32_t bytes) {
@@ -62,12 +62,12 @@ class ByteReader {
   uint32_t left() const { return uint32_t(bytes_.size()) - position_; }
 
   uint8_t peek() const {
-    require_sound(left() > 0, "it ends too soon");
+    require_valid(left() > 0, "it ends too soon");
     return bytes_[position_];
   }
 
   std::span<const uint8_t> take(uint32_t bytes, Part part) {
-    require_sound(bytes <= left(), "it ends too soon");
+    require_valid(bytes <= left(), "it ends too soon");
     if (part != nullptr) tally_->*part += bytes;
     position_ += bytes;
     return bytes_.subspan(position_ - bytes, bytes);
@@ -80,7 +80,7 @@ class ByteReader {
 
   void skip_to(uint32_t unit, Part part) { take(published::round_up(position_, unit) - position_, part); }
 
-  void finish() const { require_sound(left() == 0, "it is longer than what it holds"); }
+  void finish() const { require_valid(left() == 0, "it is longer than what it holds"); }
 
  private:
   std::span<const uint8_t> bytes_;

@@ -176,7 +176,7 @@ ByteBreakdown shrunk_to(uint32_t bytes, ByteBreakdown parts) {
 }
 
 ByteBreakdown read_body(Codec codec, int slices, std::span<const uint32_t> body, Levels& levels, int rank) {
-  require_sound(!body.empty() && body.size() <= published::max_body_words(codec, rank),
+  require_valid(!body.empty() && body.size() <= published::max_body_words(codec, rank),
                 "no block has its length");
   if (codec != Codec::octree_ans || !published::ByteStream::starts_with(body[0])) {
     return read_plain_body(codec, slices, body, levels, rank);

@@ -24,7 +24,7 @@ void read_occupied_masks(ByteReader& in, Masks masks) {
   for (int line = 0; line < block_lines; ++line) {
     if ((occupancy[line / 8] >> line % 8 & 1) == 0) continue;
     masks[line] = in.get(4, significance_part);
-    require_sound(masks[line] != 0, "an occupied line is empty");
+    require_valid(masks[line] != 0, "an occupied line is empty");
   }
 }
 

@@ -75,7 +75,7 @@ std::vector<uint8_t> level_major_octree(ConstMasks masks) {
 
 void write_octree(ByteWriter& out, ConstMasks masks) {
   const std::vector<uint8_t> nodes = level_major_octree(masks);
-  const uint32_t mode = lesser(uint32_t(nodes.size()), published::flat_octree);
+  const uint32_t mode = min(uint32_t(nodes.size()), published::flat_octree);
   out.put(mode, 4);
   if (mode == published::flat_octree) {
     write_flat_masks(out, masks);
@@ -87,7 +87,7 @@ void write_octree(ByteWriter& out, ConstMasks masks) {
 
 void read_octree(ByteReader& in, Masks masks) {
   const uint32_t mode = in.get(4, fixed_part);
-  require_sound(mode <= published::flat_octree, "its mode is unknown");
+  require_valid(mode <= published::flat_octree, "its mode is unknown");
   ByteReader significance = in.split(mode);
   if (mode == published::flat_octree) {
     read_flat_masks(significance, masks);

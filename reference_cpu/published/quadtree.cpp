@@ -40,7 +40,7 @@ void write_subtree(ConstMasks rows, Square square, Nibbles& tree) {
 
 // Reads from nibble `next` on, and returns the nibble after the subtree.
 uint32_t read_subtree(std::span<const uint8_t> tree, uint32_t next, Square square, Masks rows) {
-  require_sound(next / 2 < tree.size(), "a tree has too many nodes");
+  require_valid(next / 2 < tree.size(), "a tree has too many nodes");
   uint32_t node = tree[next / 2] >> 4 * (next % 2) & 0xF;
   for (++next; node != 0; node &= node - 1) {
     const Square child = square.quadrant(lowest_one(node));
@@ -72,9 +72,9 @@ void read_quadtree(ByteReader& in, Masks masks) {
   if (mode == published::flat_quadtree) {
     read_flat_masks(in, masks);
   } else if (mode > 0) {
-    require_sound(mode <= published::tile_mask_bytes, "the mode of a tile is unknown");
+    require_valid(mode <= published::tile_mask_bytes, "the mode of a tile is unknown");
     const uint32_t nibbles = read_subtree(in.take(mode, significance_part), 0, whole_tile, masks);
-    require_sound(divide_up(nibbles, 2U) == mode, "a tree has too few nodes");
+    require_valid(divide_up(nibbles, 2U) == mode, "a tree has too few nodes");
   }
 }
 

@@ -31,12 +31,12 @@ void write_token(ByteWriter& out, Token token) {
 Run read_run(ByteReader& in, Lead lone_zero, uint32_t room, uint32_t whole) {
   Token token = {int8_t(in.peek()), 0, 0};
   token.bytes = published::token_bytes(token.lead, lone_zero);
-  require_sound(token.bytes > 0, "a token is unknown");
+  require_valid(token.bytes > 0, "a token is unknown");
   ByteReader field = in.split(token.bytes);
   token.operand = load_bytes(ByteReader(field).take(token.bytes, nullptr).data() + 1, token.bytes - 1);
   const Run run = published::run_of(token, lone_zero);
-  require_sound(run.length > 0, "a token holds no level");
-  require_sound(run.length <= room, "its tokens cover too many levels");
+  require_valid(run.length > 0, "a token holds no level");
+  require_valid(run.length <= room, "its tokens cover too many levels");
   const Part zeros_part = run.length == whole ? fixed_part : significance_part;
   field.take(token.bytes, run.level != 0 ? value_part : zeros_part);
   return run;
@@ -88,7 +88,7 @@ void read_token_segments(ByteReader& in, std::span<Line> lines) {
     }
     segment.take(segment.left(), fixed_part);
   }
-  require_sound(i == block_samples, "its tokens cover too few levels");
+  require_valid(i == block_samples, "its tokens cover too few levels");
 }
 
 }  // namespace undula::reference

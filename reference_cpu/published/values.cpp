@@ -5,7 +5,7 @@ namespace {
 
 uint32_t widest(ConstValues values) {
   uint32_t bits = 0;
-  for (const int32_t value : values) bits |= magnitude(value);
+  for (const int32_t value : values) bits |= abs(value);
   return published::width_of(bits);
 }
 
@@ -27,7 +27,7 @@ void write_block_width(ByteWriter& out, ConstValues values) {
 
 void read_block_width(ByteReader& in, Values values) {
   const uint32_t width = in.get(4, fixed_part);
-  require_sound(width >= 1 && width <= published::max_width, "its width is not 1 to 4 bytes");
+  require_valid(width >= 1 && width <= published::max_width, "its width is not 1 to 4 bytes");
   read_at_width(in, values, width);
 }
 
@@ -53,7 +53,7 @@ void read_line_widths(ByteReader& in, ConstMasks masks, Values values) {
 
 published::Pfor plan_pfor(ConstValues values, uint32_t flag_unit) {
   published::WideCounts wide = {};
-  for (const int32_t value : values) wide.add(magnitude(value));
+  for (const int32_t value : values) wide.add(abs(value));
   return published::Pfor::shortest(values.size(), wide, flag_unit);
 }
 
@@ -61,15 +61,15 @@ void write_pfor(ByteWriter& out, published::Pfor layout, ConstValues values) {
   uint8_t* const flags = out.reserve(layout.flag_bytes());
   write_at_width(out, values, layout.low);
   for (size_t i = 0; i < values.size(); ++i) {
-    if (magnitude(values[i]) <= published::largest_of_width(layout.low)) continue;
+    if (abs(values[i]) <= published::largest_of_width(layout.low)) continue;
     flags[i / 8] |= 1 << i % 8;
     out.put(uint32_t(values[i]) >> 8 * layout.low, layout.high - layout.low);
   }
 }
 
 void read_pfor(ByteReader& in, published::Pfor layout, Values values) {
-  require_sound(layout.is_valid(), "its widths are not 1 to 4 bytes, in order");
-  require_sound(layout.count == values.size(), "it counts other values than its significance marks");
+  require_valid(layout.is_valid(), "its widths are not 1 to 4 bytes, in order");
+  require_valid(layout.count == values.size(), "it counts other values than its significance marks");
   const auto flags = in.take(layout.flag_bytes(), value_part);
   read_at_width(in, values, layout.low);
   for (size_t i = 0; i < 8 * flags.size(); ++i) {

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "core/ans/frequencies.hpp"
-#include "core/ans/tables.hpp"
+#include "core/packed/ans_tables.hpp"
 
 namespace undula::ans {
 namespace {
@@ -13,35 +13,36 @@ namespace {
 template <class Pop>
 void expect_round_trip(RansSymbol symbol, int expected, Pop pop) {
   const uint32_t largest = (symbol.limit >> 16 << 16) - 1;
-  EXPECT_TRUE(!symbol.overflows(largest) && symbol.overflows(largest + 1));
-  EXPECT_GE(symbol.push((largest + 1) >> 16), state_floor);
+  EXPECT_TRUE(!symbol.needs_renormalizing(largest) && symbol.needs_renormalizing(largest + 1));
+  EXPECT_GE(symbol.encode((largest + 1) >> 16), state_floor);
   for (const uint32_t state : {0U, 1U, state_floor, largest}) {
-    uint32_t pushed = symbol.push(state);
+    uint32_t pushed = symbol.encode(state);
     EXPECT_LT(pushed, 1U << 31);
     EXPECT_EQ(pop(pushed), expected);
     EXPECT_EQ(pushed, state);
   }
 }
 
-TEST(AnsTables, ClassFrequenciesSumTo1024AndEveryClassCanBeCoded) {
-  for (int table = 0; table < class_tables; ++table) {
+TEST(AnsTables, ContextFrequenciesSumTo1024AndEveryContextCanBeCoded) {
+  for (int table = 0; table < context_tables; ++table) {
     SCOPED_TRACE(table);
-    ASSERT_EQ(std::accumulate(class_frequencies[table], class_frequencies[table] + class_count, 0), 1024);
+    ASSERT_EQ(std::accumulate(context_frequencies[table], context_frequencies[table] + context_count, 0),
+              1024);
     const auto pop = [&](uint32_t& state) {
-      const RansSlot slot = tables().class_slots[table][state % slot_count];
-      state = slot.pop(state);
+      const RansSlot slot = tables().context_slots[table][state % slot_count];
+      state = slot.decode(state);
       return slot.symbol();
     };
-    for (int value = 0; value < class_count; ++value)
-      expect_round_trip(tables().class_symbols[table][value], value, pop);
+    for (int value = 0; value < context_count; ++value)
+      expect_round_trip(tables().context_symbols[table][value], value, pop);
   }
 }
 
 void expect_coded(int table, int32_t level) {
   SCOPED_TRACE(level);
   const RansSymbol symbol = tables().level_symbols[table][level_entry(level) + max_entry];
-  const bool escaped = token_frequencies[table][token_of(magnitude(level))] == 0;
-  const bool pending = escaped || magnitude(level) >= 128;
+  const bool escaped = token_frequencies[table][token_of(abs(level))] == 0;
+  const bool pending = escaped || abs(level) >= 128;
   EXPECT_EQ((symbol.limit & escaped_flag) != 0, escaped);
   EXPECT_EQ((symbol.limit & pending_flag) != 0, pending);
   expect_round_trip(symbol,
@@ -51,7 +52,7 @@ void expect_coded(int table, int32_t level) {
                     [&](uint32_t& state) {
                       const TokenSlot slot = tables().token_slots[table][state % slot_count];
                       EXPECT_EQ((slot.packed & TokenSlot::pending) != 0, pending);
-                      return slot.pop(state);
+                      return slot.decode(state);
                     });
 }
 
@@ -68,36 +69,37 @@ TEST(AnsTables, TokensLeaveASlotForTheEscapeAndEveryLevelCanBeCoded) {
   }
 }
 
-TEST(AnsTables, PlainBitsReturn) {
-  for (int count = 0; count <= step_bits; ++count) {
-    expect_round_trip(RansSymbol::plain(0x5A5A5, count), 0x5A5A5 % (1 << count),
-                      [&](uint32_t& state) { return int(pop_plain(state, count)); });
+TEST(AnsTables, BypassBitsReturn) {
+  for (int count = 0; count <= max_bypass_bits; ++count) {
+    expect_round_trip(RansSymbol::bypass(0x5A5A5, count), 0x5A5A5 % (1 << count),
+                      [&](uint32_t& state) { return int(decode_bypass(state, count)); });
   }
 }
 
 // The formula of the format document, without packed fields.
-int plain_table(const uint8_t* classes, int group, int position) {
-  int sixteenths = 16 * classes[group] + 8;
+int context_by_formula(const uint8_t* contexts, int group, int position) {
+  int sixteenths = 16 * contexts[group] + 8;
   for (const int stride : {64, 8, 1}) {
     const int at = group / stride % 8;
-    const int slope = classes[at < 7 ? group + stride : group] - classes[at > 0 ? group - stride : group];
+    const int slope = contexts[at < 7 ? group + stride : group] - contexts[at > 0 ? group - stride : group];
     const int coordinate = (stride == 64 ? position / 16 : stride == 8 ? position / 4 : position) % 4;
     sixteenths += slope * (2 * coordinate - 3) - std::abs(slope);
   }
-  return clamped(sixteenths / 16, 0, class_count - 1);
+  return clamp(sixteenths / 16, 0, context_count - 1);
 }
 
-TEST(AnsModel, PackedFieldsGiveTheFormulaUpToTheSteepestSlopes) {
+TEST(AnsContexts, PackedFieldsGiveTheFormulaUpToTheSteepestSlopes) {
   std::mt19937 random(1);
   for (int round = 0; round < 8; ++round) {
-    uint8_t classes[group_count];
-    for (uint8_t& value : classes)
-      value = uint8_t(round % 2 == 0 ? random() % class_count : random() % 2 * 39);
+    uint8_t contexts[group_count];
+    for (uint8_t& value : contexts)
+      value = uint8_t(round % 2 == 0 ? random() % context_count : random() % 2 * 39);
     for (int group = 0; group < group_count; ++group) {
-      GroupModel model = GroupModel::of(classes, group, [](int) { return true; });
+      CellContexts model = CellContexts::of(contexts, group, [](int) { return true; });
       model.origin |= round < 4 ? 0 : 0x7FF;
       for (int position = 0; position < group_size; ++position)
-        ASSERT_EQ(model.table(position), plain_table(classes, group, position)) << group << ", " << position;
+        ASSERT_EQ(model.at(position), context_by_formula(contexts, group, position))
+            << group << ", " << position;
     }
   }
 }

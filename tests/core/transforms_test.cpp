@@ -7,11 +7,11 @@
 #include <numbers>
 #include <random>
 
-#include "core/dct.hpp"
 #include "core/geometry.hpp"
-#include "core/matrices.hpp"
-#include "core/polynomials.hpp"
-#include "core/wavelet.hpp"
+#include "core/transforms/dct.hpp"
+#include "core/transforms/matrices.hpp"
+#include "core/transforms/polynomials.hpp"
+#include "core/transforms/wavelet.hpp"
 
 namespace undula {
 namespace {

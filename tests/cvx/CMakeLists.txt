@@ -1,1 +1,1 @@
-undula_test(cvx_test undula_reference)
+undula_test(cvx_test undula_cvx)

@@ -1,10 +1,10 @@
-#include "reference_cpu/cvx/codec.hpp"
+#include "cvx/codec.hpp"
 
 #include <cmath>
 #include <cstring>
 #include <random>
 
-#include "reference_cpu/cvx/tokens.hpp"
+#include "cvx/tokens.hpp"
 #include "tests/io/refusal.hpp"
 
 namespace undula::cvx {

@@ -1,4 +1,4 @@
-// Tests that run on the CPU layer at both wave widths in one program, and on the GPU in another.
+// Tests that run on the CPU layer as each of its three devices in one program, and on the GPU in another.
 //
 //   UNDULA_GPU_SUITE(Scan);
 //   TEST_P(Scan, SumsEveryThread) { ... }
@@ -10,14 +10,9 @@
 #include <vector>
 
 #include "gpu/platform/runtime.hpp"
+#include "tests/emulator/devices.hpp"
 
 namespace undula::gpu {
-
-// 32 and 64 on the CPU layer; on a GPU only 0, for the width that it has.
-std::vector<int> test_widths();
-// The CPU layer takes an H100's LDS with 32 lanes, and an MI300X's with 64, unless `lds_bytes` is given.
-// A GPU stays as it is.
-void select_test_device(int wave_width, size_t lds_bytes = 0);
 
 class GpuTest : public testing::TestWithParam<int> {
  protected:
@@ -27,8 +22,8 @@ class GpuTest : public testing::TestWithParam<int> {
   }
 };
 
-inline std::string width_name(const testing::TestParamInfo<int>& width) {
-  return width.param == 0 ? "gpu" : "wave" + std::to_string(width.param);
+inline std::string device_name(const testing::TestParamInfo<int>& device) {
+  return test_device_names[device.param];
 }
 
 template <class T>
@@ -50,7 +45,8 @@ std::vector<T> to_host(const Buffer& buffer, Queue queue = nullptr) {
 }  // namespace undula::gpu
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a class name.
-#define UNDULA_GPU_SUITE(Name)                   \
-  class Name : public ::undula::gpu::GpuTest {}; \
-  INSTANTIATE_TEST_SUITE_P(, Name, testing::ValuesIn(::undula::gpu::test_widths()), ::undula::gpu::width_name)
+#define UNDULA_GPU_SUITE(Name)                                                       \
+  class Name : public ::undula::gpu::GpuTest {};                                     \
+  INSTANTIATE_TEST_SUITE_P(, Name, testing::ValuesIn(::undula::gpu::test_devices()), \
+                           ::undula::gpu::device_name)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -80,9 +80,8 @@ Platform platform() { return Platform::emulated; }
 std::string unavailable_reason() { return ""; }
 
 DeviceInfo device_info() {
-  const emulator::Model model = emulator::model();
-  return {"CPU test layer", "wave" + std::to_string(model.wave_width), 2, model.lds_bytes, model.wave_width,
-          memory_bytes};
+  const Config model = emulator::model();
+  return {"CPU test layer", std::string(model.name), 2, model.lds_bytes, model.wave_width, memory_bytes};
 }
 
 int current_device() { return 0; }

@@ -1,6 +1,7 @@
 // The order in which threads run is as far from lockstep as the hardware's promises allow, so that a missing
 // barrier or wave_sync gives wrong results: a wave runs alone from one barrier to the next, a lane runs alone
-// from one wave operation to the next, and waves, lanes and groups are taken upward or downward by chance.
+// from one wave operation to the next, and waves, lanes and workgroups are taken upward or downward by
+// chance.
 #include <algorithm>
 #include <array>
 #include <cstdio>
@@ -38,7 +39,7 @@ using Wave = std::span<Thread>;
 // One launch runs at a time, whichever host thread it comes from.
 std::mutex one_launch;
 struct {
-  Model model;
+  Config model = gfx942;
   std::minstd_rand chance;
   std::array<Thread, 1024> threads;
   Fiber scheduler;
@@ -62,7 +63,8 @@ void describe(const Thread& thread) {
 }
 
 [[noreturn]] void stop(const char* cause, const Thread& one, const Thread& other) {
-  std::fprintf(stderr, "%s, in group %u at wave width %d:\n", cause, position.group, position.wave_width);
+  std::fprintf(stderr, "%s, in workgroup %u at wave width %d:\n", cause, position.workgroup,
+               position.wave_width);
   describe(one);
   describe(other);
   std::abort();
@@ -164,13 +166,13 @@ void run_group(const driver::Launch& launch) {
 
 }  // namespace
 
-void emulate(const Model& model) {
+void emulate(const Config& model) {
   const std::scoped_lock lock(one_launch);
   state.model = model;
   state.chance.seed();
 }
 
-Model model() { return state.model; }
+Config model() { return state.model; }
 
 void fill_with_poison(void* memory, size_t bytes) {
   auto* at = static_cast<char*>(memory);
@@ -189,10 +191,10 @@ void run(const driver::Launch& launch) {
   const auto lds = std::make_unique<char[]>(std::max(launch.lds_bytes, size_t(16)));
   state.launch = &launch;
   state.lds = lds.get();
-  position = {0, state.model.wave_width, 0, launch.groups};
+  position = {0, state.model.wave_width, 0, launch.workgroups};
   const bool upward = heads();
-  for (uint32_t done = 0; done < launch.groups; ++done) {
-    position.group = upward ? done : launch.groups - 1 - done;
+  for (uint32_t done = 0; done < launch.workgroups; ++done) {
+    position.workgroup = upward ? done : launch.workgroups - 1 - done;
     run_group(launch);
   }
 }
@@ -223,8 +225,8 @@ uint64_t host::meet(Meeting meeting, uint64_t value, int source_lane, Site site)
 
 void host::count_atomic() {
   if (++emulator::state.atomics < 1U << 24) return;
-  std::fprintf(stderr, "deadlock: thread %d of group %u spins on an atomic\n", position.thread,
-               position.group);
+  std::fprintf(stderr, "deadlock: thread %d of workgroup %u spins on an atomic\n", position.thread,
+               position.workgroup);
   std::abort();
 }
 

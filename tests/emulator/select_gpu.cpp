@@ -1,10 +1,9 @@
 // The device that gpu_test.hpp selects, on a GPU.
-#include <cstddef>
-#include <vector>
+#include "tests/emulator/devices.hpp"
 
 namespace undula::gpu {
 
-std::vector<int> test_widths() { return {0}; }
-void select_test_device(int /*wave_width*/, size_t /*lds_bytes*/) {}
+std::vector<int> test_devices() { return {present_gpu}; }
+void select_test_device(int /*device*/) {}
 
 }  // namespace undula::gpu

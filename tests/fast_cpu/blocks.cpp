@@ -5,7 +5,8 @@ namespace undula::fast::test {
 namespace {
 
 Coding published_coding(const Case& one) {
-  return coding_at({one.rank() == 3 ? Codec::octree : Codec::quadtree}, one.type, one.true_step());
+  return coding_at({.codec = one.rank() == 3 ? Codec::octree : Codec::quadtree, .bin_centres = false},
+                   one.type, one.true_step());
 }
 
 Coding ans_coding(const Case& one, Transform transform, bool bin_centres = true) {
@@ -20,7 +21,7 @@ Coding bounded_coding(const Case& one) {
 Window inner_window(const Shape& shape) {
   Window window = whole(shape);
   for (int axis = 0; axis < shape.axes; ++axis) {
-    window.begin[axis] = lesser<uint64_t>(shape.extent[axis] / 2, 5);
+    window.begin[axis] = min<uint64_t>(shape.extent[axis] / 2, 5);
     window.end[axis] -= shape.extent[axis] / 7;
   }
   return window;
@@ -35,10 +36,10 @@ void expect_same_samples(const Case& one, const Coding& coding, uint32_t block, 
     return kernels.decode(array.field, coding.settings.codec, coding.quantization, block, coded.body,
                           workspace());
   };
-  decode(reference::kernels(), expected);
+  decode(reference::kernels(row_of(coding.settings.codec).family), expected);
   for (const Target& target : targets()) {
     const Array actual(one, window);
-    if (decode(target.kernels, actual) || !may_decline) {
+    if (decode(target.kernels(row_of(coding.settings.codec).family), actual) || !may_decline) {
       EXPECT_TRUE(same(actual.words, expected.words)) << target.name << " decoding";
     }
   }
@@ -48,9 +49,12 @@ void expect_same_blocks(const Case& one, const Coding& coding, bool may_decline 
   const Array array(one);
   for (uint32_t block = 0; block < array.field.grid.blocks; ++block) {
     SCOPED_TRACE(testing::Message() << one.name() << ", block " << block);
-    const Coded expected = encode(reference::kernels(), array.field, coding, block).value_or(Coded{});
+    const Coded expected =
+        encode(reference::kernels(row_of(coding.settings.codec).family), array.field, coding, block)
+            .value_or(Coded{});
     for (const Target& target : targets()) {
-      const auto actual = encode(target.kernels, array.field, coding, block);
+      const auto actual =
+          encode(target.kernels(row_of(coding.settings.codec).family), array.field, coding, block);
       EXPECT_TRUE(actual || may_decline) << target.name << " declined";
       if (!actual) continue;
       EXPECT_EQ(actual->block.entry, expected.block.entry) << target.name;
@@ -106,7 +110,7 @@ TEST_F(Targets, AgreeOrDeclineAtTheExtremes) {
 // Mostly near its start, where lengths and modes are.
 void damage(std::vector<uint32_t>& body, std::mt19937& random) {
   if (random() % 8 == 0) return body.resize(1 + random() % (body.size() + 2));
-  const size_t reach = random() % 2 == 0 ? lesser<size_t>(body.size(), 6) : body.size();
+  const size_t reach = random() % 2 == 0 ? min<size_t>(body.size(), 6) : body.size();
   body[random() % reach] ^= 1U << random() % 32;
 }
 
@@ -117,8 +121,9 @@ void expect_same_verdict(const Case& one, const Coding& coding, const Coded& dam
   } catch (const Failure&) {
     for (const Target& target : targets()) {
       const Array window(one, whole(one.shape()));
-      EXPECT_FALSE(target.kernels.decode(window.field, coding.settings.codec, coding.quantization, 0,
-                                         damaged.body, workspace()))
+      EXPECT_FALSE(
+          target.kernels(row_of(coding.settings.codec).family)
+              .decode(window.field, coding.settings.codec, coding.quantization, 0, damaged.body, workspace()))
           << target.name;
     }
   }
@@ -131,11 +136,13 @@ TEST_F(Targets, TakeNoDamageThatTheOracleRefuses) {
     const Array array(one);
     for (const Coding& coding :
          {published_coding(one), ans_coding(one, Transform::dct), bounded_coding(one)}) {
-      const Coded sound = encode(reference::kernels(), array.field, coding, 0).value_or(Coded{});
-      ASSERT_FALSE(sound.body.empty());
+      const Coded valid =
+          encode(reference::kernels(row_of(coding.settings.codec).family), array.field, coding, 0)
+              .value_or(Coded{});
+      ASSERT_FALSE(valid.body.empty());
       for (int trial = 0; trial < 150; ++trial) {
         SCOPED_TRACE(testing::Message() << one.name() << ", trial " << trial);
-        Coded damaged = sound;
+        Coded damaged = valid;
         damage(damaged.body, random);
         expect_same_verdict(one, coding, damaged);
       }

@@ -1,7 +1,7 @@
-#include "core/wavelet.hpp"
+#include "core/transforms/wavelet.hpp"
 #include "fast_cpu/line_gain.hpp"
 #include "reference_cpu/energy.hpp"
-#include "reference_cpu/quantizer.hpp"
+#include "reference_cpu/published/quantizer.hpp"
 #include "tests/fast_cpu/cases.hpp"
 
 namespace undula::fast::test {
@@ -14,8 +14,12 @@ std::vector<int32_t> all_of(const Levels& levels) {
 }
 
 TEST_F(Targets, ComeWithTheFastestFirst) {
-  for (const Target& target : targets()) std::printf("target: %s\n", target.name);
-  EXPECT_EQ(kernels(), &targets().front().kernels);
+  std::vector<std::string> names, expected;
+  for (const Target& target : targets()) names.emplace_back(target.name);
+  for (const char* name : {"avx512", "avx2", "neon"}) {
+    if (std::ranges::count(names, name) > 0) expected.emplace_back(name);
+  }
+  EXPECT_EQ(names, expected);
 }
 
 TEST(WaveletGain, BoundsEveryRowOfTheMatrix) {
@@ -37,7 +41,7 @@ TEST_F(Targets, MeasureTheOraclesEnergy) {
     const Array array(one);
     for (const Target& target : targets()) {
       std::vector<Energy> energies(array.field.grid.blocks);
-      ASSERT_TRUE(target.kernels.energy(array.field, 0, energies, workspace()));
+      ASSERT_TRUE(target.ans.energy(array.field, 0, energies, workspace()));
       for (uint32_t block = 0; block < energies.size(); ++block) {
         SCOPED_TRACE(testing::Message() << target.name << ", " << one.name() << ", block " << block);
         const Energy expected = reference::block_energy(array.field, block);
@@ -55,9 +59,10 @@ TEST_F(Targets, QuantizeAndReconstructAsTheOracle) {
     if (one.rank() == 1) continue;
     const Array array(one);
     const uint32_t block = array.field.grid.blocks - 1;
-    ASSERT_TRUE(reference::quantize_block(array.field, one.true_step(), block, *expected));
+    ASSERT_TRUE(
+        reference::quantize_block(array.field, Basis::padded_wavelet, one.true_step(), block, *expected));
     const Array decoded(one, whole(one.shape()));
-    reference::reconstruct_block(decoded.field, one.true_step(), block, *expected);
+    reference::reconstruct_block(decoded.field, Basis::padded_wavelet, one.true_step(), block, *expected);
     for (const Target& target : targets()) {
       SCOPED_TRACE(testing::Message() << target.name << ", " << one.name());
       ASSERT_TRUE(target.quantize(array.field, one.true_step(), block, *actual, workspace()));
@@ -100,9 +105,9 @@ TEST_F(Targets, MeasureTheOraclesError) {
     const uint32_t block = array.field.grid.blocks - 1;
     for (const Transform transform : {Transform::dct, Transform::best}) {
       const Coding coding = coding_at({Codec::ans, Quality::snr, 40, transform}, one.type, one.true_step());
-      const auto expected = reference::kernels().error(array.field, coding, block, workspace());
+      const auto expected = reference::kernels(Family::ans).error(array.field, coding, block, workspace());
       for (const Target& target : targets()) {
-        EXPECT_EQ(target.kernels.error(array.field, coding, block, workspace()), expected)
+        EXPECT_EQ(target.ans.error(array.field, coding, block, workspace()), expected)
             << target.name << ", " << one.name() << ", transform " << int(transform);
       }
     }

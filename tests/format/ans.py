@@ -26,7 +26,7 @@ def frequency_rows(name: str, length: int) -> list[list[int]]:
     return [row + [0] * (length - len(row)) for row in rows]
 
 
-CLASS_TABLES = [[0, *accumulate(row)] for row in frequency_rows("class_frequencies", 40)]
+CLASS_TABLES = [[0, *accumulate(row)] for row in frequency_rows("context_frequencies", 40)]
 TOKEN_TABLES = [
     [0, *accumulate(row[abs(token)] for token in TOKENS), SLOTS]
     for row in frequency_rows("token_frequencies", LARGEST_TOKEN + 1)

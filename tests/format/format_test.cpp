@@ -144,10 +144,9 @@ class Format : public BackendTest {
     if (setting("UNDULA_RECORD", 0) != 0) record();
   }
 
-  std::vector<Backend> backends_for(std::optional<Codec> codec) {
+  static std::vector<Backend> backends_for(std::optional<Codec> codec) {
     if (backend() == Backend::cpu) return {Backend::reference, Backend::cpu};
-    return (!codec || find_codec(*codec)->on_gpu) && has_turn() ? std::vector{Backend::gpu}
-                                                                : std::vector<Backend>{};
+    return !codec || row_of(*codec).on_gpu ? std::vector{Backend::gpu} : std::vector<Backend>{};
   }
 };
 UNDULA_BACKEND_SUITE(Format);

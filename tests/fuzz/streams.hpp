@@ -69,23 +69,23 @@ inline std::vector<File> stream_seeds() {
 
 inline void put_word(File& file, uint64_t word, uint32_t value) { std::memcpy(&file[4 * word], &value, 4); }
 
-inline void seal_head(File& stream, uint64_t words) {
+inline void seal_preamble(File& stream, uint64_t words) {
   put_word(stream, checksum_word, 0);
   put_word(stream, checksum_word, checksum_terms(stream.data(), words));
 }
 
 // The input with checksums that agree, cut or padded to the length that its index claims. Throws a Failure if
-// the head is refused, and is empty if it claims too much.
+// the header is refused, and is empty if it claims too much.
 inline File sealed(Bytes input) {
   File stream(input.begin(), input.end());
-  const uint64_t head = head_bytes(stream, stream.size());
-  seal_head(stream, head / 4);
-  const Header header = read_head(stream, UINT64_MAX);
+  const uint64_t preamble = preamble_bytes(stream, stream.size());
+  seal_preamble(stream, preamble / 4);
+  const Header header = read_preamble(stream, UINT64_MAX);
   if (header.blocks > most_blocks || sample_count(header.shape) > most_samples) return {};
   File whole(header.stream_bytes);
-  std::memcpy(whole.data(), stream.data(), lesser(whole.size(), stream.size()));
+  std::memcpy(whole.data(), stream.data(), min(whole.size(), stream.size()));
   const Grid grid = make_grid(header.shape, header.rank);
-  uint64_t at = head / 4;
+  uint64_t at = preamble / 4;
   for (uint32_t block = 0; block < header.blocks; ++block) {
     const uint32_t words = record_words(grid, header.type, block, header.entry(block));
     if (words > 0) put_word(whole, at, record_seed(block) + checksum_terms(&whole[4 * at + 4], words - 1));
@@ -101,7 +101,7 @@ inline Window inner_window(const Shape& shape) {
   return window;
 }
 
-// The bytes of the samples, in memory of just their size, or none if the stream is called damaged. Streams of
+// The bytes of the samples, in memory of just their size, or none if the stream is refused. Streams of
 // an odd number of words decode to a window.
 inline std::optional<File> samples_or_refusal(Bytes stream, api::Backend backend) {
   const Header header = api::inspect(stream);
@@ -112,6 +112,8 @@ inline std::optional<File> samples_or_refusal(Bytes stream, api::Backend backend
   options.threads = 1;
   try {
     api::Plan(header, options).decode(stream, {.data = samples.data(), .window = window});
+  } catch (const LaterFormat&) {
+    return {};
   } catch (const Failure& failure) {
     if (failure.fault() != Fault::corrupt) throw std::logic_error(failure.what());
     return {};

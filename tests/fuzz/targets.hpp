@@ -3,12 +3,12 @@
 
 #include <algorithm>
 
+#include "cvx/codec.hpp"
 #include "io/npy.hpp"
 #include "io/rsf.hpp"
 #include "io/segy.hpp"
 #include "io/segy_layout.hpp"
 #include "io/text.hpp"
-#include "reference_cpu/cvx/codec.hpp"
 #include "tests/fuzz/streams.hpp"
 
 namespace undula::fuzz {

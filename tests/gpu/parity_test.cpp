@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/ans/block.hpp"
+#include "core/packed/ans_body.hpp"
 #include "tests/api/support.hpp"
 #include "tests/emulator/gpu_test.hpp"
 #include "tests/support/fields.hpp"
@@ -198,7 +198,7 @@ TEST_P(Parity, SlicesStagedAhead) {
   expect_parity(Content::front, shaped({35, 40, columns}), at(Quality::step, 0.01, Codec::ans));
 }
 
-// More blocks for a group than one lap of its tour.
+// A workgroup gets more blocks than one schedule of its iterator holds.
 TEST_P(Parity, ManyBlocks) {
   expect_parity(Content::waves, shaped({2, 2, 2300}), at(Quality::step, 0.1, Codec::ans));
 }
@@ -214,13 +214,6 @@ TEST_P(Parity, NoTuningChangesAByte) {
       expect_parity(Content::front, shaped({12, 32, 150}), options);
     }
   }
-}
-
-// Its passes over a sample need 1,024 blocks, which only a real GPU gets through quickly.
-TEST_P(Parity, SearchThatStartsOnASample) {
-  if (platform() == Platform::emulated) GTEST_SKIP() << "too slow for the CPU layer";
-  expect_parity(Content::waves, shaped({4, 1024, 1100}), with(Transform::dct, at(Quality::snr, 40)));
-  expect_parity(Content::spikes, shaped({4, 1024, 1100}), at(Quality::snr, 70));
 }
 
 }  // namespace

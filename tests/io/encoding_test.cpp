@@ -66,14 +66,13 @@ TEST(Encoding, BoundsSurviveRounding) {
   for (int trial = 0; trial < 20000; ++trial) {
     const bool is_ibm = trial % 2 == 0;
     const double original = is_ibm ? ibm_value(random()) : double(int16_t(random()));
-    const double bound =
-        std::ldexp((is_ibm ? magnitude(original) : 1e4) * (random() % 64), -int(random() % 30));
+    const double bound = std::ldexp((is_ibm ? abs(original) : 1e4) * (random() % 64), -int(random() % 30));
     const Encoding encoding = is_ibm ? ibm : int16;
-    const double inner = bound_before_rounding(bound, encoding, magnitude(original));
+    const double inner = bound_before_rounding(bound, encoding, abs(original));
     ASSERT_LE(inner, bound);
     ASSERT_EQ(rounded(original, encoding), original);
-    ASSERT_LE(magnitude(rounded(original + inner, encoding) - original), bound) << original;
-    ASSERT_LE(magnitude(rounded(original - inner, encoding) - original), bound) << original;
+    ASSERT_LE(abs(rounded(original + inner, encoding) - original), bound) << original;
+    ASSERT_LE(abs(rounded(original - inner, encoding) - original), bound) << original;
   }
 }
 

@@ -1,6 +1,6 @@
 #include "tests/platform/probes.hpp"
 
-#include "gpu/scan.hpp"
+#include "gpu/prefix_sum.hpp"
 
 namespace undula::gpu::probes {
 namespace {
@@ -15,14 +15,14 @@ struct WaveOperations {
   WaveResults* results;
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
-    const uint32_t index = group_index() * threads + thread_index();
+    const uint32_t index = workgroup_index() * threads + thread_index();
     const uint32_t value = load_constant(values + index);
     WaveResults& result = results[index];
     result.lane = lane_index();
     result.wave = wave_index();
     result.width = wave_width();
-    result.group = group_index();
-    result.groups = group_count();
+    result.group = workgroup_index();
+    result.groups = workgroup_count();
     exchange(value, result);
     shared.values[thread_index()] = value;
     wave_sync();
@@ -49,15 +49,15 @@ struct WaveOperations {
 template <int Threads>
 struct ScanTwice {
   static constexpr int threads = Threads;
-  static constexpr int min_groups = 2;
+  static constexpr int min_workgroups = 2;
   using Shared = ScanShared<Threads>;
   const uint32_t* values;
   ScanResults* results;
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
-    const uint32_t index = group_index() * threads + thread_index();
-    const Scanned first = group_exclusive_sum(shared, values[index]);
-    const Scanned second = group_exclusive_sum(shared, values[index] >> 20);
+    const uint32_t index = workgroup_index() * threads + thread_index();
+    const Scanned first = workgroup_exclusive_sum(shared, values[index]);
+    const Scanned second = workgroup_exclusive_sum(shared, values[index] >> 20);
     const bool any = barrier_any(thread_index() == threads - 3);
     const bool none = barrier_any(false);
     results[index] = {first.before, first.total, second.before, second.total, uint32_t(any), uint32_t(none)};
@@ -73,14 +73,12 @@ struct Atomics {
   Counters* counters;
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
-    const uint32_t value = values[group_index() * threads + thread_index()];
+    const uint32_t value = values[workgroup_index() * threads + thread_index()];
     if (thread_index() == 0) shared.sum = 0;
     atomic_add(&counters->wide_sum, uint64_t(value));
     atomic_add(&counters->tickets, atomic_add(&counters->sum, 1U));
     atomic_or(&counters->bits, 1U << (value % 29));
     atomic_max(&counters->max, value);
-    atomic_min(&counters->min, value);
-    memory_fence();
     if (wave_index() > 1) return;
     barrier();
     if (thread_index() < 64) atomic_add(&shared.sum, value);
@@ -122,7 +120,7 @@ struct Arithmetic {
     if (thread_index() != 0) return;
     const float a = load_streaming(operands), b = operands[1], c = operands[2];
     store_streaming(results, a * b + c);
-    results[1] = fused(a, b, c);
+    results[1] = fma(a, b, c);
     results[2] = a / b;
     results[3] = __builtin_sqrtf(a);
   }
@@ -145,7 +143,7 @@ struct Mistaken {
     if (mistake == Mistake::not_uniform) wave_uniform(thread);
     while (mistake == Mistake::spin && atomic_or(results, 0U) != 1) continue;
     if (mistake != Mistake::no_wave_sync) wave_sync();
-    results[group_index() * threads + thread] =
+    results[workgroup_index() * threads + thread] =
         shared.words[thread ^ (mistake == Mistake::no_barrier ? 64 : 1)];
   }
 };

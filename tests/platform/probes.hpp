@@ -18,7 +18,7 @@ struct ScanResults {
 
 struct Counters {
   uint64_t wide_sum;
-  uint32_t sum, bits, max, min, tickets, lds_sum;
+  uint32_t sum, bits, max, tickets, lds_sum;
 };
 
 // `threads` is 32, 96, 256 or 1024. There is one value and one result for each thread of each group.

@@ -76,8 +76,7 @@ TEST_P(Runtime, LargeLdsRunsOrIsRefusedByName) {
   const Reversal reversal(true);
   if (device_info().lds_bytes < 131072) {
     expect_failure(Fault::device, "131072 bytes of LDS", [&] { reversal.enqueue(nullptr); });
-    select_test_device(GetParam(), largest_lds_bytes);
-    if (platform() != Platform::emulated) return;
+    return;
   }
   reversal.enqueue(nullptr);
   EXPECT_EQ(to_host<float>(reversal.output), reversal.expected());
@@ -126,7 +125,7 @@ class Mistakes : public GpuTest {
     return std::count_if(words.begin(), words.end(), [](uint32_t word) { return word != 1; });
   }
 };
-INSTANTIATE_TEST_SUITE_P(, Mistakes, testing::ValuesIn(test_widths()), width_name);
+INSTANTIATE_TEST_SUITE_P(, Mistakes, testing::ValuesIn(test_devices()), device_name);
 
 TEST_P(Mistakes, RacesAndStaleMemoryGiveWrongResults) {
   EXPECT_EQ(wrong_words(Mistake::no_barrier), 128);

@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "io/array.hpp"
-#include "reference_cpu/quantizer.hpp"
+#include "reference_cpu/published/quantizer.hpp"
 #include "tests/published/samples.hpp"
 
 namespace undula::samples {
@@ -29,7 +29,7 @@ std::vector<Levels> quantized(const io::Array& array, double scale) {
   const Field field = make_field(array.shape, 3, array.type, array.data, nullptr, whole(array.shape));
   std::vector<Levels> blocks(field.grid.blocks);
   for (uint32_t block = 0; block < blocks.size(); ++block)
-    EXPECT_TRUE(reference::quantize_block(field, step, block, blocks[block]));
+    EXPECT_TRUE(reference::quantize_block(field, Basis::padded_wavelet, step, block, blocks[block]));
   return blocks;
 }
 

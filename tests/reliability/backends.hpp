@@ -1,5 +1,5 @@
-// Tests of one backend beside the oracle. The program with the CPU layer runs each on `cpu` and at both wave
-// widths; the other program runs it on the GPU.
+// Tests of one backend beside the oracle. The program with the CPU layer runs each on `cpu` and on the three
+// played devices; the other program runs it on the GPU.
 #pragma once
 
 #include <cstdlib>
@@ -15,16 +15,16 @@ using namespace api_test;
 using api::Backend;
 using fields::Content;
 
-constexpr int on_cpu = -1;  // in place of a wave width
+constexpr int on_cpu = -1;  // in place of a test device
 
 inline std::vector<int> places() {
-  std::vector<int> places = gpu::test_widths();
+  std::vector<int> places = gpu::test_devices();
   if (places.size() > 1) places.insert(places.begin(), on_cpu);
   return places;
 }
 
 inline std::string place_name(const testing::TestParamInfo<int>& place) {
-  return place.param == on_cpu ? "cpu" : gpu::width_name(place);
+  return place.param == on_cpu ? "cpu" : gpu::device_name(place);
 }
 
 inline uint64_t setting(const char* variable, uint64_t fallback) {
@@ -112,7 +112,7 @@ template <class Sample>
 std::vector<Sample> scaled(std::vector<Sample> samples, double amplitude) {
   const double most = std::numeric_limits<Sample>::max();
   for (Sample& sample : samples) {
-    if (is_finite(sample)) sample = Sample(clamped(double(sample) * amplitude, -most, most));
+    if (is_finite(sample)) sample = Sample(clamp(double(sample) * amplitude, -most, most));
   }
   return samples;
 }
@@ -144,9 +144,6 @@ class BackendTest : public gpu::GpuTest {
     return emulated() ? small : full;
   }
 
-  // For the same reason, its two wave widths take the cases of a test in turn.
-  bool has_turn() { return !emulated() || (turns_++ % 2 == 0) == (GetParam() == 32); }
-
   // The oracle's round trip, which the backend must repeat to the bit.
   template <class Sample>
   Trip<Sample> round_trip(const Shape& shape, const std::vector<Sample>& samples,
@@ -156,15 +153,10 @@ class BackendTest : public gpu::GpuTest {
     const Stream stream = oracle.encode({.data = samples.data()});
     const auto result = decoded<Sample>(stream, {}, on(Backend::reference));
     EXPECT_LE(stream.size(), oracle.max_stream_bytes());
-    if (has_turn()) {
-      EXPECT_TRUE(encoded(shape, samples, on(backend(), options)) == stream);
-      EXPECT_TRUE(same_bits(decoded<Sample>(stream, {}, on(backend())), result));
-    }
+    EXPECT_TRUE(encoded(shape, samples, on(backend(), options)) == stream);
+    EXPECT_TRUE(same_bits(decoded<Sample>(stream, {}, on(backend())), result));
     return {stream, result, expect_promises(samples, result, options)};
   }
-
- private:
-  int turns_ = 0;
 };
 
 }  // namespace undula::reliability

@@ -19,12 +19,12 @@ std::vector<std::string> paths_in(const std::string& folder) {
 // Most changes go to the start of the records, where the modes and counts are.
 Stream mutated(Stream stream, uint64_t seed) {
   std::mt19937_64 random(seed);
-  const size_t records = lesser<size_t>(api::inspect(stream).records_offset(), stream.size() - 1);
+  const size_t records = min<size_t>(api::inspect(stream).records_offset(), stream.size() - 1);
   constexpr uint8_t telling[] = {0, 1, 0x7F, 0x80, 0xFF};
   for (uint64_t changes = 1 + random() % 8 / 3; changes > 0; --changes) {
     const uint64_t where = random() % 8;
     const size_t first = where == 0 ? 0 : where == 1 ? records - 4 : records;
-    const size_t end = where < 2 ? records : where < 5 ? lesser(records + 32, stream.size()) : stream.size();
+    const size_t end = where < 2 ? records : where < 5 ? min(records + 32, stream.size()) : stream.size();
     std::byte& byte = stream[first + random() % (end - first)];
     const uint64_t how = random();
     byte = how % 2 == 0 ? byte ^ std::byte(1 << how / 2 % 8)
@@ -33,11 +33,11 @@ Stream mutated(Stream stream, uint64_t seed) {
   return stream;
 }
 
-// A decoder for streams like one that is sound. On the GPU no host code sees them: the kernels check it all.
+// A decoder for streams like one that is valid. On the GPU no host code sees them: the kernels check it all.
 class Decoder {
  public:
-  Decoder(const Stream& sound, Backend backend, const std::optional<Window>& window = {})
-      : plan_(api::inspect(sound), on(backend, fuzz::request(Codec::ans, Quality::step, 1))),
+  Decoder(const Stream& valid, Backend backend, const std::optional<Window>& window = {})
+      : plan_(api::inspect(valid), on(backend, fuzz::request(Codec::ans, Quality::step, 1))),
         samples_(backend, Stream(sample_count(plan_.shape()) * sample_bytes(plan_.type()))),
         window_(window) {}
 
@@ -119,49 +119,76 @@ TEST_P(Damage, ACutOrAFlippedBitIsAlwaysAnError) {
 }
 
 TEST_P(Damage, ALieUnderValidChecksumsIsRefused) {
-  const Stream sound =
+  const Stream valid =
       fuzz::stream_of(Content::waves, shaped({8, 9, 10}), at(Quality::step, 2, Codec::octree));
-  const uint64_t head_words = api::inspect(sound).records_offset() / 4;
+  const uint64_t preamble_words = api::inspect(valid).records_offset() / 4;
   const std::pair<uint64_t, uint32_t> lies[] = {
       {shape_word, 1U << 30},
       {shape_word + 1, 1U << 20},
       {metadata_bytes_word, ~0U},
-      {head_words - 1, 40000},
-      {head_words - 1, 60000},
+      {preamble_words - 1, 40000},
+      {preamble_words - 1, 60000},
       {step_word + 1, ~0U},
-      {kind_word, pack_bytes(format_version + 1, 1, uint8_t(Codec::octree), 3)}};
-  Decoder decoder(sound, backend());
-  ASSERT_EQ(decoder.complaint(sound), "");
+      {identity_word, pack_bytes(latest_format_version + 1, 1, uint8_t(Codec::octree), 3)}};
+  Decoder decoder(valid, backend());
+  ASSERT_EQ(decoder.complaint(valid), "");
   for (const auto& [word, value] : lies) {
-    Stream stream = sound;
+    Stream stream = valid;
     fuzz::put_word(stream, word, value);
-    fuzz::seal_head(stream, head_words);
+    fuzz::seal_preamble(stream, preamble_words);
     EXPECT_NE(decoder.complaint(stream), "") << "word " << word;
   }
   // The count of a tree's nodes, and then a tree that has more than it counts.
-  for (const uint64_t word : {head_words + 1, head_words + 2}) {
-    Stream stream = sound;
-    fuzz::put_word(stream, word, word == head_words + 1 ? 4095 : ~0U);
+  for (const uint64_t word : {preamble_words + 1, preamble_words + 2}) {
+    Stream stream = valid;
+    fuzz::put_word(stream, word, word == preamble_words + 1 ? 4095 : ~0U);
     EXPECT_THAT(decoder.complaint(fuzz::sealed(stream)), HasSubstr("damaged"));
+  }
+}
+
+TEST_P(Damage, ALaterVersionCodecOrBlockKindIsNotCalledDamage) {
+  const Stream valid =
+      fuzz::stream_of(Content::waves, shaped({8, 9, 10}), at(Quality::step, 0.5, Codec::ans));
+  const uint64_t preamble_words = api::inspect(valid).records_offset() / 4;
+  const auto with_identity = [&](uint8_t version, uint8_t codec) {
+    Stream stream = valid;
+    fuzz::put_word(stream, identity_word, pack_bytes(version, 1, codec, 3));
+    fuzz::seal_preamble(stream, preamble_words);
+    return stream;
+  };
+  Stream later_kind = valid;
+  later_kind[4 * (preamble_words + 1)] |= std::byte(15);
+  Decoder decoder(valid, backend());
+  for (const Stream& later : {with_identity(latest_format_version + 1, uint8_t(Codec::ans)),
+                              with_identity(1, 200), fuzz::sealed(later_kind)}) {
+    EXPECT_THAT(decoder.complaint(later), HasSubstr("written by a later Undula"));
+    EXPECT_THAT(decoder.complaint(later), testing::Not(HasSubstr("damaged")));
+  }
+  // Without their checksums, the same changes are damage.
+  Stream flipped_version = valid;
+  flipped_version[4 * size_t(identity_word)] |= std::byte(64);
+  for (const Stream& damaged : {flipped_version, later_kind}) {
+    EXPECT_THAT(decoder.complaint(damaged), HasSubstr("damaged"));
+    EXPECT_THAT(decoder.complaint(damaged), testing::Not(HasSubstr("later")));
   }
 }
 
 // The stream has all the words that its index claims, so only the limit on a record can refuse it.
 TEST_P(Damage, ARecordLongerThanAnyCanBeIsRefusedEvenOutsideTheWindow) {
-  const Stream sound =
+  const Stream valid =
       fuzz::stream_of(Content::noise, shaped({2, 2, 40}), at(Quality::step, 0.5, Codec::octree));
-  const Header header = api::inspect(sound);
-  const uint64_t head_words = header.records_offset() / 4;
+  const Header header = api::inspect(valid);
+  const uint64_t preamble_words = header.records_offset() / 4;
   const auto with_last_entry = [&](uint32_t entry) {
-    Stream stream = sound;
-    stream.resize(sound.size() + size_t(4) * (entry - header.entry(1)));
-    fuzz::put_word(stream, head_words - 1, header.entry(0) | entry << 16);
-    fuzz::seal_head(stream, head_words);
+    Stream stream = valid;
+    stream.resize(valid.size() + size_t(4) * (entry - header.entry(1)));
+    fuzz::put_word(stream, preamble_words - 1, header.entry(0) | entry << 16);
+    fuzz::seal_preamble(stream, preamble_words);
     return stream;
   };
   Window first_block = whole(header.shape);
   first_block.end[2] = side;
-  Decoder decoder(sound, backend(), first_block);
+  Decoder decoder(valid, backend(), first_block);
   ASSERT_EQ(decoder.complaint(with_last_entry(max_coded_words)), "");
   for (const uint32_t entry : {max_coded_words + 1, raw_entry - 1U})
     EXPECT_NE(decoder.complaint(with_last_entry(entry)), "") << entry;
@@ -169,11 +196,11 @@ TEST_P(Damage, ARecordLongerThanAnyCanBeIsRefusedEvenOutsideTheWindow) {
 
 // Many such states would use up just the words that there are.
 TEST_P(Damage, AnRansStateUnderTheFloorIsRefused) {
-  const Stream sound = fuzz::stream_of(Content::noise, shaped({4, 4, 4}), at(Quality::step, 0.5, Codec::ans));
-  Decoder decoder(sound, backend());
-  ASSERT_EQ(decoder.complaint(sound), "");
+  const Stream valid = fuzz::stream_of(Content::noise, shaped({4, 4, 4}), at(Quality::step, 0.5, Codec::ans));
+  Decoder decoder(valid, backend());
+  ASSERT_EQ(decoder.complaint(valid), "");
   for (uint32_t state = 0; state < 1U << 15; state += sized(97, 997)) {
-    Stream stream = sound;
+    Stream stream = valid;
     fuzz::put_word(stream, stream.size() / 4 - 1, state);
     ASSERT_THAT(decoder.complaint(fuzz::sealed(stream)), HasSubstr("damaged")) << state;
   }

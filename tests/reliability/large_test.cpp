@@ -59,7 +59,7 @@ class Large : public BackendTest {
   // The oracle is too slow for all of it, and decodes the last samples of the last two axes.
   static void expect_oracle_agrees(const Shape& shape, Bytes stream) {
     Window window = whole(shape);
-    for (int axis = lesser(1, shape.axes - 1); axis < shape.axes; ++axis)
+    for (int axis = min(1, shape.axes - 1); axis < shape.axes; ++axis)
       window.begin[axis] = window.end[axis] - 3;
     const api::Strides strides = api::packed_strides(shape);
     const Shape part = shape_of(window, shape.axes);

@@ -59,7 +59,6 @@ TEST_P(Memory, AViewCodesAsItsPackedCopy) {
     for (const Backend where : {Backend::reference, backend()}) {
       api::Plan plan(shape, SampleType::f32, on(where, options));
       for (const View& view : views) {
-        if (!has_turn()) continue;
         expect_encodes_to(stream, plan, view, samples);
         expect_decodes_to(decoded(stream), plan, view, stream);
       }
@@ -82,7 +81,7 @@ TEST_P(Memory, ItemsOfABatchMayBeAlignedDifferently) {
 
 TEST_P(Memory, WhatCannotShrinkStaysWithinTheBound) {
   for (const CodecRow& row : codec_table()) {
-    if (!row.on_gpu || !has_turn()) continue;
+    if (!row.on_gpu) continue;
     const bool plane = row.most_rank == 2;
     const Shape shape = plane ? shaped({64, 64, 1}) : sized(shaped({33, 33, 33}), shaped({8, 32, 32}));
     // The second has the widest levels that are still coded.
@@ -106,7 +105,6 @@ TEST_P(Memory, AShortBufferIsRefusedAndNotOverrun) {
     api::Plan plan(shape, SampleType::f32, on(backend(), at(Quality::step, 0.01, codec)));
     const Stream whole = plan.encode({.data = samples.data()});
     for (const size_t capacity : {size_t(0), size_t(5), size_t(72), whole.size() / 2, whole.size() - 1}) {
-      if (!has_turn()) continue;
       Resident buffer(backend(), Stream(whole.size(), std::byte(0x5A)));
       const auto encode = [&] { plan.encode({.data = samples.data()}, std::span(buffer.data(), capacity)); };
       EXPECT_THAT(refusal(Fault::capacity, encode), HasSubstr(std::to_string(whole.size())));

@@ -56,7 +56,7 @@ class Draws {
     options.quality = Quality(below(6) % 4);
     options.threads = 1 + int(below(3));
     const double relative = power_of_ten(-9, 1);
-    const double absolute = clamped(relative * amplitude, 5e-324, 1e308);
+    const double absolute = clamp(relative * amplitude, 5e-324, 1e308);
     const double values[] = {relative, absolute, between(1, 160), one_in(12) ? 0 : absolute};
     options.value = values[int(options.quality)];
     options.codec = codec(rank, options.quality == Quality::snr || options.quality == Quality::max_error);
@@ -69,7 +69,8 @@ class Draws {
   Codec codec(int rank, bool for_target) {
     for (;;) {
       const CodecRow& row = codec_table()[below(codec_table().size())];
-      if (row.on_gpu && rank >= row.least_rank && rank <= row.most_rank && (row.meets_targets || !for_target))
+      if (row.on_gpu && rank >= row.least_rank && rank <= row.most_rank &&
+          (row.meets_targets() || !for_target))
         return row.codec;
     }
   }

@@ -2,6 +2,7 @@
 // samples stay finite and that the others keep their bits.
 #include <numeric>
 
+#include "core/snr_search.hpp"
 #include "tests/reliability/backends.hpp"
 
 namespace undula::reliability {
@@ -36,7 +37,7 @@ TEST_P(Values, TinyAndHugeKeepTheirQuality) { expect_same_quality({1e-31, 1e-38,
 
 TEST_P(Values, EveryPublishedCodecKeepsItsQualityAtAnyAmplitude) {
   for (const CodecRow& row : codec_table()) {
-    if (row.codec == Codec::cvx || (backend() == Backend::gpu && !row.on_gpu) || !has_turn()) continue;
+    if (row.codec == Codec::cvx || (backend() == Backend::gpu && !row.on_gpu)) continue;
     const Shape shape = row.most_rank == 3 ? shaped({9, 20, 32}) : shaped({40, 50});
     const auto noise = fields::make(Content::noise, shape);
     const api::Options options = at(Quality::scale, 0.01, row.codec);
@@ -108,6 +109,19 @@ TEST_P(Values, EveryTighterTargetIsMet) {
     EXPECT_LE(round_trip(shape, floats, at(Quality::max_error, bound)).errors.largest, bound);
     EXPECT_LE(round_trip(shape, doubles, at(Quality::max_error, bound)).errors.largest, bound);
   }
+}
+
+// From 1,024 blocks on, the search takes its first passes over a sample of them.
+TEST_P(Values, ASearchThatStartsOnASampleLandsJustAboveItsSnr) {
+  if (emulated() && GetParam() != gpu::played_h100) GTEST_SKIP() << "one played device takes this long case";
+  const Shape shape = sized(shaped({2, 1024, 1100}), shaped({1030, 3, 4, 16}));
+  ASSERT_TRUE(SnrSearch::samples_first(make_grid(shape).blocks));
+  api::Options by_dct = at(Quality::snr, 40);
+  by_dct.transform = Transform::dct;
+  EXPECT_LT(round_trip(shape, fields::make(Content::waves, shape), by_dct).errors.snr_db, 40.25);
+  if (emulated()) return;
+  EXPECT_LT(round_trip(shape, fields::make(Content::waves, shape), at(Quality::snr, 70)).errors.snr_db,
+            70.25);
 }
 
 TEST_P(Values, NanAndInfinityReturnAndCostTheRestNothing) {

@@ -72,7 +72,6 @@ TEST_P(PublishedKernels, TwoLevelInLargeLdsWritesTheSameBytes) {
   const gpu::Tuning large = {.slab_planes = side};
   const size_t lds_bytes = gpu::encode_stage(Codec::twolevel, 3, 1, large).lds_bytes;
   EXPECT_GT(lds_bytes, size_t(132) << 10);
-  gpu::select_test_device(GetParam(), size_t(160) << 10);
   if (gpu::device_info().lds_bytes < lds_bytes) GTEST_SKIP() << "this GPU has too little LDS";
   expect_oracle_bodies({"twolevel", Codec::twolevel, 3}, all_samples(), side, large);
 }

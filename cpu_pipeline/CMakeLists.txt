@@ -1,0 +1,1 @@
+undula_library(undula_cpu_pipeline undula_reference undula_fast OpenMP::OpenMP_CXX)

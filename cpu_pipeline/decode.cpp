@@ -1,0 +1,85 @@
+#include <cstring>
+#include <string>
+
+#include "core/failure.hpp"
+#include "cpu_pipeline/pipeline.hpp"
+#include "cpu_pipeline/uncoded_blocks.hpp"
+
+namespace undula::cpu {
+namespace {
+
+// Neighbouring empty blocks are filled together, in rows of up to 1 KB.
+constexpr uint32_t max_filled_together = 8;
+
+// Most blocks of a large stream are far from a small window, which the corners of their slices show at once.
+bool touches(const Field& window, uint32_t block) {
+  const Place place = place_of(window.grid, block);
+  const Triple low = slice_of(window.grid, place, 0).origin;
+  const Triple high = slice_of(window.grid, place, side - 1).origin;
+  if (window.grid.rank == 2) return low.y < window.end.y && block_in_window(window, block);
+  const int64_t width = window.grid.rank == 1 ? block_lines : side;
+  return low.z < window.end.z && high.z >= window.begin.z && low.x < window.end.x &&
+         high.x + width > window.begin.x && low.y < window.end.y && low.y + side > window.begin.y &&
+         block_in_window(window, block);
+}
+
+void verify(const std::byte* record, uint32_t words, uint32_t block) {
+  uint32_t checksum = 0;
+  std::memcpy(&checksum, record, 4);
+  if (checksum == record_seed(block) + checksum_terms(record + 4, words - 1)) return;
+  damaged("block " + std::to_string(block) + " fails its checksum");
+}
+
+// A stream may lie at any address, but kernels read words.
+std::span<const uint32_t> aligned(const std::byte* body, uint32_t words, Worker& worker) {
+  if (reinterpret_cast<uintptr_t>(body) % 4 == 0) return {reinterpret_cast<const uint32_t*>(body), words};
+  std::memcpy(worker.records, body, 4 * size_t(words));
+  return {worker.records, words};
+}
+
+}  // namespace
+
+void Pipeline::decode_record(const Header& header, const Field& window, const Record& record,
+                             Worker& worker) const {
+  if (record.words == 0) return fill_zeros(window, record.block, record.blocks);
+  verify(record.source, record.words, record.block);
+  if (header.entry(record.block) == raw_entry) return scatter_raw(window, record.block, record.source + 4);
+  void* const workspace = worker.workspace;
+  kernels_for(header.codec)
+      .call(&BlockKernels::decode, window, header.codec, header.quantization, record.block,
+            aligned(record.source + 4, record.words - 1, worker), workspace);
+}
+
+// Walks the index from `block`, whose record is at `source`, and lists a batch of the window's blocks.
+uint32_t Pipeline::gather_batch(const Header& header, const Field& window, uint32_t& block,
+                                const std::byte*& source) {
+  uint32_t count = 0;
+  for (uint32_t listed = 0; block < header.blocks && listed < batch_blocks; ++block) {
+    const uint32_t words = record_words(window.grid, header.type, block, header.entry(block));
+    const Record record = {source, 0, block, 1, words, 0};
+    source += 4 * size_t(words);
+    if (!touches(window, block)) continue;
+    ++listed;
+    Record* const last = count > 0 ? &records_[count - 1] : nullptr;
+    if (words == 0 && last != nullptr && last->words == 0 && last->block + last->blocks == block &&
+        last->blocks < max_filled_together && continues_rows(window.grid, block)) {
+      ++last->blocks;
+    } else {
+      records_[count++] = record;
+    }
+  }
+  return count;
+}
+
+void Pipeline::decode(const Header& header, Bytes stream, const Field& window, const Progress& progress) {
+  pool_.size_for(header.blocks);
+  const std::byte* source = stream.data() + header.records_offset();
+  for (uint32_t block = 0; block < header.blocks;) {
+    const uint32_t count = gather_batch(header, window, block, source);
+    pool_.for_each(count, max_blocks_in_a_row,
+                   [&](Worker& worker, uint32_t i) { decode_record(header, window, records_[i], worker); });
+    if (progress) progress(Pass::decode, block, header.blocks);
+  }
+}
+
+}  // namespace undula::cpu

@@ -1,0 +1,85 @@
+#include <cstring>
+
+#include "cpu_pipeline/pipeline.hpp"
+#include "cpu_pipeline/uncoded_blocks.hpp"
+
+namespace undula::cpu {
+
+// Appends the block's record to the worker's, and notes its entry in the index.
+void Pipeline::encode_block(const Field& field, const Coding& coding, uint32_t block, Worker& worker,
+                            Record& record) {
+  uint32_t* const checksum = worker.records + worker.used_words;
+  uint32_t* const body = checksum + 1;
+  void* const workspace = worker.workspace;
+  const CodedBlock coded = kernels_for(coding.settings.codec)
+                               .call(&BlockKernels::encode, field, coding, block, body, workspace)
+                               .value();
+  index_[block] = coded.entry;
+  record.source = reinterpret_cast<const std::byte*>(checksum);
+  record.words = record_words(field.grid, field.type, block, coded.entry);
+  record.payload_bytes = coded.payload_bytes;
+  if (coded.entry == empty_entry) return;
+  if (coded.entry == raw_entry) {
+    gather_raw(field, block, reinterpret_cast<std::byte*>(body));
+    record.payload_bytes = 4 * (record.words - 1);
+  }
+  *checksum = record_seed(block) + checksum_terms(body, record.words - 1);
+  worker.used_words += record.words;
+}
+
+// Codes blocks from `first` on, and returns their number. A batch ends early when a worker runs short of
+// room.
+uint32_t Pipeline::encode_batch(const Field& field, const Coding& coding, uint32_t first) {
+  pool_.clear_records();
+  const uint32_t count = min(batch_blocks, field.grid.blocks - first);
+  return pool_.share(count, max_blocks_in_a_row, [&](Worker& worker, uint32_t begin, uint32_t end) {
+    for (uint32_t i = begin; i < end; ++i) encode_block(field, coding, first + i, worker, records_[i]);
+    return worker.used_words + max_blocks_in_a_row * max_record_words <= Worker::record_room;
+  });
+}
+
+// The batch's records become bytes `begin` to `end` of the stream.
+void Pipeline::pack_batch(uint32_t count, uint64_t begin, uint64_t end, const Destination& destination) {
+  constexpr uint32_t longest_run = 32;
+  const bool to_sink = destination.sink != nullptr;
+  if (begin == end || (!to_sink && end > destination.buffer.size())) return;
+  if (to_sink && packed_.size() < end - begin) packed_.resize(end - begin);
+  std::byte* const target = to_sink ? packed_.data() : destination.buffer.data() + begin;
+  pool_.for_each(count, longest_run, [&](Worker&, uint32_t i) {
+    const Record& record = records_[i];
+    std::memcpy(target + (record.offset - begin), record.source, 4 * size_t(record.words));
+  });
+  if (to_sink) (*destination.sink)(begin, {target, end - begin});
+}
+
+uint64_t Pipeline::encode(const Shape& shape, const Field& field, const Coding& coding, Bytes metadata,
+                          const Destination& destination, const Progress& progress) {
+  const uint32_t blocks = field.grid.blocks;
+  pool_.size_for(blocks);
+  index_.resize(blocks);
+  Header header = header_for(shape, field.grid, field.type, coding);
+  header.metadata = metadata;
+  header.index = std::as_bytes(std::span(index_));
+  uint64_t offset = header.records_offset();
+  for (uint32_t first = 0; first < blocks;) {
+    const uint32_t count = encode_batch(field, coding, first);
+    const uint64_t begin = offset;
+    for (Record& record : std::span(records_).first(count)) {
+      record.offset = offset;
+      offset += 4 * uint64_t(record.words);
+      header.payload_bytes += record.payload_bytes;
+    }
+    pack_batch(count, begin, offset, destination);
+    first += count;
+    if (progress) progress(Pass::encode, first, blocks);
+  }
+  write_preamble(header, preamble_);
+  if (destination.sink != nullptr) {
+    (*destination.sink)(0, std::as_bytes(std::span(preamble_)));
+  } else if (offset <= destination.buffer.size()) {
+    std::memcpy(destination.buffer.data(), preamble_.data(), 4 * preamble_.size());
+  }
+  return offset;
+}
+
+}  // namespace undula::cpu

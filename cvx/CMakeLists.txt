@@ -1,0 +1,1 @@
+undula_library(undula_cvx undula_cpu_pipeline OpenMP::OpenMP_CXX)

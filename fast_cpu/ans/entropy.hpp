@@ -1,0 +1,246 @@
+// The coding of a block's contexts and levels. The encoder takes the oracle's steps in reverse.
+#pragma once
+
+#include "core/packed/ans_tables.hpp"
+#include "fast_cpu/ans/contexts.hpp"
+#include "fast_cpu/rans.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace undula::fast::HWY_NAMESPACE {
+
+// One number for each entry of a layer of contexts or each lane of a step, and room for a vector after them.
+struct alignas(64) LaneValues {
+  int32_t at[max_lanes + width];
+
+  HWY_INLINE Ints load(int first) const { return LoadU(ints, at + first); }
+  HWY_INLINE void store(int first, Ints values) { StoreU(values, ints, at + first); }
+};
+
+HWY_INLINE uint32_t lanes_from(uint64_t bits, int first, uint32_t used) {
+  return uint32_t(bits >> first) & used;
+}
+
+// The groups of a layer of contexts, and where their tables start in an array of tables `table_size` long.
+struct Layer {
+  int size;
+  uint64_t entries;  // a bit for each
+  int group[max_lanes];
+  LaneValues table_start = {};
+
+  Layer(BlockHeader header, int layer, const Groups& groups, int table_size)
+      : size(ans::layer_size(header)), entries(~uint64_t(0) >> (64 - size)) {
+    int i = 0;
+    for (int b = 0; b <= int(header.last_b); ++b) {
+      for (int r = 0; r <= int(header.last_r); ++r, ++i) {
+        group[i] = 64 * layer + 8 * b + r;
+        const int table =
+            layer == 0 ? ans::context_count + int(header.peak_context) : groups.contexts[group[i] - 64];
+        table_start.at[i] = table * table_size;
+      }
+    }
+  }
+};
+
+inline void describe(const Groups& groups, BlockHeader& header) {
+  uint32_t last_b = 0;
+  uint32_t last_r = 0;
+  uint32_t peak = 0;
+  for (int i = 0; i < groups.significant_count; ++i) {
+    const uint32_t group = groups.significant[i];
+    last_b = max(last_b, group / 8 % 8);
+    last_r = max(last_r, group % 8);
+    peak = max<uint32_t>(peak, groups.contexts[group]);
+  }
+  header.last_a = groups.significant_count == 0 ? 0 : groups.significant[groups.significant_count - 1] / 64;
+  header.last_b = last_b;
+  header.last_r = last_r;
+  header.peak_context = peak;
+  header.log_lanes = ans::log_lanes_for(groups.significant_count);
+}
+
+HWY_INLINE void push_contexts(BlockHeader header, const Groups& groups, RansEncoder& encoder) {
+  const RansSymbol* const symbols = ans::tables().context_symbols[0];
+  for (int number = header.last_a; number >= 0; --number) {
+    Layer layer(header, number, groups, ans::context_count);
+    for (int i = 0; i < layer.size; ++i) layer.table_start.at[i] += groups.contexts[layer.group[i]];
+    for (int first = 0; first < layer.size; first += encoder.lanes()) {
+      encoder.step([&](int lane) HWY_ATTR {
+        return Symbols::gather(symbols, layer.table_start.at + first + lane)
+            .idle_but(lanes_from(layer.entries, first + lane, encoder.used()));
+      });
+    }
+  }
+}
+
+// The steps of extra bits and of escaped tokens.
+HWY_INLINE void push_pending(const int32_t* levels, const Symbols* symbols, RansEncoder& encoder) {
+  LaneValues extra;
+  Ints longest = Zero(ints);
+  Words flags = Zero(words);
+  for (int lane = 0; lane < encoder.lanes(); lane += width) {
+    const WordMask pending = TestBit(symbols[lane / width].limit, Set(words, ans::pending_flag));
+    extra.store(lane, IfThenElseZero(RebindMask(ints, pending),
+                                     extra_bits(signed_tokens(LoadU(ints, levels + lane)))));
+    longest = Max(longest, extra.load(lane));
+    flags = flags | symbols[lane / width].limit;
+  }
+  for (int step = extra_rounds_for(longest) - 1; step >= 0; --step) {
+    encoder.step([&](int lane) HWY_ATTR {
+      const Words sizes = BitCast(words, Abs(LoadU(ints, levels + lane)));
+      return Symbols::bypass(ShiftRightSame(sizes, max_bypass_bits * step),
+                             bits_in_round(extra.load(lane), step));
+    });
+  }
+  if (!any_set(flags & Set(words, ans::escaped_flag))) return;
+  encoder.step([&](int lane) HWY_ATTR {
+    const WordMask escaped = TestBit(symbols[lane / width].limit, Set(words, ans::escaped_flag));
+    const Ints value = signed_tokens(LoadU(ints, levels + lane)) + Set(ints, ans::max_token);
+    return Symbols::bypass(BitCast(words, value), IfThenElseZero(escaped, Set(words, ans::escape_bits)));
+  });
+}
+
+// `entries` comes with the start of each cell's table.
+HWY_INLINE void push_group(const int32_t* levels, const RansSymbol* tables, TableStarts& entries,
+                           uint64_t held, RansEncoder& encoder) {
+  UNDULA_UNROLL
+  for (int first = 0; first < group_size; first += width) {
+    Store(Load(ints, entries.at + first) + level_entries(Load(ints, levels + first)), ints,
+          entries.at + first);
+  }
+  Symbols symbols[max_lanes / width];
+  for (int first = 0; first < group_size; first += encoder.lanes()) {
+    Words flags = Zero(words);
+    for (int lane = 0; lane < encoder.lanes(); lane += width) {
+      symbols[lane / width] = Symbols::gather(tables, entries.at + first + lane)
+                                  .idle_but(lanes_from(held, first + lane, encoder.used()));
+      flags = flags | symbols[lane / width].limit;
+    }
+    if (any_set(flags & Set(words, ans::pending_flag))) push_pending(levels + first, symbols, encoder);
+    encoder.step([&](int lane) HWY_ATTR { return symbols[lane / width]; });
+  }
+}
+
+// Fills in what the header says of the groups, and gives the stream's length in words. Stops within a group
+// of reaching `limit`.
+HWY_NOINLINE inline uint32_t encode_groups(const BlockView& block, Groups& groups, BlockHeader& header,
+                                           uint32_t* out, uint32_t limit) {
+  describe(groups, header);
+  if (groups.significant_count == 0) return 0;
+  Store(Zero(ints), ints, groups.levels[groups.significant_count]);
+  const RansSymbol* const tables = &ans::tables().level_symbols[ans::first_table(header)][ans::max_entry];
+  for (int attempt = 0;; ++attempt) {
+    RansEncoder encoder(out, 1 << header.log_lanes, start_state(attempt));
+    for (int i = 0; i < groups.significant_count && !encoder.started_too_low(); ++i) {
+      if (encoder.half_words() / 2 >= limit) return limit;
+      const int group = groups.significant[i];
+      TableStarts entries(block, groups, group, ans::entry_count);
+      push_group(groups.levels[i], tables, entries, held_cells(block, group), encoder);
+    }
+    if (!encoder.started_too_low()) push_contexts(header, groups, encoder);
+    if (encoder.started_too_low()) continue;
+    encoder.finish();
+    header.odd_half_words = encoder.half_words() % 2;
+    return rans_stream_words(encoder.half_words(), encoder.lanes());
+  }
+}
+
+HWY_INLINE void take_contexts(BlockHeader header, RansDecoder& decoder, Groups& groups) {
+  const RansSlot* const slots = ans::tables().context_slots[0];
+  for (int number = 0; number <= int(header.last_a); ++number) {
+    const Layer layer(header, number, groups, slot_count);
+    for (int first = (layer.size - 1) & -decoder.lanes(); first >= 0; first -= decoder.lanes()) {
+      LaneValues contexts;
+      decoder.step([&](int lane, Words& states) HWY_ATTR {
+        contexts.store(lane, pop_symbols(states, slots, layer.table_start.load(first + lane),
+                                         lanes_from(layer.entries, first + lane, decoder.used())));
+      });
+      for (int i = first; i < min(first + decoder.lanes(), layer.size); ++i) {
+        groups.contexts[layer.group[i]] = uint8_t(contexts.at[i - first]);
+      }
+    }
+  }
+}
+
+HWY_INLINE void take_escapes(RansDecoder& decoder, LaneValues& tokens) {
+  decoder.step([&](int lane, Words& states) HWY_ATTR {
+    const auto escaped = tokens.load(lane) == Set(ints, ans::escape);
+    const Words value =
+        decode_bypass(states, BitCast(words, IfThenElseZero(escaped, Set(ints, ans::escape_bits))));
+    tokens.store(lane,
+                 IfThenElse(escaped, BitCast(ints, value) - Set(ints, ans::max_token), tokens.load(lane)));
+  });
+}
+
+// Turns the tokens and escapes of the `pending` lanes into levels. False if a token is unknown.
+HWY_NOINLINE inline bool take_pending(RansDecoder& decoder, uint64_t pending, int32_t* values) {
+  LaneValues tokens = {};
+  LaneValues sizes;
+  bool any_escape = false;
+  for (uint64_t rest = pending; rest != 0; rest &= rest - 1) {
+    const int lane = __builtin_ctzll(rest);
+    tokens.at[lane] = values[lane];
+    any_escape = any_escape || values[lane] == ans::escape;
+  }
+  if (any_escape) take_escapes(decoder, tokens);
+  Ints largest = Zero(ints);
+  for (int lane = 0; lane < decoder.lanes(); lane += width) largest = Max(largest, Abs(tokens.load(lane)));
+  if (!AllFalse(ints, largest > Set(ints, ans::max_token))) return false;
+  for (int lane = 0; lane < decoder.lanes(); lane += width)
+    sizes.store(lane, smallest_magnitudes(tokens.load(lane)));
+  for (int step = 0, steps = extra_rounds_for(extra_bits(largest)); step < steps; ++step) {
+    decoder.step([&](int lane, Words& states) HWY_ATTR {
+      const Words bits = decode_bypass(states, bits_in_round(extra_bits(tokens.load(lane)), step));
+      sizes.store(lane, sizes.load(lane) + BitCast(ints, ShiftLeftSame(bits, max_bypass_bits * step)));
+    });
+  }
+  for (uint64_t rest = pending; rest != 0; rest &= rest - 1) {
+    const int lane = __builtin_ctzll(rest);
+    values[lane] = tokens.at[lane] < 0 ? -sizes.at[lane] : sizes.at[lane];
+  }
+  return true;
+}
+
+// A step of tokens. Gives a bit for each pending lane.
+HWY_INLINE uint64_t take_tokens(RansDecoder& decoder, const ans::TokenSlot* slots,
+                                const int32_t* table_starts, uint64_t held, int32_t* values) {
+  if (decoder.takes_narrow_steps() && lanes_from(held, 0, decoder.used()) == decoder.used()) {
+    return decoder.narrow_step(slots, table_starts, values);
+  }
+  uint64_t pending = 0;
+  decoder.step([&](int lane, Words& states) HWY_ATTR {
+    Words flags = Zero(words);
+    Ints some = pop_tokens(states, slots, LoadU(ints, table_starts + lane),
+                           lanes_from(held, lane, decoder.used()), flags);
+    // The cells past a narrow step are already decoded.
+    if (decoder.lanes() < width) some = IfThenElse(FirstN(ints, decoder.lanes()), some, LoadU(ints, values));
+    StoreU(some, ints, values + lane);
+    pending |= uint64_t(bits_of(words, flags != Zero(words))) << lane;
+  });
+  return pending;
+}
+
+// False if no encoder wrote these words.
+HWY_NOINLINE inline bool decode_groups(const BlockView& block, BlockHeader header, const uint32_t* in,
+                                       uint32_t half_words, Groups& groups) {
+  groups.significant_count = 0;
+  if (header.log_lanes == ans::no_lanes) return true;
+  RansDecoder decoder(in, half_words, 1 << header.log_lanes);
+  if (!decoder.starts_validly()) return false;
+  std::memset(groups.contexts, 0, sizeof groups.contexts);
+  take_contexts(header, decoder, groups);
+  groups.find_significant();
+  const ans::TokenSlot* const slots = ans::tables().token_slots[ans::first_table(header)];
+  for (int i = groups.significant_count - 1; i >= 0; --i) {
+    const TableStarts starts(block, groups, groups.significant[i], slot_count);
+    const uint64_t held = held_cells(block, groups.significant[i]);
+    for (int first = group_size - decoder.lanes(); first >= 0; first -= decoder.lanes()) {
+      int32_t* const levels = &groups.levels[i][first];
+      const uint64_t pending = take_tokens(decoder, slots, starts.at + first, held >> first, levels);
+      if (pending != 0 && !take_pending(decoder, pending, levels)) return false;
+    }
+  }
+  return decoder.used_every_word();
+}
+
+}  // namespace undula::fast::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

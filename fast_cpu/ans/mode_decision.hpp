@@ -1,0 +1,38 @@
+// Stage: mode decision. Twin: reference_cpu/ans/mode_decision.cpp.
+#pragma once
+
+#include <optional>
+#include <utility>
+
+#include "fast_cpu/ans/quantizer.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace undula::fast::HWY_NAMESPACE {
+
+// A coefficient of fewer steps than this costs nothing.
+constexpr float costless_steps = 0.01F;
+
+HWY_NOINLINE inline uint32_t block_cost(const Spectrum& spectrum, float to_steps) {
+  return sum_over(spectrum, [&](Floats coefficients) HWY_ATTR {
+    const Floats steps = Min(Abs(coefficients) * Set(floats, to_steps), Set(floats, 0x1p30F));
+    const Floats least = Set(floats, 0.125F);
+    return ShiftRight<13>(BitCast(words, MulAdd(steps, steps, least)) - BitCast(words, least));
+  });
+}
+
+// Tries the transforms of `best`, and leaves `chosen` pointing at the coefficients of the winner. The result
+// is empty if the block is declined.
+template <class Sample>
+std::optional<ans::Kind> choose_kind(const BlockView& block, const Conversion<Sample>& conversion,
+                                     Spectrum*& chosen, Spectrum* trial) {
+  auto decision = ans::ModeDecision::start(Transform::best, block.samples);
+  while (!decision.done) {
+    if (!forward_transform(block, conversion, ans::basis_of(decision.next), costless_steps, *trial))
+      return {};
+    if (decision.record(block_cost(*trial, conversion.scaling.to_steps))) std::swap(trial, chosen);
+  }
+  return decision.best;
+}
+
+}  // namespace undula::fast::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

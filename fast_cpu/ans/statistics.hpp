@@ -1,0 +1,62 @@
+// Stage: block statistics. Twin: reference_cpu/ans/statistics.hpp.
+//
+// Each question stops reading as soon as its answer is known, which for most blocks is in their first row.
+#pragma once
+
+#include "core/ans/choices.hpp"
+#include "fast_cpu/block_io.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace undula::fast::HWY_NAMESPACE {
+
+// Calls visit(row) for the rows of a block, until it gives false. Missing samples repeat the first.
+template <class Sample, class Visit>
+HWY_INLINE bool for_each_row(const BlockView& block, Visit visit) {
+  const auto first = sample_at<Sample>(block, 0, 0, 0);
+  for (int z = 0; z < block.slices; ++z) {
+    Tile<Sample> tile;
+    const Rows<Sample> rows = read_slice(block.field, block.slice[z], first, tile);
+    for (int y = 0; y < side; ++y) {
+      if (!visit(rows[y])) return false;
+    }
+    block.ahead_of(z).rest();
+  }
+  return true;
+}
+
+template <class Sample>
+bool is_constant(const BlockView& block) {
+  const Tag<Sample> tag;
+  const auto first = Set(tag, sample_at<Sample>(block, 0, 0, 0));
+  return for_each_row<Sample>(block, [&](const Sample* row) HWY_ATTR {
+    Words differing = Zero(words);
+    UNDULA_UNROLL
+    for (int x = 0; x < side; x += lanes_in<Sample>) {
+      differing = differing | BitCast(words, Xor(LoadU(tag, row + x), first));
+    }
+    return !any_set(differing);
+  });
+}
+
+// Of no meaning if a sample is not finite.
+template <class Sample>
+Sample choose_offset(const BlockView& block, const Coding& coding) {
+  const Tag<Sample> tag;
+  const auto first = sample_at<Sample>(block, 0, 0, 0);
+  if (!ans::Range<Sample>::may_have_offset(coding)) return 0;
+  auto low = Set(tag, first);
+  auto high = low;
+  for_each_row<Sample>(block, [&](const Sample* row) HWY_ATTR {
+    UNDULA_UNROLL
+    for (int x = 0; x < side; x += lanes_in<Sample>) {
+      low = Min(low, LoadU(tag, row + x));
+      high = Max(high, LoadU(tag, row + x));
+    }
+    // A range that holds zero is never far from it.
+    return AllTrue(tag, low > Zero(tag)) || AllTrue(tag, high < Zero(tag));
+  });
+  return ans::Range<Sample>{GetLane(MinOfLanes(tag, low)), GetLane(MaxOfLanes(tag, high))}.offset(coding);
+}
+
+}  // namespace undula::fast::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,144 @@
+// Entropy decoder of `ans`. Twin: reference_cpu/ans/entropy.cpp.
+//
+// Reads    the records of one batch of blocks
+// Writes   each block's header, contexts and levels, in scratch
+// Threads  one wave per block, one rANS state per lane
+// LDS      each wave's context model and next words, and the token tables if the architecture has room for
+// them
+//
+// A block's symbols form a serial chain, so the densest block sets the kernel's time. The kernel takes all
+// the registers of the GPU, so no other can run beside it. Waves that are free therefore verify the checksums
+// (checksum.hpp) and write the uncoded blocks (uncoded_blocks.hpp).
+#include "gpu/ans/entropy_decode.hpp"
+
+#include "gpu/ans/entropy.hpp"
+#include "gpu/checksum.hpp"
+#include "gpu/uncoded_blocks.hpp"
+
+namespace undula::gpu {
+namespace {
+
+// The waves of a workgroup take tasks from a counter in LDS.
+UNDULA_DEVICE uint32_t take_task(uint32_t& counter) {
+  return shuffle(lane_index() == 0 ? atomic_add(&counter, 1U) : 0, 0);
+}
+
+// Verifies this workgroup's share of the records. A task is one record.
+UNDULA_DEVICE void verify_share(const Target& target, uint32_t& counter, uint32_t coded, uint32_t uncoded) {
+  UNDULA_KEEP_LOOP
+  while (true) {
+    const uint32_t number = take_task(counter) * workgroup_count() + workgroup_index();
+    if (number >= coded + uncoded) return;
+    verify_record(target,
+                  number < coded ? target.sorted.coded[number] : target.sorted.uncoded[number - coded]);
+  }
+}
+
+// Writes this workgroup's share of the uncoded blocks. A task is as many slices as a wave holds.
+UNDULA_DEVICE void fill_share(const Target& target, uint32_t& counter, uint32_t uncoded) {
+  UNDULA_KEEP_LOOP
+  while (true) {
+    const uint32_t line = take_task(counter) * wave_width() + lane_index();
+    const uint32_t number = line / block_lines * workgroup_count() + workgroup_index();
+    if (number >= uncoded) return;
+    fill_slice(target, target.sorted.uncoded[number], int(line / side % side));
+  }
+}
+
+template <class Lds>
+struct EntropyDecode {
+  // Tables in LDS are worth their room only if a whole compute unit shares them.
+  static constexpr int threads = Lds::token_tables > 0 ? 1024 : 128;
+  static constexpr int min_workgroups = 1024 / threads;
+  struct Shared {
+    TokenTables<Lds::token_tables> token_tables;
+    DecoderShared waves[threads / 32];
+    uint32_t next_checksum, next_fill;
+  };
+
+  Target target;
+  GroupedLevels groups;
+  const ans::Tables* tables;
+
+  UNDULA_DEVICE void prepare(Shared& shared) const {
+    if (thread_index() == 0) shared.next_checksum = shared.next_fill = 0;
+    shared.token_tables.template load<threads>(*tables);
+  }
+
+  // Returns false if the body is malformed or of an unknown kind.
+  UNDULA_DEVICE bool decode_body(Shared& shared, DecoderShared& own, uint32_t local, const uint32_t* body,
+                                 uint32_t length) const {
+    const ans::Parts parts = ans::find_parts(body, length, sample_bytes(target.window.type) / 4);
+    const ans::BlockHeader header = ans::header_of(wave_uniform(body[0]));
+    if (!parts.valid || header.log_lanes == ans::no_lanes) return parts.valid;
+    const bool partial = own.model.find_edges(target.batch.grid, target.batch.first + local);
+    const uint32_t* words = body + parts.rans_start;
+    int32_t* levels = groups.levels + size_t(local) * block_samples;
+    if (1 << header.log_lanes > wave_width()) {
+      return BlockDecoder<2, Lds::token_tables>(own, *tables, shared.token_tables, header, words,
+                                                parts.half_words)
+          .decode(partial, levels);
+    }
+    return BlockDecoder<1, Lds::token_tables>(own, *tables, shared.token_tables, header, words,
+                                              parts.half_words)
+        .decode(partial, levels);
+  }
+
+  // A block that fails is left with no significant group and a header of 0, so the later kernels need no
+  // test.
+  UNDULA_DEVICE void decode_block(Shared& shared, uint32_t local, const uint32_t* body,
+                                  uint32_t words) const {
+    DecoderShared& own = shared.waves[wave_uniform(wave_index())];
+    auto* contexts = reinterpret_cast<Quad<uint32_t>*>(own.model.contexts);
+    if (lane_index() < 32) contexts[lane_index()] = {};
+    wave_sync();
+    const bool valid = decode_body(shared, own, local, body, words);
+    if (lane_index() < 32) {
+      auto* out = reinterpret_cast<Quad<uint32_t>*>(groups.contexts + local * ans::group_count);
+      // Choosing between two quads instead would put one in scratch memory on AMD.
+      if (!valid) contexts[lane_index()] = {};
+      out[lane_index()] = contexts[lane_index()];
+    }
+    if (lane_index() != 0) return;
+    const ans::BlockHeader header = ans::header_of(body[0]);
+    groups.blocks[local] = {valid ? body[0] : 0, 0};
+    if (!valid)
+      atomic_max(target.batch.fault, header.kind > ans::last_known_kind ? later_block_kind : malformed_block);
+    if (valid && header.lists != 0) atomic_or(&target.control->has_outliers, 1);
+  }
+
+  UNDULA_DEVICE void operator()(Shared& shared) const {
+    const uint32_t coded = target.control->coded_count;
+    const uint32_t uncoded = target.control->uncoded_count;
+    const bool has_block = block_of_wave() < coded;
+    const uint32_t local = has_block ? target.sorted.coded[block_of_wave()] : 0;
+    const StoredBody stored = target.batch.bodies[local];
+    const uint32_t* body = target.batch.stream + stored.start;
+    if (has_block) prefetch(body + min<uint32_t>(32 * lane_index(), stored.words - 1));
+    barrier();  // this waits for `prepare`
+    if (wave_any(has_block)) decode_block(shared, local, body, wave_uniform(stored.words));
+    verify_share(target, shared.next_checksum, coded, uncoded);
+    if (workgroup_index() < uncoded) fill_share(target, shared.next_fill, uncoded);
+  }
+};
+
+template <class Lds>
+void run_decoder(const Launcher& launcher, const char* variant, const Machine& machine,
+                 const EntropyDecode<Lds>& kernel) {
+  run(launcher, "coder", variant, kernel,
+      coder_workgroups(machine, kernel.threads, kernel.target.batch.count));
+}
+
+}  // namespace
+
+void entropy_decode(const Launcher& launcher, const Machine& machine, const Target& target,
+                    const GroupedLevels& groups, const ans::Tables* tables) {
+  if constexpr (builds_sm_90_kernels) {
+    if (machine.config.lds_token_tables > 0 && machine.has_large_lds())
+      return run_decoder<Sm90Lds>(launcher, "a wave per block, tables in LDS", machine,
+                                  {target, groups, tables});
+  }
+  run_decoder<SmallLds>(launcher, "a wave per block", machine, {target, groups, tables});
+}
+
+}  // namespace undula::gpu

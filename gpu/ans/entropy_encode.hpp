@@ -1,0 +1,244 @@
+// One wave encodes the rANS stream of one `ans` block. Twin: reference_cpu/ans/entropy.cpp.
+//
+// The chain of states is serial, and would stall on every load. So the wave works through its block as a
+// software pipeline, in chunks of two cells for each lane. It fetches levels three chunks ahead of the
+// states, and looks up their symbols one chunk ahead. No branch stands between the three, so the loads fill
+// the chain's idle cycles.
+#pragma once
+
+#include "core/packed/ans_tables.hpp"
+#include "gpu/ans/contexts.hpp"
+#include "gpu/rans.hpp"
+
+namespace undula::gpu {
+
+struct EncoderJob {
+  ans::BlockHeader header;
+  int significant;  // the number of significant groups
+  bool partial;
+  int prefetched_groups;
+  const int32_t* levels;
+  uint32_t* words;  // of the rANS stream
+  uint32_t room;    // the stream must be shorter than this many words
+};
+
+// A chunk is `Cells / Depth` rounds within one group. `Cells` is 1 only for a stream of 64 lanes on a wave
+// of 64.
+template <int Depth, int Cells>
+class BlockEncoder {
+ public:
+  UNDULA_DEVICE BlockEncoder(ContextModel& model, const ans::Tables& tables, const EncoderJob& job,
+                             int attempt)
+      : model_(model),
+        tables_(tables),
+        job_(job),
+        width_(Depth == 2 ? 32 : 1 << job.header.log_lanes),
+        lane_(lane_index() & (width_ - 1)),
+        // A lane that the stream lacks has a pitch of 0 and levels of 0, so it always finds the idle symbol.
+        level_symbols_(opaque(&tables.level_symbols[ans::first_table(job.header)]
+                                                   [ans::max_entry + (is_active() ? 0 : ans::idle_entry)])),
+        table_pitch_(opaque(is_active() ? ans::entry_count : 0)),
+        levels_(opaque(job.levels)),
+        encoder_(job.words, Depth * width_, attempt) {}
+
+  // Returns false if another attempt is needed. It stops early once the stream has outgrown its room.
+  UNDULA_DEVICE bool encode() {
+    constexpr int run_groups = ContextModel::run_length - ContextModel::look_ahead;
+    UNDULA_KEEP_LOOP
+    for (int first = 0; first < job_.significant; first += run_groups) {
+      model_.prepare_run(first, job_.significant, job_.partial, [](ans::CellContexts) { return 0U; });
+      if (!encode_run(first, min(job_.significant - first, run_groups) * ans::group_size))
+        return !encoder_.failed();
+    }
+    UNDULA_KEEP_LOOP
+    for (int layer = int(job_.header.last_a); layer >= 0; --layer) encode_contexts(layer);
+    encoder_.finish();
+    return !encoder_.failed();
+  }
+
+  UNDULA_DEVICE uint32_t half_words() const { return encoder_.half_words(); }
+
+ private:
+  // What the symbols of a chunk are looked up by.
+  struct Keys {
+    int32_t levels[Cells] = {};
+    int contexts[Cells];
+  };
+
+  struct Chunk {
+    RansSymbol symbols[Cells];
+  };
+
+  UNDULA_DEVICE bool is_active() const { return Depth == 2 || lane_index() < width_; }
+  UNDULA_DEVICE int chunk_cells() const { return Cells * width_; }
+
+  // Here and below, `first` names a chunk by its first cell, counted through the groups of the run.
+  UNDULA_DEVICE Keys fetch(int first) const {
+    Keys keys;
+    const ans::CellContexts cells = model_.run[first >> 6];
+    const int position = (first & 63) | lane_;
+    const int32_t* levels = levels_ + (group_number(cells) * ans::group_size + position);
+    UNDULA_UNROLL
+    for (int k = 0; k < Cells; ++k) {
+      if (is_active()) keys.levels[k] = load_constant(levels + k * width_);
+      const uint32_t fields = cells.fields_of(position) + cells.fields_of(k * width_);
+      keys.contexts[k] = clamp(cells.unclamped(fields), 0, ans::context_count - 1);
+    }
+    return keys;
+  }
+
+  UNDULA_DEVICE Chunk look_up(const Keys& keys) const {
+    Chunk chunk;
+    UNDULA_UNROLL
+    for (int k = 0; k < Cells; ++k)
+      chunk.symbols[k] = load_constant(level_symbols_ +
+                                       (keys.contexts[k] * table_pitch_ + ans::level_entry(keys.levels[k])));
+    return chunk;
+  }
+
+  // Calls round(symbols, the number of the first of them) for the rounds of a chunk.
+  template <class Round>
+  UNDULA_DEVICE static void for_each_round(const Chunk& chunk, Round round) {
+    UNDULA_UNROLL
+    for (int first = 0; first < Cells; first += Depth) {
+      RansSymbol symbols[Depth];
+      UNDULA_UNROLL
+      for (int k = 0; k < Depth; ++k) symbols[k] = chunk.symbols[first + k];
+      round(symbols, first);
+    }
+  }
+
+  // Encodes a chunk on the slow path if it needs that, and then leaves idle symbols in it for the fast path.
+  // It does the same to a chunk past the end of the run. Returns false if the encoder stops early.
+  //
+  // All tests of the pipeline are here, because the compiler would move the look-ups behind any later one.
+  UNDULA_DEVICE bool divert_if_slow(int first, int cells, Chunk& chunk) {
+    const uint32_t flags = chunk.symbols[0].limit | chunk.symbols[Cells - 1].limit;
+    const uint32_t partial = model_.run[first >> 6].origin & partial_group;
+    // A count of 0 wraps around, so one comparison finds both a stream that is just starting and one that is
+    // full.
+    const bool starting_or_full = encoder_.half_words() - 1 >= 2 * job_.room;
+    if (!wave_any(((flags & ans::pending_flag) | partial) != 0 || starting_or_full || first >= cells))
+      return true;
+    if (first < cells) encode_slowly(first, partial != 0, chunk);
+    UNDULA_UNROLL
+    for (RansSymbol& symbol : chunk.symbols) symbol = idle_symbol();
+    return !encoder_.failed() && encoder_.half_words() <= 2 * job_.room;
+  }
+
+  UNDULA_DEVICE void encode_quickly(const Chunk& chunk) {
+    for_each_round(chunk,
+                   [&](const RansSymbol(&symbols)[Depth], int) { encoder_.template encode<false>(symbols); });
+  }
+
+  // The slow path knows absent cells and pending lanes, and notices a start that was too low.
+  UNDULA_DEVICE void encode_slowly(int first, bool partial, Chunk& chunk) {
+    const int group = group_number(model_.run[first >> 6]);
+    const int position = (first & 63) | lane_;
+    UNDULA_UNROLL
+    for (int k = 0; k < Cells; ++k) {
+      if (partial && model_.cells_from(group, position + k * width_) <= 0) chunk.symbols[k] = idle_symbol();
+    }
+    for_each_round(chunk, [&](const RansSymbol(&symbols)[Depth], int k) {
+      if (wave_any(((symbols[0].limit | symbols[Depth - 1].limit) & ans::pending_flag) != 0))
+        encode_pending(levels_ + (group * ans::group_size + position + k * width_), symbols);
+      encoder_.encode(symbols);
+    });
+  }
+
+  // Each half of a wave of 32 asks for one group.
+  UNDULA_DEVICE void prefetch_two_groups(int first_group) const {
+    const int group = model_.significant[min(first_group + lane_index() / 16, job_.significant - 1)];
+    prefetch(levels_ + (group * ans::group_size + 4 * (lane_index() % 16)));
+  }
+
+  // The loop takes an even and an odd chunk in each pass, so that neither has to be copied from register to
+  // register. Returns false if the encoder stops early.
+  UNDULA_DEVICE bool encode_run(int first_group, int cells) {
+    Keys odd_keys = fetch(chunk_cells());
+    Keys even_keys = fetch(2 * chunk_cells());
+    Chunk even = look_up(fetch(0));
+    UNDULA_KEEP_LOOP
+    for (int first = 0; first < cells; first += 2 * chunk_cells()) {
+      if (!divert_if_slow(first, cells, even)) return false;
+      if (Depth == 2) prefetch_two_groups(first_group + first / ans::group_size + job_.prefetched_groups);
+      Chunk odd = look_up(odd_keys);
+      odd_keys = fetch(first + 3 * chunk_cells());
+      encode_quickly(even);
+
+      if (!divert_if_slow(first + chunk_cells(), cells, odd)) return false;
+      even = look_up(even_keys);
+      even_keys = fetch(first + 4 * chunk_cells());
+      encode_quickly(odd);
+    }
+    return true;
+  }
+
+  UNDULA_DEVICE void encode_contexts(int layer) {
+    const int size = ans::layer_size(job_.header);
+    UNDULA_KEEP_LOOP
+    for (int first = 0; first < size; first += Depth * width_) {
+      RansSymbol symbols[Depth];
+      UNDULA_UNROLL
+      for (int k = 0; k < Depth; ++k) {
+        symbols[k] = idle_symbol();
+        if (!is_active() || first + stream_lane(k) >= size) continue;
+        const int group = ans::group_in_layer(job_.header, layer, first + stream_lane(k));
+        symbols[k] = load_constant(
+            &tables_.context_symbols[model_.context_table(job_.header, group)][model_.contexts[group]]);
+      }
+      encoder_.encode(symbols);
+    }
+  }
+
+  UNDULA_DEVICE void encode_bypass(const uint32_t (&values)[Depth], const int (&counts)[Depth]) {
+    RansSymbol symbols[Depth];
+    UNDULA_UNROLL
+    for (int k = 0; k < Depth; ++k) symbols[k] = RansSymbol::bypass(values[k], counts[k]);
+    encoder_.encode(symbols);
+  }
+
+  // Encodes the rounds of bypass bits that follow a round of tokens, last first. A round in which every lane
+  // is idle changes nothing, so it is left out.
+  UNDULA_DEVICE void encode_pending(const int32_t* round_levels, const RansSymbol (&symbols)[Depth]) {
+    int32_t levels[Depth];
+    int extras[Depth];
+    uint32_t values[Depth];
+    int counts[Depth];
+    UNDULA_UNROLL
+    for (int k = 0; k < Depth; ++k) {
+      levels[k] =
+          (symbols[k].limit & ans::pending_flag) != 0 ? load_constant(round_levels + k * wave_width()) : 0;
+      extras[k] = abs(levels[k]) >= ans::literal_tokens ? bit_length(abs(levels[k])) - 2 : 0;
+    }
+    const int rounds = divide_up(int(wave_max(max(extras[0], extras[Depth - 1]))), max_bypass_bits);
+    UNDULA_KEEP_LOOP
+    for (int round = rounds - 1; round >= 0; --round) {
+      UNDULA_UNROLL
+      for (int k = 0; k < Depth; ++k) {
+        values[k] = abs(levels[k]) >> max_bypass_bits * round;
+        counts[k] = ans::bits_in_round(extras[k], round);
+      }
+      encode_bypass(values, counts);
+    }
+    if (!wave_any(((symbols[0].limit | symbols[Depth - 1].limit) & ans::escaped_flag) != 0)) return;
+    UNDULA_UNROLL
+    for (int k = 0; k < Depth; ++k) {
+      values[k] = ans::signed_token(levels[k]) + ans::max_token;
+      counts[k] = (symbols[k].limit & ans::escaped_flag) != 0 ? ans::escape_bits : 0;
+    }
+    encode_bypass(values, counts);
+  }
+
+  ContextModel& model_;
+  const ans::Tables& tables_;
+  const EncoderJob& job_;
+  int width_;  // the number of hardware lanes in use
+  int lane_;
+  const RansSymbol* level_symbols_;
+  int table_pitch_;
+  const int32_t* levels_;
+  WaveEncoder<Depth> encoder_;
+};
+
+}  // namespace undula::gpu

@@ -1,0 +1,112 @@
+#include "gpu/plan.hpp"
+
+#include "core/float_mode.hpp"
+#include "gpu/pipeline.hpp"
+
+namespace undula::gpu {
+
+struct Plan::State {
+  Pipeline pipeline;
+  std::vector<Stage> encode_stages, decode_stages;
+  Queue last_queue = nullptr;
+  const Outcome* last_outcome = nullptr;
+
+  explicit State(const Request& request) : pipeline(request) {
+    const Field field =
+        make_field(request.shape, request.rank, request.type, nullptr, nullptr, whole(request.shape));
+    pipeline.encode(Launcher::listing(encode_stages), {.field = field});
+    pipeline.decode(Launcher::listing(decode_stages), {.window = field});
+    // A stage is charged with the scratch that it writes.
+    const Scratch& scratch = pipeline.scratch();
+    for (Stage& stage : encode_stages) {
+      if (stage.name == "transform") stage.scratch_bytes = scratch.level_bytes;
+      if (stage.name == "coder") stage.scratch_bytes = scratch.body_bytes;
+    }
+    for (Stage& stage : decode_stages) stage.scratch_bytes = stage.name == "coder" ? scratch.level_bytes : 0;
+  }
+
+  void encode(const EncodeCall& call, const Launcher& launcher) {
+    const DefaultFloatMode mode;
+    last_queue = pipeline.encode(launcher, call);
+    last_outcome = call.outcome;
+  }
+
+  void decode(const DecodeCall& call, const Launcher& launcher) {
+    pipeline.decode(launcher, call);
+    last_queue = call.queue;
+    last_outcome = call.outcome;
+  }
+};
+
+Plan::Plan(const Request& request) {
+  const DefaultFloatMode mode;
+  state_ = std::make_unique<State>(request);
+}
+
+Plan::~Plan() = default;
+
+void Plan::encode(const EncodeCall& call) { state_->encode(call, Launcher::running(call.queue)); }
+void Plan::decode(const DecodeCall& call) { state_->decode(call, Launcher::running(call.queue)); }
+void Plan::measure_rms(const Field& field, double* rms, void* queue) {
+  state_->pipeline.measure_rms(Launcher::running(queue), field, rms);
+}
+
+uint64_t Plan::wait() {
+  Outcome result = {};
+  copy(&result, state_->last_outcome != nullptr ? state_->last_outcome : outcome(), sizeof result,
+       state_->last_queue);
+  synchronize(state_->last_queue);
+  check(result);
+  return result.stream_bytes;
+}
+
+Outcome* Plan::outcome() const { return &state_->pipeline.scratch().control->outcome; }
+
+std::vector<StageTime> Plan::time_encode(const EncodeCall& call) {
+  Timeline timeline(call.queue);
+  state_->encode(call, Launcher::timing(call.queue, timeline));
+  return timeline.times();
+}
+
+std::vector<StageTime> Plan::time_decode(const DecodeCall& call) {
+  Timeline timeline(call.queue);
+  state_->decode(call, Launcher::timing(call.queue, timeline));
+  return timeline.times();
+}
+
+std::span<const Stage> Plan::encode_stages() const { return state_->encode_stages; }
+std::span<const Stage> Plan::decode_stages() const { return state_->decode_stages; }
+size_t Plan::scratch_bytes() const { return state_->pipeline.scratch_bytes(); }
+const Tuning& Plan::tuning() const { return state_->pipeline.tuning(); }
+
+void check(const Outcome& outcome) {
+  switch (outcome.fault) {
+    case no_fault:
+      return;
+    case short_buffer:
+      throw Failure(Fault::capacity, "the stream needs " + std::to_string(outcome.stream_bytes) +
+                                         " bytes, more than its buffer holds");
+    case other_stream:
+      throw Failure(Fault::corrupt,
+                    "the stream is damaged, or not of the plan's shape, sample type and codec");
+    case short_stream:
+      throw Failure(Fault::corrupt, "the stream is truncated");
+    case header_checksum:
+      damaged("its header or index fails its checksum");
+    case block_checksum:
+      damaged("a block fails its checksum");
+    case later_version:
+      throw LaterFormat("its format version");
+    case later_codec:
+      throw LaterFormat("its codec");
+    case later_block_kind:
+      throw LaterFormat("the kind of one of its blocks");
+    case not_a_stream:
+      throw Failure(Fault::corrupt,
+                    "not an Undula stream, or one that is damaged: the magic number is missing");
+    default:
+      damaged("a block is malformed");
+  }
+}
+
+}  // namespace undula::gpu
