@@ -1,5 +1,8 @@
-// Block load and store, a slice at a time. A whole slice with adjacent samples is read and written in place;
-// any other goes through a packed tile.
+// Stage: load and store. It finds a block's samples in the caller's array, one slice at a time. Twin:
+// reference_cpu/block_io.cpp.
+//
+// A full slice whose samples are adjacent along x is read and written in place. Any other passes through a
+// `Tile`.
 #pragma once
 
 #include "core/quantizer.hpp"
@@ -8,32 +11,33 @@
 HWY_BEFORE_NAMESPACE();
 namespace undula::fast::HWY_NAMESPACE {
 
-// Where a slice lies in the window. Sample (y, x) is data[offset + y * pitch + x * stride.x].
+// This says where a slice lies in the window. Sample (y, x) is data[offset + y * pitch + x * stride.x].
 struct SliceView : Slice {
   int64_t offset, pitch;
-  int64_t begin_x, end_x;  // the window, from the slice's origin
-  int row_advance;         // how far along x each row starts after the last: 32 for rank 1, else 0
-  int first_row, last_row;
-  bool in_place;
+  int64_t begin_x, end_x;   // the window's limits along x, counted from the slice's origin
+  int row_advance;          // how far along x each row starts after the last: 32 for rank 1, else 0
+  int first_row, last_row;  // the rows in the window; `last_row` is one past them
+  bool in_place;            // whether the slice is full, all in the window, and adjacent along x
 
+  // The columns of row y that lie in the window start at the first of these, and end before the second.
   int first_column(int y) const { return clamp_to_side(begin_x - int64_t(y) * row_advance); }
   int last_column(int y) const { return clamp_to_side(end_x - int64_t(y) * row_advance); }
   bool visible() const { return first_row < last_row; }
 };
 
-// Gives a block's slices one after another.
-class SliceWalk {
+// This makes the views of one block's slices.
+class SliceLocator {
  public:
-  SliceWalk() = default;
-  SliceWalk(const Field& field, uint32_t block)
+  SliceLocator() = default;
+  SliceLocator(const Field& field, uint32_t block)
       : field_(&field), place_(place_of(field.grid, block)), item_(item_start(field, place_.item)) {
-    view_whole(0, first_);
+    compute_view(0, first_);
   }
 
-  // The slices of a cube differ from its first in little.
+  // In a block of rank 3, a slice differs from the first only in z, which saves most of the arithmetic.
   HWY_INLINE void view(int z, SliceView& view) const {
     if (field_->grid.rank < 3 || !first_.visible() || first_.origin.z + z >= field_->end.z) {
-      return view_whole(z, view);
+      return compute_view(z, view);
     }
     view = first_;
     view.origin.z = first_.origin.z + z;
@@ -41,7 +45,7 @@ class SliceWalk {
   }
 
  private:
-  HWY_NOINLINE void view_whole(int z, SliceView& view) const {
+  HWY_NOINLINE void compute_view(int z, SliceView& view) const {
     const Field& field = *field_;
     const Slice slice = slice_of(field.grid, place_, z);
     const Triple at = {slice.origin.z - field.begin.z, slice.origin.y - field.begin.y,
@@ -66,11 +70,12 @@ class SliceWalk {
   SliceView first_ = {};
 };
 
-// A block's true lengths and its place in memory.
+// This holds a block's true lengths, and its place in memory.
 struct BlockView {
   const Field& field;
   int rank, slices, samples;
-  SliceView slice[side + 1];  // after the block's own, the first of the next block
+  // The block's own slices are followed by the next block's first, for `ahead_of`.
+  SliceView slice[side + 1];
 
   BlockView(const Field& window, uint32_t block)
       : field(window),
@@ -81,18 +86,20 @@ struct BlockView {
     view_slices(min(block + 1, field.grid.blocks - 1), 1, slice + slices);
   }
 
-  // One slice is far enough ahead, and more would evict each other where pitches are powers of two.
+  // Returns a prefetcher for the slice after slice z. One slice is far enough ahead, and more would evict
+  // each other where the pitches are powers of two.
   HWY_INLINE Prefetch ahead_of(int z) const {
     const SliceView& view = slice[z + 1];
     if (field.stride.x != 1 || !view.visible() || view.begin_x > 0 || view.last_column(0) == 0) return {};
     const int64_t size = sample_bytes(field.type);
-    const int rows =
-        view.last_row - view.first_row - (view.last_column(view.last_row - 1) < view.last_column(0) ? 1 : 0);
+    // The last row of a rank 1 array may be shorter than the others, and is then left out.
+    const bool ends_short = view.last_column(view.last_row - 1) < view.last_column(0);
+    const int rows = view.last_row - view.first_row - (ends_short ? 1 : 0);
     return {static_cast<const char*>(field.data) + (view.offset + view.first_row * view.pitch) * size,
             view.pitch * size, rows, view.last_column(0) * size};
   }
 
-  // Along the axis that is transformed last; see core/ans/format.hpp for a and b.
+  // Returns the length of line (a, b), along the axis that is transformed last. See core/ans/format.hpp.
   int line_length(int a, int b) const {
     if (rank == 3) return b < slice[0].row_length(a) ? slices : 0;
     return b < slices ? slice[b].row_length(a) : 0;
@@ -100,12 +107,12 @@ struct BlockView {
 
  private:
   void view_slices(uint32_t block, int count, SliceView* views) const {
-    const SliceWalk walk(field, block);
-    for (int z = 0; z < count; ++z) walk.view(z, views[z]);
+    const SliceLocator locator(field, block);
+    for (int z = 0; z < count; ++z) locator.view(z, views[z]);
   }
 };
 
-// 32 rows of 32 adjacent samples, which may be aligned to 4 bytes only.
+// This points at 32 rows of 32 adjacent samples, which may be aligned to only 4 bytes.
 template <class Sample>
 struct Rows {
   Sample* first;
@@ -120,6 +127,7 @@ struct Rows {
   }
 };
 
+// A tile is an aligned copy of one slice's samples.
 template <class Sample>
 struct alignas(64) Tile {
   Sample at[side][side];
@@ -151,7 +159,7 @@ Sample sample_at(const BlockView& block, int z, int y, int x) {
   return sample;
 }
 
-// Strides count samples.
+// Copies `count` samples. The strides are in samples too.
 template <class Sample>
 HWY_INLINE void copy_row(char* to, int64_t to_stride, const char* from, int64_t from_stride, int count) {
   constexpr int64_t size = sizeof(Sample);
@@ -164,7 +172,8 @@ HWY_INLINE void copy_row(char* to, int64_t to_stride, const char* from, int64_t 
   for (; x < count; ++x) std::memcpy(to + x * to_stride * size, from + x * from_stride * size, size);
 }
 
-// Samples that the slice lacks read as `padding`. The window is the whole array.
+// Returns the slice's rows, which lie either in the array or in `tile`. The places past the block's edges
+// read as `padding`. The window must be the whole array.
 template <class Sample>
 HWY_NOINLINE Rows<Sample> read_slice(const Field& field, const SliceView& view, Sample padding,
                                      Tile<Sample>& tile) {
@@ -177,7 +186,7 @@ HWY_NOINLINE Rows<Sample> read_slice(const Field& field, const SliceView& view, 
   return tile.rows();
 }
 
-// Writes only what lies in the window.
+// Writes only the samples that lie in the window.
 template <class Sample>
 HWY_NOINLINE void write_slice(const Field& window, const SliceView& view, const Tile<Sample>& tile) {
   if (view.in_place) {

@@ -1,12 +1,13 @@
-// The line transforms of core/, on a bundle of lines at a time.
+// Stage: transform, for a bundle of lines at a time. transform.hpp applies these to a block. Twin:
+// reference_cpu/transform.cpp.
 #pragma once
 
 #include "core/transforms/lanes.hpp"
 #include "core/transforms/matrices.hpp"
 #include "fast_cpu/prefetch.hpp"
 
-// A template takes the instruction set of the place where it is defined, so these come in here, and nothing
-// may include them earlier.
+// A template takes the instruction set of the place where it is defined. So the line transforms of core/ are
+// included here, and nothing may include them earlier.
 HWY_BEFORE_NAMESPACE();
 #include "core/transforms/dct.hpp"
 #include "core/transforms/polynomials.hpp"
@@ -16,6 +17,7 @@ HWY_AFTER_NAMESPACE();
 HWY_BEFORE_NAMESPACE();
 namespace undula::fast::HWY_NAMESPACE {
 
+// This gives the line transforms of core/ their arithmetic on vectors; see core/transforms/lanes.hpp.
 template <class D>
 struct LanesOf {
   using Lane = hn::Vec<D>;
@@ -27,27 +29,28 @@ struct LanesOf {
 using VectorLanes = LanesOf<Tag<float>>;
 using WideLanes = LanesOf<WideTag<float>>;
 
-// In floats, from one element of a line to the next.
+// These are the two pitches, in floats, from one element of a line to the next.
 constexpr int64_t within_bundle = width;
 constexpr int64_t across_bundles = sizeof(Bundle) / sizeof(float);
 
-// Bundles that are transformed together. `from` and `to` may be the same.
+// This lists bundles that are transformed together. `from` and `to` may be the same.
 struct BundleList {
-  static constexpr int most = chunks;
+  static constexpr int capacity = chunks;
 
   int count = 0;
-  const float* from[most];
-  float* to[most];
+  const float* from[capacity];
+  float* to[capacity];
 
   void add(const float* source, float* target) {
     from[count] = source;
     to[count++] = target;
   }
 
-  // The bundles from `i` on that share a wide vector. One without a neighbour fills both runs.
+  // Returns the address of bundles i and i + 1 as one wide vector. A last bundle without a partner fills both
+  // halves.
   template <class Float>
-  HWY_INLINE Runs<Float> runs(Float* const (&bundles)[most], int i) const {
-    return {bundles[i], bundles[abreast == 1 ? i : min(i + 1, count - 1)]};
+  HWY_INLINE WideAddress<Float> wide_address(Float* const (&starts)[capacity], int i) const {
+    return {starts[i], starts[wide_factor == 1 ? i : min(i + 1, count - 1)]};
   }
 };
 
@@ -63,7 +66,8 @@ HWY_NOINLINE HWY_FLATTEN void full_lines(const float* from, float* to) {
 
 using Lifting = Wavelet<WideLanes>;
 
-// At the mirrored end a lifting step adds a value to itself. Doubling the weight instead gives the same bits.
+// At the mirrored end of a line, a lifting step adds a value to itself. Doubling the weight instead gives the
+// same bits, and saves the addition.
 struct MirroredLanes : WideLanes {
   static HWY_INLINE Lane add(Lane a, Lane /*same*/) { return a; }
   static HWY_INLINE Lane scale_add(Lane a, float factor, Lane b) {
@@ -71,59 +75,63 @@ struct MirroredLanes : WideLanes {
   }
 };
 
-template <bool Inverse, int Step, int Half>
-HWY_INLINE void lift_in_turn(WideFloats (&even)[Half], WideFloats (&odd)[Half], int turn) {
-  if (turn < Step || turn - Step >= Half) return;
-  const int k = Inverse ? turn - Step : Half - 1 - turn + Step;
-  const bool lifts_odd = (Step % 2 == 0) != Inverse;
+// Applies one lifting step at the position that it has reached in this iteration of `lift_level`, if any.
+template <bool Inverse, int LiftingStep, int Half>
+HWY_INLINE void lift_in_iteration(WideFloats (&even)[Half], WideFloats (&odd)[Half], int iteration) {
+  if (iteration < LiftingStep || iteration - LiftingStep >= Half) return;
+  const int k = Inverse ? iteration - LiftingStep : Half - 1 - iteration + LiftingStep;
+  const bool lifts_odd = (LiftingStep % 2 == 0) != Inverse;
   if (k == (lifts_odd ? Half - 1 : 0)) {
-    Wavelet<MirroredLanes>::lift<Inverse, Step, Half>(even, odd, k);
+    Wavelet<MirroredLanes>::lift<Inverse, LiftingStep, Half>(even, odd, k);
   } else {
-    Lifting::lift<Inverse, Step, Half>(even, odd, k);
+    Lifting::lift<Inverse, LiftingStep, Half>(even, odd, k);
   }
 }
 
-// One level of the wavelet as a pipeline: in each turn a pair is loaded, each lifting step moves on by one
-// position, and a pair is stored. Only a dozen vectors are alive at a time, where the steps one after another
-// would keep 32. Forward it runs downward and back upward, which lets both work in place. The third step lags
-// a turn more than it must, so that less of a turn waits for the rest of it.
+// Runs one level of the wavelet as a software pipeline. Each iteration loads a pair of elements, moves every
+// lifting step on by one position, and stores a pair. Only a dozen vectors are in use at a time, where one
+// whole lifting step after another would need 32.
+//
+// The forward transform runs down the line and the inverse runs up, which lets both work in place. The third
+// lifting step lags one iteration more than it must, which shortens the chain of dependent operations.
 template <bool Inverse, int Half, class LoadPair, class StorePair>
 HWY_INLINE void lift_level(LoadPair load, StorePair store) {
   WideFloats even[Half];
   WideFloats odd[Half];
   UNDULA_UNROLL
-  for (int turn = 0; turn < Half + 3; ++turn) {
-    const int loaded = Inverse ? turn : Half - 1 - turn;
+  for (int iteration = 0; iteration < Half + 3; ++iteration) {
+    const int loaded = Inverse ? iteration : Half - 1 - iteration;
     const int stored = Inverse ? loaded - 3 : loaded + 3;
-    if (turn < Half) load(loaded, even[loaded], odd[loaded]);
-    lift_in_turn<Inverse, 0>(even, odd, turn);
-    lift_in_turn<Inverse, 1>(even, odd, turn);
-    lift_in_turn<Inverse, 2>(even, odd, turn);
-    lift_in_turn<Inverse, 3>(even, odd, turn);
-    if (turn >= 3) store(stored, even[stored], odd[stored]);
+    if (iteration < Half) load(loaded, even[loaded], odd[loaded]);
+    lift_in_iteration<Inverse, 0>(even, odd, iteration);
+    lift_in_iteration<Inverse, 1>(even, odd, iteration);
+    lift_in_iteration<Inverse, 2>(even, odd, iteration);
+    lift_in_iteration<Inverse, 3>(even, odd, iteration);
+    if (iteration >= 3) store(stored, even[stored], odd[stored]);
   }
 }
 
-// Elements of lines that lie in bundles, and of those between two levels, which are whole wide vectors.
+// The wavelet reaches the elements of its lines through `get` and `set`. This form is for lines in bundles.
 template <int64_t Pitch, class Float>
 struct InBundles {
-  Runs<Float> first;
+  WideAddress<Float> first;
 
-  HWY_INLINE WideFloats get(int64_t i) const { return load_runs(wide_floats, first + i * Pitch); }
+  HWY_INLINE WideFloats get(int64_t i) const { return load_wide(wide_floats, first + i * Pitch); }
   HWY_INLINE void set(int64_t i, WideFloats value) const {
-    store_runs(value, wide_floats, first + i * Pitch);
+    store_wide(value, wide_floats, first + i * Pitch);
   }
 };
 
+// This form holds the low band between two levels of the wavelet, as whole wide vectors.
 template <int Length>
 struct alignas(64) LowBand {
-  float at[Length][abreast * width];
+  float at[Length][wide_factor * width];
 
   HWY_INLINE WideFloats get(int64_t i) const { return Load(wide_floats, at[i]); }
   HWY_INLINE void set(int64_t i, WideFloats value) { Store(value, wide_floats, at[i]); }
 };
 
-// The low half goes to `low`, and the high half to its place in `to`.
+// Runs one forward level. The low band goes to `low`, and the high band to its final place in `to`.
 template <int Half, class From, class To>
 HWY_INLINE void split(const From& from, LowBand<Half>& low, To to) {
   lift_level<false, Half>(
@@ -137,6 +145,7 @@ HWY_INLINE void split(const From& from, LowBand<Half>& low, To to) {
       });
 }
 
+// Runs one inverse level, from the low band in `low` and the high band in `from`.
 template <int Half, class From, class To>
 HWY_INLINE void merge(const LowBand<Half>& low, From from, To&& to) {
   lift_level<true, Half>(
@@ -150,6 +159,7 @@ HWY_INLINE void merge(const LowBand<Half>& low, From from, To&& to) {
       });
 }
 
+// Runs the two levels that act on the first four elements.
 template <Direction Way, class From, class To>
 HWY_INLINE void coarsest_levels(const From& from, To&& to) {
   LowBand<2> two;
@@ -165,16 +175,16 @@ HWY_INLINE void coarsest_levels(const From& from, To&& to) {
   }
 }
 
-// Level by level: a level must wait for the one before, and meanwhile the other lines keep the core busy.
-// from(i) and to(i) give the elements of wide vector number i.
+// Runs each level for all bundles before the next level. A level must wait for the one before it, and
+// meanwhile the other bundles keep the core busy. from(i) and to(i) return the lines of wide vector number i.
 template <Direction Way, class From, class To>
 HWY_INLINE void wavelet_levels(int count, From from, To to, Prefetch& prefetch) {
-  LowBand<16> sixteen[BundleList::most / abreast];
-  LowBand<8> eight[BundleList::most / abreast];
-  LowBand<4> four[BundleList::most / abreast];
+  LowBand<16> sixteen[BundleList::capacity / wide_factor];
+  LowBand<8> eight[BundleList::capacity / wide_factor];
+  LowBand<4> four[BundleList::capacity / wide_factor];
   if constexpr (Way == Direction::forward) {
     for (int i = 0; i < count; ++i) {
-      prefetch.portion<abreast>();
+      prefetch.portion<wide_factor>();
       split(from(i), sixteen[i], to(i));
     }
     for (int i = 0; i < count; ++i) split(sixteen[i], eight[i], to(i));
@@ -185,35 +195,38 @@ HWY_INLINE void wavelet_levels(int count, From from, To to, Prefetch& prefetch) 
     for (int i = 0; i < count; ++i) merge(four[i], from(i), eight[i]);
     for (int i = 0; i < count; ++i) merge(eight[i], from(i), sixteen[i]);
     for (int i = 0; i < count; ++i) {
-      prefetch.portion<abreast>();
+      prefetch.portion<wide_factor>();
       merge(sixteen[i], from(i), to(i));
     }
   }
 }
 
 template <Direction Way, int64_t FromPitch, int64_t ToPitch>
-HWY_NOINLINE HWY_FLATTEN void wavelet_lines(const BundleList& batch, Prefetch& prefetch) {
+HWY_NOINLINE HWY_FLATTEN void wavelet_lines(const BundleList& bundles, Prefetch& prefetch) {
   const auto from = [&](int i) HWY_ATTR {
-    return InBundles<FromPitch, const float>{batch.runs(batch.from, i * abreast)};
+    return InBundles<FromPitch, const float>{bundles.wide_address(bundles.from, i * wide_factor)};
   };
-  const auto to = [&](int i)
-                      HWY_ATTR { return InBundles<ToPitch, float>{batch.runs(batch.to, i * abreast)}; };
-  wavelet_levels<Way>((batch.count + abreast - 1) / abreast, from, to, prefetch);
+  const auto to = [&](int i) HWY_ATTR {
+    return InBundles<ToPitch, float>{bundles.wide_address(bundles.to, i * wide_factor)};
+  };
+  wavelet_levels<Way>((bundles.count + wide_factor - 1) / wide_factor, from, to, prefetch);
 }
 
-// Eight sums of a matrix transform: sums[o] takes every `step`-th input from `first` on, with column o.
-HWY_INLINE void add_products(const Bundle& input, int first, int step, int length, const float* columns,
+// Forms eight sums of a matrix transform. sums[o] multiplies the inputs `first`, `first + stride` and so on
+// by column o.
+HWY_INLINE void add_products(const Bundle& input, int first, int stride, int length, const float* columns,
                              Floats (&sums)[8]) {
   UNDULA_UNROLL
   for (Floats& sum : sums) sum = Zero(floats);
-  for (int64_t i = first; i < length; i += step) {
+  for (int64_t i = first; i < length; i += stride) {
     const Floats value = Load(floats, input.at[i]);
     UNDULA_UNROLL
     for (int o = 0; o < 8; ++o) sums[o] = MulAdd(value, Set(floats, columns[i * side + o]), sums[o]);
   }
 }
 
-// Elements from `length` on become zero.
+// Transforms lines of under 32 elements by a matrix, as core/transforms/matrices.hpp defines it. The elements
+// from `length` on become zero.
 HWY_NOINLINE inline void short_lines(Direction way, Basis basis, int length, const float* from,
                                      int64_t from_pitch, float* to, int64_t to_pitch) {
   const LineMatrices& matrix = matrices().of(basis);
@@ -238,19 +251,20 @@ HWY_NOINLINE inline void short_lines(Direction way, Basis basis, int length, con
   }
 }
 
+// Transforms the listed bundles, whose lines all have this length. It chooses among the variants above.
 template <Direction Way, int64_t FromPitch = within_bundle, int64_t ToPitch = within_bundle>
-HWY_INLINE void transform_lines(Basis basis, int length, const BundleList& batch, Prefetch& prefetch) {
+HWY_INLINE void transform_lines(Basis basis, int length, const BundleList& bundles, Prefetch& prefetch) {
   if (basis == Basis::padded_wavelet || (basis == Basis::wavelet && length == side)) {
-    return wavelet_lines<Way, FromPitch, ToPitch>(batch, prefetch);
+    return wavelet_lines<Way, FromPitch, ToPitch>(bundles, prefetch);
   }
-  for (int i = 0; i < batch.count; ++i) {
+  for (int i = 0; i < bundles.count; ++i) {
     prefetch.portion();
     if (length < side) {
-      short_lines(Way, basis, length, batch.from[i], FromPitch, batch.to[i], ToPitch);
+      short_lines(Way, basis, length, bundles.from[i], FromPitch, bundles.to[i], ToPitch);
     } else if (basis == Basis::dct) {
-      full_lines<Dct<VectorLanes>, Way, FromPitch, ToPitch>(batch.from[i], batch.to[i]);
+      full_lines<Dct<VectorLanes>, Way, FromPitch, ToPitch>(bundles.from[i], bundles.to[i]);
     } else {
-      full_lines<Polynomials<VectorLanes>, Way, FromPitch, ToPitch>(batch.from[i], batch.to[i]);
+      full_lines<Polynomials<VectorLanes>, Way, FromPitch, ToPitch>(bundles.from[i], bundles.to[i]);
     }
   }
 }

@@ -1,5 +1,6 @@
-// Hardware prefetchers do not follow rows as short as a block's, so kernels ask for a coming slice
-// themselves: a few rows at a time between bouts of arithmetic, as a core holds only so many misses.
+// Hardware prefetchers do not follow rows as short as a block's, so the kernels prefetch the next slice
+// themselves. A core can wait for only a few cache misses at once, so they do it a few rows at a time,
+// between stretches of arithmetic.
 #pragma once
 
 #include "fast_cpu/vectors.hpp"
@@ -7,19 +8,20 @@
 HWY_BEFORE_NAMESPACE();
 namespace undula::fast::HWY_NAMESPACE {
 
-// A Xeon gains where slices are asked into the second-level cache, and where even long runs are asked for. A
-// Zen 3 loses by both. The instruction set stands in for the make.
+// A Xeon gains from prefetching slices into the second-level cache, and from prefetching even long runs of
+// addresses. A Zen 3 loses by both. The instruction set stands in for the make of the processor.
 constexpr bool tuned_for_xeon = HWY_MAX_BYTES >= 64;
 
 class Prefetch {
  public:
   Prefetch() = default;
-  // In bytes. A row has 1 to 256 of them.
+  // `pitch` is in bytes, and `row_bytes` is from 1 to 256.
   Prefetch(const char* first, int64_t pitch, int rows, int64_t row_bytes)
       : row_(reinterpret_cast<uintptr_t>(first)), pitch_(pitch), last_byte_(row_bytes - 1), rows_(rows) {}
 
-  // A slice is converted, transformed, turned and transformed again, and each asks for `chunks` portions. The
-  // last may pass the slice's end, which is harmless and saves a test for each row.
+  // Prefetches the next few rows. A slice is converted, transformed, transposed and transformed again, and
+  // each of these four passes prefetches `chunks` portions. The last portion may pass the slice's end, which
+  // is harmless and saves a test for each row.
   template <int Portions = 1>
   HWY_INLINE void portion() {
     constexpr int count = Portions * side / (4 * chunks);
@@ -29,25 +31,27 @@ class Prefetch {
     for (int y = 0; y < count; ++y) next_row();
   }
 
-  HWY_INLINE void rest() {
+  // Prefetches the rows that are left.
+  HWY_INLINE void finish() {
     while (rows_ > 0) portion();
   }
 
  private:
-  HWY_INLINE void ask(uintptr_t byte) const {
+  HWY_INLINE void prefetch_byte(uintptr_t byte) const {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside the array.
     __builtin_prefetch(reinterpret_cast<const char*>(row_ + byte), 0, tuned_for_xeon ? 2 : 3);
   }
 
-  // From its end, for the reason given at `load_values`. The bytes asked for are at most a cache line apart.
+  // A row is prefetched from its end, for the reason given at `load_values`. The addresses are at most a
+  // cache line apart, so they touch every line of the row.
   HWY_INLINE void next_row() {
-    ask(last_byte_);
+    prefetch_byte(last_byte_);
     if (HWY_UNLIKELY(last_byte_ >= 128)) {
-      ask(last_byte_ - last_byte_ / 4);
-      ask(last_byte_ / 4);
+      prefetch_byte(last_byte_ - last_byte_ / 4);
+      prefetch_byte(last_byte_ / 4);
     }
-    ask(last_byte_ / 2);
-    ask(0);
+    prefetch_byte(last_byte_ / 2);
+    prefetch_byte(0);
     row_ += pitch_;
   }
 

@@ -1,4 +1,6 @@
-// Samples to working values and back: `Scaling`, a slice at a time.
+// Stage: load and store. It turns the samples of a slice into working values and back, as `Scaling` in
+// core/quantizer.hpp does for one sample. Twin: reference_cpu/block_io.cpp, and its callers' use of
+// `Scaling`.
 #pragma once
 
 #include <limits>
@@ -13,12 +15,13 @@ struct Conversion {
   Scaling<Sample> scaling;
   Sample offset;
 
-  // Whether samples that matter may be subnormal.
+  // Returns true if the step is so small that a subnormal sample may not be negligible.
   bool is_tiny() const { return sizeof(Sample) == 4 && offset == 0 && scaling.up < 0x1p-85F; }
 };
 
 // On Intel processors, a product with a subnormal operand or result takes over a hundred cycles. The bits of
-// a subnormal are its size in units of 2^-149, so these two convert it as an integer, with the same result.
+// a subnormal are its magnitude in units of 2^-149, so the next two functions convert it as an integer, with
+// the same result.
 HWY_NOINLINE inline void load_tiny_values(Rows<float> rows, const Scaling<float>& scaling, Plane& plane) {
   const Floats least_normal = Set(floats, std::numeric_limits<float>::min());
   const Floats per_unit = Set(floats, float(double(scaling.down) * 0x1p-149));
@@ -40,7 +43,8 @@ HWY_NOINLINE inline void store_tiny_values(const Plane& plane, const Scaling<flo
   const Floats to_units = Set(floats, float(double(scaling.up) * 0x1p149));
   for (int y = 0; y < side; ++y) {
     for (int x = 0; x < side; x += width) {
-      const Floats value = Load(floats, plane.chunk[x / width].at[y]) + Zero(floats);  // -0 becomes +0
+      // Adding zero turns -0 into +0.
+      const Floats value = Load(floats, plane.chunk[x / width].at[y]) + Zero(floats);
       const Floats units = Abs(value) * to_units;
       const auto subnormal = units < Set(floats, 0x1p23F);
       const Floats from_units =
@@ -51,8 +55,8 @@ HWY_NOINLINE inline void store_tiny_values(const Plane& plane, const Scaling<flo
   }
 }
 
-// Rows are read from their end: what a hardware prefetcher then runs on into is the block before, which is
-// cached, and not the next, which would be evicted before its turn.
+// Each row is read from its end. A hardware prefetcher then runs on into the block before, which is already
+// cached, and not into the next block, which would be evicted before its turn.
 template <class Sample>
 HWY_NOINLINE void load_values(Rows<Sample> rows, const Conversion<Sample>& conversion, Plane& plane,
                               Prefetch& prefetch) {
@@ -61,7 +65,7 @@ HWY_NOINLINE void load_values(Rows<Sample> rows, const Conversion<Sample>& conve
   }
   const WideTag<Sample> tag;
   const hn::Rebind<float, WideTag<Sample>> narrow;
-  constexpr int step = abreast * lanes_in<Sample>;
+  constexpr int per_vector = wide_factor * lanes_in<Sample>;
   const auto offset = Set(tag, conversion.offset);
   const auto negligible = Set(tag, conversion.scaling.negligible);
   const auto down = Set(tag, conversion.scaling.down);
@@ -69,14 +73,14 @@ HWY_NOINLINE void load_values(Rows<Sample> rows, const Conversion<Sample>& conve
     prefetch.portion();
     for (int y = first; y < first + width; ++y) {
       UNDULA_UNROLL
-      for (int x = side - step; x >= 0; x -= step) {
+      for (int x = side - per_vector; x >= 0; x -= per_vector) {
         const auto sample = LoadU(tag, rows[y] + x) - offset;
         // Masking first keeps subnormals, which are slow, away from the multiplier.
         const auto value = IfThenZeroElse(Abs(sample) < negligible, sample) * down;
         if constexpr (sizeof(Sample) == 4) {
-          store_runs(value, tag, runs_at<Sample>(plane, y, x));
+          store_wide(value, tag, wide_address<Sample>(plane, y, x));
         } else {
-          store_runs(DemoteTo(narrow, value), narrow, runs_at<Sample>(plane, y, x));
+          store_wide(DemoteTo(narrow, value), narrow, wide_address<Sample>(plane, y, x));
         }
       }
     }
@@ -99,13 +103,13 @@ HWY_INLINE hn::Vec<D> widened(D tag, V numbers) {
   }
 }
 
-// Numbers at `from`, as many as a vector of `Wide` holds.
+// Loads as many numbers as a vector of `Wide` holds, and converts them to that type.
 template <class Wide, class D = Tag<Wide>, class Narrow>
 HWY_INLINE hn::Vec<D> load_as(const Narrow* from) {
   return widened(D(), LoadU(hn::Rebind<Narrow, D>(), from));
 }
 
-// The values and the offset are finite.
+// The values and the offset must be finite.
 template <class Sample>
 HWY_NOINLINE void store_values(const Plane& plane, const Conversion<Sample>& conversion, Rows<Sample> rows,
                                Prefetch& prefetch) {
@@ -122,8 +126,8 @@ HWY_NOINLINE void store_values(const Plane& plane, const Conversion<Sample>& con
     prefetch.portion();
     for (int y = first; y < first + width; ++y) {
       UNDULA_UNROLL
-      for (int x = 0; x < side; x += abreast * lanes_in<Sample>) {
-        const auto value = widened(tag, load_runs(narrow, runs_at<Sample>(plane, y, x)));
+      for (int x = 0; x < side; x += wide_factor * lanes_in<Sample>) {
+        const auto value = widened(tag, load_wide(narrow, wide_address<Sample>(plane, y, x)));
         StoreU(Min(Max(MulAdd(value, up, offset), lowest), largest), tag, rows[y] + x);
       }
     }

@@ -1,5 +1,7 @@
-// The separable block transforms, in the oracle's order. The axes within a slice are done while it is in the
-// first-level cache. The last axis is done only for bundles that can hold a level other than zero.
+// Stage: transform. It transforms a block along one axis after another. Twin: reference_cpu/transform.cpp.
+//
+// The axes within a slice are transformed while the slice is in the first-level cache. The last axis is
+// transformed only for the bundles whose energy is large enough for a level other than zero.
 #pragma once
 
 #include "fast_cpu/line_gain.hpp"
@@ -8,17 +10,18 @@
 HWY_BEFORE_NAMESPACE();
 namespace undula::fast::HWY_NAMESPACE {
 
-// Coefficient (a, b, r), as in core/ans/format.hpp, is bundle[a / width][b].at[r][a % width]. A bundle that
-// is not live stands for zeros, whatever it holds.
+// A spectrum holds a block's coefficients. With the coordinates of core/ans/format.hpp, coefficient (a, b, r)
+// is bundle[a / width][b].at[r][a % width]. A bundle that is not significant stands for zeros, whatever it
+// holds.
 struct Spectrum {
   Bundle bundle[chunks][side];
-  uint32_t significant[chunks];  // bit b
+  uint32_t significant[chunks];  // Bit b of significant[chunk] belongs to bundle[chunk][b].
 
   bool is_significant(int chunk, int b) const { return (significant[chunk] >> b & 1) != 0; }
   void clear_significant() { std::memset(significant, 0, sizeof significant); }
 };
 
-// Calls visit(chunk, b).
+// Calls visit(chunk, b) for each significant bundle.
 template <class Visit>
 HWY_INLINE void for_each_significant(const Spectrum& spectrum, Visit visit) {
   for (int chunk = 0; chunk < chunks; ++chunk) {
@@ -27,15 +30,16 @@ HWY_INLINE void for_each_significant(const Spectrum& spectrum, Visit visit) {
   }
 }
 
-// The energy under which `axes` transforms leave every coefficient below `size`. The margin is far more than
-// all rounding.
-inline float energy_below(float size, Basis basis, int axes) {
+// Returns an energy under which a transform along `axes` axes leaves every coefficient below `magnitude`. The
+// margin of 1% is far more than all rounding errors.
+inline float energy_below(float magnitude, Basis basis, int axes) {
   for (int axis = 0; axis < axes && basis != Basis::dct && basis != Basis::polynomial; ++axis)
-    size /= wavelet_gain;
-  return 0.99F * size * size;
+    magnitude /= wavelet_gain;
+  return 0.99F * magnitude * magnitude;
 }
 
-// Transforms bundles in place along the last axis, in batches of equal length.
+// This transforms bundles in place along the last axis. It collects those whose lines have the same length,
+// and transforms them together.
 template <Direction Way>
 class LastAxis {
  public:
@@ -43,9 +47,10 @@ class LastAxis {
 
   HWY_INLINE void add(int chunk, int b, Bundle& bundle) {
     const int length = block_.line_length(chunk * width, b);
-    if (batch_.count == BundleList::most || length != length_) finish();
+    if (bundles_.count == BundleList::capacity || length != length_) finish();
     length_ = length;
-    batch_.add(bundle.at[0], bundle.at[0]);
+    bundles_.add(bundle.at[0], bundle.at[0]);
+    // In a rank 1 array, the slice's last row may be shorter than the other lines of its bundle.
     const int last_lane = block_.rank == 1 ? block_.slice[b].rows - 1 - chunk * width : 0;
     if (last_lane > 0 && last_lane < width && block_.slice[b].last_columns < length) {
       finish_with_short_line(last_lane, block_.slice[b].last_columns, bundle);
@@ -54,12 +59,12 @@ class LastAxis {
 
   HWY_NOINLINE void finish() {
     Prefetch nothing;
-    transform_lines<Way>(basis_, length_, batch_, nothing);
-    batch_.count = 0;
+    transform_lines<Way>(basis_, length_, bundles_, nothing);
+    bundles_.count = 0;
   }
 
  private:
-  // The last row of a rank 1 array is shorter than its neighbours.
+  // Transforms the bundle a second time at the shorter length, and keeps one lane of that result.
   void finish_with_short_line(int lane, int length, Bundle& bundle) {
     Bundle shorter;
     short_lines(Way, basis_, length, bundle.at[0], width, shorter.at[0], width);
@@ -70,47 +75,49 @@ class LastAxis {
   const BlockView& block_;
   Basis basis_;
   int length_ = side;
-  BundleList batch_;
+  BundleList bundles_;
 };
 
 template <Direction Way>
 HWY_INLINE void transform_columns(Basis basis, int length, Plane& plane, Prefetch& prefetch) {
-  BundleList batch;
-  for (Bundle& columns : plane.chunk) batch.add(columns.at[0], columns.at[0]);
-  transform_lines<Way>(basis, length, batch, prefetch);
+  BundleList bundles;
+  for (Bundle& columns : plane.chunk) bundles.add(columns.at[0], columns.at[0]);
+  transform_lines<Way>(basis, length, bundles, prefetch);
 }
 
+// Transforms slice z along all axes but the last, and puts it in the spectrum.
 HWY_NOINLINE inline void forward_slice(const BlockView& block, Basis basis, int z, Plane& plane,
                                        Spectrum& spectrum, Prefetch& prefetch) {
   if (block.rank >= 2) transform_columns<Direction::forward>(basis, block.slice[z].rows, plane, prefetch);
-  Plane turned;
-  BundleList batch;
-  // The finest rows are the first to be ready.
+  Plane transposed;
+  BundleList bundles;
+  // The wavelet stores its last rows first, so the transposition starts with those.
   for (int64_t chunk = chunks - 1; chunk >= 0; --chunk) {
     prefetch.portion();
-    Bundle& rows = block.rank == 3 ? turned.chunk[chunk] : spectrum.bundle[chunk][z];
+    Bundle& rows = block.rank == 3 ? transposed.chunk[chunk] : spectrum.bundle[chunk][z];
     UNDULA_UNROLL
     for (int x = 0; x < side; x += width) {
       transpose(plane.chunk[x / width].at[chunk * width], width, rows.at[x], width);
     }
-    batch.add(rows.at[0], spectrum.bundle[chunk][0].at[z]);
+    bundles.add(rows.at[0], spectrum.bundle[chunk][0].at[z]);
   }
   if (block.rank == 3) {
-    transform_lines<Direction::forward, within_bundle, across_bundles>(basis, block.slice[z].columns, batch,
+    transform_lines<Direction::forward, within_bundle, across_bundles>(basis, block.slice[z].columns, bundles,
                                                                        prefetch);
   }
-  prefetch.rest();
+  prefetch.finish();
 }
 
-// Sizes of coefficients, in working values.
+// These are magnitudes of coefficients, in working values.
 struct Limits {
-  float faint;    // smaller ones are of no account
-  float largest;  // the block is declined unless all are surely smaller
+  float zero_threshold;  // A smaller coefficient may be taken as zero.
+  float largest;         // The block is declined unless all coefficients are surely smaller.
 };
 
+// Marks the significant bundles, and transforms them. Returns false to decline the block.
 HWY_NOINLINE inline bool forward_last_axis(const BlockView& block, Basis basis, Limits limits,
                                            Spectrum& spectrum) {
-  const Floats faint = Set(floats, energy_below(limits.faint, basis, 1));
+  const Floats zero_energy = Set(floats, energy_below(limits.zero_threshold, basis, 1));
   const Floats largest = Set(floats, energy_below(limits.largest, basis, 1));
   LastAxis<Direction::forward> axis(block, basis);
   for (int chunk = 0; chunk < chunks; ++chunk) {
@@ -118,8 +125,8 @@ HWY_NOINLINE inline bool forward_last_axis(const BlockView& block, Basis basis, 
       Bundle& bundle = spectrum.bundle[chunk][b];
       for (int z = block.slices; block.rank == 3 && z < side; ++z) Store(Zero(floats), floats, bundle.at[z]);
       const Floats energies = line_energies(bundle);
-      if (AllTrue(floats, energies < faint)) continue;
-      // A sample that is not finite ends here too.
+      if (AllTrue(floats, energies < zero_energy)) continue;
+      // A missing sample also fails this test, because it makes an energy NaN or infinite.
       if (!AllTrue(floats, energies < largest)) return false;
       axis.add(chunk, b, bundle);
       spectrum.significant[chunk] |= 1U << b;
@@ -129,9 +136,9 @@ HWY_NOINLINE inline bool forward_last_axis(const BlockView& block, Basis basis, 
   return true;
 }
 
-// Most blocks that are not faint show it in their first slice.
+// Returns true if the block's energy is under `zero_energy`. Most other blocks show it in their first slice.
 template <class Sample>
-bool is_faint(const BlockView& block, const Conversion<Sample>& conversion, float faint_energy) {
+bool is_all_zero(const BlockView& block, const Conversion<Sample>& conversion, float zero_energy) {
   float energy = 0;
   for (int z = 0; z < block.slices; ++z) {
     Plane plane;
@@ -140,17 +147,17 @@ bool is_faint(const BlockView& block, const Conversion<Sample>& conversion, floa
     Floats sums = Zero(floats);
     for (const Bundle& columns : plane.chunk) sums = sums + line_energies(columns);
     energy += GetLane(SumOfLanes(floats, sums));
-    if (!(energy < faint_energy)) return false;
-    prefetch.rest();
+    if (!(energy < zero_energy)) return false;
+    prefetch.finish();
   }
   return true;
 }
 
-// False if the slice is not one for forward_wide_slice.
+// Returns false, and does nothing, if `forward_wide_slice` cannot take the slice.
 template <class Sample>
 HWY_INLINE bool try_wide_slice(const BlockView& block, const Conversion<Sample>& conversion, Basis basis,
                                int z, Spectrum& spectrum, Prefetch& prefetch) {
-  if constexpr (abreast > 1 && sizeof(Sample) == 4) {
+  if constexpr (wide_factor > 1 && sizeof(Sample) == 4) {
     const bool wavelet = basis == Basis::padded_wavelet || basis == Basis::wavelet;
     if (!wavelet || block.rank < 3 || !block.slice[z].in_place || conversion.offset != 0 ||
         conversion.is_tiny())
@@ -164,13 +171,14 @@ HWY_INLINE bool try_wide_slice(const BlockView& block, const Conversion<Sample>&
   return false;
 }
 
-// Coefficients under `faint_steps` may come out as zeros. False if one may not be `representable`.
+// A coefficient of fewer steps than `zero_steps` may come out as zero. Returns false to decline the block, if
+// a coefficient might not be `representable`.
 template <class Sample>
 HWY_NOINLINE bool forward_transform(const BlockView& block, const Conversion<Sample>& conversion, Basis basis,
-                                    float faint_steps, Spectrum& spectrum) {
-  const Limits limits = {faint_steps * conversion.scaling.step, 0x1p30F * conversion.scaling.step};
+                                    float zero_steps, Spectrum& spectrum) {
+  const Limits limits = {zero_steps * conversion.scaling.step, 0x1p30F * conversion.scaling.step};
   spectrum.clear_significant();
-  if (is_faint(block, conversion, energy_below(limits.faint, basis, block.rank))) return true;
+  if (is_all_zero(block, conversion, energy_below(limits.zero_threshold, basis, block.rank))) return true;
   for (int z = 0; z < block.slices; ++z) {
     Plane plane;
     Prefetch prefetch = block.ahead_of(z);
@@ -181,7 +189,7 @@ HWY_NOINLINE bool forward_transform(const BlockView& block, const Conversion<Sam
   return forward_last_axis(block, basis, limits, spectrum);
 }
 
-// The first half of the inverse. `inverse_slice` then gives any slice.
+// This is the first half of the inverse transform. After it, `inverse_slice` can produce any slice.
 HWY_NOINLINE inline void inverse_last_axis(const BlockView& block, Basis basis, Spectrum& spectrum) {
   LastAxis<Direction::inverse> axis(block, basis);
   for (int chunk = 0; chunk < chunks; ++chunk) {
@@ -196,7 +204,7 @@ HWY_NOINLINE inline void inverse_last_axis(const BlockView& block, Basis basis, 
   axis.finish();
 }
 
-// Rows `first` to `first + width` of the plane become the lines of `rows`, or zeros if that is null.
+// Sets the `width` rows of the plane from `first` on to the lines of `rows`, or to zeros if that is null.
 HWY_INLINE void set_rows(const Bundle* rows, int first, Plane& plane) {
   UNDULA_UNROLL
   for (int x = 0; x < side; x += width) {
@@ -212,38 +220,40 @@ HWY_INLINE void set_rows(const Bundle* rows, int first, Plane& plane) {
 
 HWY_NOINLINE inline void inverse_slice(const BlockView& block, Basis basis, const Spectrum& spectrum, int z,
                                        Plane& plane, Prefetch& prefetch) {
-  Plane turned;
-  BundleList batch;
+  Plane transposed;
+  BundleList bundles;
+  // A chunk of rows that is all zero stays null here, and is not transformed.
   const Bundle* rows[chunks] = {};
   for (int chunk = 0; chunk < chunks; ++chunk) {
     if (block.rank == 3 ? spectrum.significant[chunk] == 0 : !spectrum.is_significant(chunk, z)) continue;
-    rows[chunk] = block.rank == 3 ? &turned.chunk[chunk] : &spectrum.bundle[chunk][z];
-    batch.add(spectrum.bundle[chunk][0].at[z], turned.chunk[chunk].at[0]);
+    rows[chunk] = block.rank == 3 ? &transposed.chunk[chunk] : &spectrum.bundle[chunk][z];
+    bundles.add(spectrum.bundle[chunk][0].at[z], transposed.chunk[chunk].at[0]);
   }
   if (block.rank == 3) {
-    transform_lines<Direction::inverse, across_bundles>(basis, block.slice[z].columns, batch, prefetch);
+    transform_lines<Direction::inverse, across_bundles>(basis, block.slice[z].columns, bundles, prefetch);
   }
   for (int chunk = 0; chunk < chunks; ++chunk) {
     prefetch.portion();
+    // This makes up for the portion that `transform_lines` would have prefetched.
     if (block.rank < 3 || rows[chunk] == nullptr) prefetch.portion();
     set_rows(rows[chunk], chunk * width, plane);
   }
-  if (block.rank >= 2 && batch.count > 0) {
+  if (block.rank >= 2 && bundles.count > 0) {
     transform_columns<Direction::inverse>(basis, block.slice[z].rows, plane, prefetch);
   }
 }
 
-// Calls take(z, plane, prefetch) for each slice that the window touches. Overwrites the coefficients.
-template <class Take>
-HWY_INLINE void inverse_transform(const BlockView& block, Basis basis, Spectrum& spectrum, Take take) {
+// Calls consume(z, plane, prefetch) for each slice that the window touches. It overwrites the spectrum.
+template <class Consume>
+HWY_INLINE void inverse_transform(const BlockView& block, Basis basis, Spectrum& spectrum, Consume consume) {
   inverse_last_axis(block, basis, spectrum);
   for (int z = 0; z < block.slices; ++z) {
     if (!block.slice[z].visible()) continue;
     Plane plane;
     Prefetch prefetch = block.ahead_of(z);
     inverse_slice(block, basis, spectrum, z, plane, prefetch);
-    take(z, plane, prefetch);
-    prefetch.rest();
+    consume(z, plane, prefetch);
+    prefetch.finish();
   }
 }
 

@@ -1,10 +1,10 @@
-// The vector types of one instruction set, and the shuffles that all stages share.
+// This file defines the vector types of one instruction set, and the shuffles that all stages share.
 //
-// Traps:
+// Code in this folder must mind two things:
 // - target.cpp is compiled once per instruction set, without -m flags. Only what stands between
 //   HWY_BEFORE_NAMESPACE and HWY_AFTER_NAMESPACE may use the set, so the linker never picks a copy of a
 //   shared inline function that another processor cannot run. Lambdas there need HWY_ATTR.
-// - Highway's operations are found through their arguments' namespace.
+// - Highway's operations have no prefix, because the compiler finds them through their arguments' namespace.
 #pragma once
 
 #include <hwy/highway.h>
@@ -18,7 +18,8 @@ namespace undula::fast::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// AVX-512 also takes 8 lanes, so that a mask is a byte and few lines are transformed for one that matters.
+// A vector has `width` lanes of 32 bits, and a row of 32 values takes `chunks` vectors. AVX-512 also uses 8
+// lanes here. A mask then fits a byte, and a significant line makes only 7 others go through the transform.
 constexpr int width = HWY_MAX_BYTES >= 32 ? 8 : 4;
 constexpr int chunks = side / width;
 constexpr uint32_t all_lanes = (1U << width) - 1;
@@ -35,6 +36,7 @@ using Ints = Vector<int32_t>;
 using Words = Vector<uint32_t>;
 using WordMask = hn::Mask<Tag<uint32_t>>;
 
+// Highway takes a tag as the first argument of an operation, to tell it the type and the number of lanes.
 constexpr Tag<float> floats;
 constexpr Tag<int32_t> ints;
 constexpr Tag<uint32_t> words;
@@ -42,28 +44,29 @@ constexpr hn::FixedTag<float, 4> quad;
 constexpr hn::FixedTag<uint16_t, width> halves;
 constexpr hn::FixedTag<uint8_t, width> bytes;
 
-// The loops over all samples fill AVX-512's registers by taking two runs of `width` lanes side by side.
-constexpr int abreast = HWY_MAX_BYTES >= 64 ? 2 : 1;
+// The loops over all samples fill AVX-512's registers by using wide vectors, each of which is `wide_factor`
+// vectors side by side. On other instruction sets, a wide vector is an ordinary one.
+constexpr int wide_factor = HWY_MAX_BYTES >= 64 ? 2 : 1;
 
 template <class T>
-using WideTag = hn::FixedTag<T, size_t(abreast) * lanes_in<T>>;
+using WideTag = hn::FixedTag<T, size_t(wide_factor) * lanes_in<T>>;
 using WideFloats = hn::Vec<WideTag<float>>;
 constexpr WideTag<float> wide_floats;
 
-// Where the runs of a wide vector lie. They are the same if it has only one.
+// The two halves of a wide vector need not be adjacent in memory. `upper` is unused if `wide_factor` is 1.
 template <class Float>
-struct Runs {
+struct WideAddress {
   Float *lower, *upper;
 
-  HWY_INLINE Runs operator+(int64_t offset) const { return {lower + offset, upper + offset}; }
+  HWY_INLINE WideAddress operator+(int64_t offset) const { return {lower + offset, upper + offset}; }
 };
 
 template <class Float>
-Runs(Float*, Float*) -> Runs<Float>;
+WideAddress(Float*, Float*) -> WideAddress<Float>;
 
 template <class D, class Float>
-HWY_INLINE hn::Vec<D> load_runs(D tag, Runs<Float> from) {
-  if constexpr (abreast == 1) {
+HWY_INLINE hn::Vec<D> load_wide(D tag, WideAddress<Float> from) {
+  if constexpr (wide_factor == 1) {
     return Load(tag, from.lower);
   } else {
     return Combine(tag, Load(hn::Half<D>(), from.upper), Load(hn::Half<D>(), from.lower));
@@ -71,8 +74,8 @@ HWY_INLINE hn::Vec<D> load_runs(D tag, Runs<Float> from) {
 }
 
 template <class D>
-HWY_INLINE void store_runs(hn::Vec<D> vector, D tag, Runs<float> to) {
-  if constexpr (abreast == 1) {
+HWY_INLINE void store_wide(hn::Vec<D> vector, D tag, WideAddress<float> to) {
+  if constexpr (wide_factor == 1) {
     Store(vector, tag, to.lower);
   } else {
     Store(LowerHalf(hn::Half<D>(), vector), hn::Half<D>(), to.lower);
@@ -80,16 +83,17 @@ HWY_INLINE void store_runs(hn::Vec<D> vector, D tag, Runs<float> to) {
   }
 }
 
+// Adds the two halves of a wide vector.
 template <class D>
-HWY_INLINE Floats sum_of_runs(D /*tag*/, hn::Vec<D> vector) {
-  if constexpr (abreast == 1) {
+HWY_INLINE Floats sum_of_halves(D /*tag*/, hn::Vec<D> vector) {
+  if constexpr (wide_factor == 1) {
     return vector;
   } else {
     return LowerHalf(hn::Half<D>(), vector) + UpperHalf(hn::Half<D>(), vector);
   }
 }
 
-// Bit i is lane i.
+// Returns the mask as an integer, in which bit i is lane i. `lanes_of` is the inverse.
 template <class D>
 HWY_INLINE uint32_t bits_of(D tag, hn::Mask<D> mask) {
   uint8_t bits[8];
@@ -104,9 +108,10 @@ HWY_INLINE WordMask lanes_of(uint32_t bits) {
 
 HWY_INLINE bool any_set(Words vector) { return !AllTrue(words, vector == Zero(words)); }
 
-// Highway has no expansion before 1.0.5, and its compression copies a table to the stack under GCC.
+// These are the permutations for `compress_lanes` and `expand_lanes`, one for each mask. Highway has no
+// Expand before version 1.0.5, and its Compress copies a table to the stack under GCC.
 struct LaneOrders {
-  uint8_t packing[256][8], spreading[256][8];
+  uint8_t compressing[256][8], expanding[256][8];
 };
 
 inline constexpr LaneOrders lane_orders = [] {
@@ -115,8 +120,8 @@ inline constexpr LaneOrders lane_orders = [] {
     uint8_t count = 0;
     for (uint8_t lane = 0; lane < 8; ++lane) {
       if ((bits >> lane & 1) == 0) continue;
-      orders.packing[bits][count] = lane;
-      orders.spreading[bits][lane] = count++;
+      orders.compressing[bits][count] = lane;
+      orders.expanding[bits][lane] = count++;
     }
   }
   return orders;
@@ -127,19 +132,19 @@ HWY_INLINE V reordered(V vector, const uint8_t* order) {
   return TableLookupLanes(vector, IndicesFromVec(hn::DFromV<V>(), PromoteTo(ints, LoadU(bytes, order))));
 }
 
-// The lanes named by `bits` move to the front. The others are arbitrary.
+// Moves the lanes that `bits` names to the front. The other lanes of the result are arbitrary.
 template <class V>
-HWY_INLINE V packed(V vector, uint32_t bits) {
-  return reordered(vector, lane_orders.packing[bits]);
+HWY_INLINE V compress_lanes(V vector, uint32_t bits) {
+  return reordered(vector, lane_orders.compressing[bits]);
 }
 
-// The first lanes move to those named by `bits`. The others are arbitrary.
+// Moves the first lanes to those that `bits` names. The other lanes of the result are arbitrary.
 template <class V>
-HWY_INLINE V spread(V vector, uint32_t bits) {
-  return reordered(vector, lane_orders.spreading[bits]);
+HWY_INLINE V expand_lanes(V vector, uint32_t bits) {
+  return reordered(vector, lane_orders.expanding[bits]);
 }
 
-// Transposes the 4x4 matrix in each run of four lanes.
+// Transposes the 4x4 matrix that every four adjacent lanes of the rows form.
 template <class V>
 HWY_INLINE void transpose_quads(V (&rows)[4]) {
   const hn::DFromV<V> tag;
@@ -153,8 +158,9 @@ HWY_INLINE void transpose_quads(V (&rows)[4]) {
   rows[3] = InterleaveUpper(tag, high_even, high_odd);
 }
 
-// Transposes `width` rows of `width` numbers. Loading by halves saves the shuffles across them, and recent
-// Intel cores have a second unit for shuffles of integers.
+// Transposes `width` rows of `width` numbers. A vector is loaded as two halves from different rows, which
+// saves the shuffles between its halves. The numbers are shuffled as integers, because recent Intel cores
+// have a second unit for that.
 template <class T>
 HWY_INLINE void transpose(const T* from, int64_t from_pitch, T* to, int64_t to_pitch) {
   const hn::FixedTag<T, 4> four;
@@ -176,39 +182,40 @@ HWY_INLINE void transpose(const T* from, int64_t from_pitch, T* to, int64_t to_p
   }
 }
 
-// `width` lines side by side: at[i] is element i of each. A cache line of padding keeps equal rows of
-// neighbouring bundles out of each other's cache sets.
+// A bundle holds `width` lines side by side, so at[i] is a vector with element i of each line. A cache line
+// of padding keeps the same element of neighbouring bundles out of the same cache set.
 struct alignas(64) Bundle {
   float at[side][width];
   float padding[16];
 };
 
-// A slice as bundles of its columns: (y, x) is chunk[x / width].at[y][x % width].
+// A plane holds one slice, as bundles of its columns. Value (y, x) is chunk[x / width].at[y][x % width].
 struct Plane {
   Bundle chunk[chunks];
 };
 
-// The places of as many neighbours from (y, x) on as a wide vector of `Sample` holds.
+// Returns the address of the values of row y from x on, as many as a wide vector of `Sample` has lanes.
 template <class Sample, class AnyPlane>
-HWY_INLINE auto runs_at(AnyPlane& plane, int y, int x) {
-  const int upper = x + (abreast - 1) * lanes_in<Sample>;
-  return Runs{&plane.chunk[x / width].at[y][x % width], &plane.chunk[upper / width].at[y][upper % width]};
+HWY_INLINE auto wide_address(AnyPlane& plane, int y, int x) {
+  const int upper = x + (wide_factor - 1) * lanes_in<Sample>;
+  return WideAddress{&plane.chunk[x / width].at[y][x % width],
+                     &plane.chunk[upper / width].at[y][upper % width]};
 }
 
 HWY_INLINE void clear(Bundle& bundle) {
   UNDULA_UNROLL
-  for (int i = 0; i < side; i += abreast) Store(Zero(wide_floats), wide_floats, bundle.at[i]);
+  for (int i = 0; i < side; i += wide_factor) Store(Zero(wide_floats), wide_floats, bundle.at[i]);
 }
 
-// The sum of the squares of each line, in no fixed order: it only proves bounds.
+// Returns the sum of the squares of each line. It only serves to prove bounds, so its order is free.
 HWY_INLINE Floats line_energies(const Bundle& bundle) {
   WideFloats sums[4] = {Zero(wide_floats), Zero(wide_floats), Zero(wide_floats), Zero(wide_floats)};
   UNDULA_UNROLL
-  for (int i = 0; i < side / abreast; ++i) {
-    const WideFloats value = Load(wide_floats, bundle.at[i * abreast]);
+  for (int i = 0; i < side / wide_factor; ++i) {
+    const WideFloats value = Load(wide_floats, bundle.at[i * wide_factor]);
     sums[i % 4] = MulAdd(value, value, sums[i % 4]);
   }
-  return sum_of_runs(wide_floats, (sums[0] + sums[1]) + (sums[2] + sums[3]));
+  return sum_of_halves(wide_floats, (sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
 
 }  // namespace undula::fast::HWY_NAMESPACE

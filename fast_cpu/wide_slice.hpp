@@ -1,5 +1,7 @@
-// The forward wavelet of a full slice of a volume, with the transposition inside the loads of its second
-// axis. That takes a tenth off an encode with AVX-512, and is slower than separate passes with AVX2.
+// Stage: transform. This variant takes a full slice of a volume through the forward wavelet along y and x,
+// and transposes it within the loads of the second axis. Twin: reference_cpu/transform.cpp.
+//
+// It takes a tenth off the time of encoding with AVX-512. With AVX2, it is slower than separate passes.
 #pragma once
 
 #include "fast_cpu/lines.hpp"
@@ -8,22 +10,23 @@
 HWY_BEFORE_NAMESPACE();
 namespace undula::fast::HWY_NAMESPACE {
 
-constexpr int wide = abreast * width;
-constexpr int strips = side / wide;
+constexpr int wide = wide_factor * width;
+constexpr int wide_chunks = side / wide;
 
-// (y, x) is at[x / wide][y][x % wide].
+// This is a `Plane` for wide vectors. Value (y, x) is at[x / wide][y][x % wide].
 struct alignas(64) WidePlane {
-  float at[strips][side][wide];
+  float at[wide_chunks][side][wide];
 };
 
-struct StripColumns {
+// This presents the columns of one chunk to the wavelet as its lines.
+struct WideColumns {
   float* first;
 
   HWY_INLINE WideFloats get(int64_t y) const { return Load(wide_floats, first + y * wide); }
   HWY_INLINE void set(int64_t y, WideFloats value) const { Store(value, wide_floats, first + y * wide); }
 };
 
-// Four samples from each fourth row.
+// Loads four adjacent values from every fourth row, until the vector is full.
 template <class D>
 HWY_INLINE hn::Vec<D> quads_down(D tag, const float* first) {
   if constexpr (MaxLanes(D()) == 4) {
@@ -34,8 +37,9 @@ HWY_INLINE hn::Vec<D> quads_down(D tag, const float* first) {
   }
 }
 
-// `wide` rows as lines. `split` asks for elements 2, 3, 0 and 1 of each four, which are transposed together.
-struct TurnedRows {
+// This presents `wide` rows to the wavelet as its lines. `split` runs down a line in pairs, so of every four
+// elements it asks for 2, 3, 0 and 1. The first of these calls transposes all four.
+struct TransposedRows {
   const float* first;
   mutable WideFloats four[4];
 
@@ -50,7 +54,7 @@ struct TurnedRows {
   }
 };
 
-// `bundles` is the first bundle of each chunk of a spectrum, at this slice.
+// `bundles.to` points at this slice's element in the first bundle of each chunk of the spectrum.
 HWY_NOINLINE HWY_FLATTEN inline void forward_wide_slice(Rows<float> rows, const Scaling<float>& scaling,
                                                         const BundleList& bundles, Prefetch& prefetch) {
   WidePlane plane;
@@ -59,22 +63,22 @@ HWY_NOINLINE HWY_FLATTEN inline void forward_wide_slice(Rows<float> rows, const 
   for (int y = 0; y < side; ++y) {
     if (y % width == 0) prefetch.portion();
     UNDULA_UNROLL
-    for (int64_t i = strips - 1; i >= 0; --i) {
+    for (int64_t i = wide_chunks - 1; i >= 0; --i) {
       const WideFloats sample = LoadU(wide_floats, rows[y] + i * wide);
       Store(IfThenZeroElse(Abs(sample) < negligible, sample) * down, wide_floats, plane.at[i][y]);
     }
   }
-  // Not a constant, or the compiler unrolls all levels past the size of the instruction cache.
-  const int count = bundles.count / abreast;
-  const auto columns = [&](int i) HWY_ATTR { return StripColumns{plane.at[i][0]}; };
+  // If this were a constant, the compiler would unroll all levels past the size of the instruction cache.
+  const int count = bundles.count / wide_factor;
+  const auto columns = [&](int i) HWY_ATTR { return WideColumns{plane.at[i][0]}; };
   wavelet_levels<Direction::forward>(count, columns, columns, prefetch);
   prefetch.portion<chunks>();
-  const auto turned = [&](int i) HWY_ATTR { return TurnedRows{plane.at[0][i * wide], {}}; };
+  const auto transposed = [&](int i) HWY_ATTR { return TransposedRows{plane.at[0][i * wide], {}}; };
   const auto to = [&](int i) HWY_ATTR {
-    return InBundles<across_bundles, float>{bundles.runs(bundles.to, i * abreast)};
+    return InBundles<across_bundles, float>{bundles.wide_address(bundles.to, i * wide_factor)};
   };
-  wavelet_levels<Direction::forward>(count, turned, to, prefetch);
-  prefetch.rest();
+  wavelet_levels<Direction::forward>(count, transposed, to, prefetch);
+  prefetch.finish();
 }
 
 }  // namespace undula::fast::HWY_NAMESPACE

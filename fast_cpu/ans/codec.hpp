@@ -1,5 +1,7 @@
-// The `ans` codec, a block at a time. Blocks with samples that are not finite, or near the limit of what is
-// representable, are declined.
+// This file takes one `ans` block through the stages. Twin: reference_cpu/ans/codec.cpp.
+//
+// It declines a block that has a missing sample, or a level near the limit of what is representable. The
+// oracle then takes that block.
 #pragma once
 
 #include <optional>
@@ -15,11 +17,12 @@ HWY_BEFORE_NAMESPACE();
 namespace undula::fast::HWY_NAMESPACE {
 
 struct AnsWorkspace {
-  Spectrum spectra[2];  // the second is for trying another transform
+  Spectrum spectra[2];  // The mode decision tries a transform in one, and keeps its best in the other.
   Groups groups;
-  Lists lists;
+  OutlierLists lists;
 };
 
+// This is a block on its way through the stages.
 template <class Sample>
 struct AnsBlock {
   const BlockView& view;
@@ -45,14 +48,15 @@ struct AnsBlock {
     return ans::Dequantizer::of(quantization, conversion.scaling.step, header);
   }
 
-  // Calls take(z, plane, prefetch) with the working values of each slice.
-  template <class Take>
-  HWY_INLINE void reconstruct(Take take) {
-    dequantize_groups(groups, dequantizer(), *spectrum);
-    inverse_transform(view, basis(), *spectrum, take);
+  // Dequantizes and transforms back. It calls consume(z, plane, prefetch) with the working values of each
+  // slice.
+  template <class Consume>
+  HWY_INLINE void reconstruct(Consume consume) {
+    dequantize(groups, dequantizer(), *spectrum);
+    inverse_transform(view, basis(), *spectrum, consume);
   }
 
-  // Calls compare(z, samples, decoded) for each slice. Missing samples are equal in both.
+  // Calls compare(z, samples, decoded) for each slice. The places past the block's edges are equal in both.
   template <class Compare>
   HWY_INLINE void compare_with_samples(Compare compare) {
     reconstruct([&](int z, const Plane& plane, Prefetch& prefetch) HWY_ATTR {
@@ -64,19 +68,19 @@ struct AnsBlock {
   }
 };
 
-// Chooses the offset, the transform and the step, and finds the contexts. Unless `keeps_all`, coefficients
-// whose level is 0 may be lost.
+// Chooses the offset, the transform and the step, transforms the block and finds its contexts. Unless
+// `keeps_zeros` is set, a coefficient whose level is 0 may be lost. Returns false to decline the block.
 template <class Sample>
-bool classify_block(const Coding& coding, bool keeps_all, AnsBlock<Sample>& block) {
+bool transform_and_find_contexts(const Coding& coding, bool keeps_zeros, AnsBlock<Sample>& block) {
   block.conversion.offset = choose_offset<Sample>(block.view, coding);
   block.header.has_offset = block.conversion.offset != 0;
   block.header.kind = ans::kind_for(coding.settings.transform);
-  const float faint_steps = keeps_all ? 0 : 1 - block.quantizer(coding).rounding;
+  const float zero_steps = keeps_zeros ? 0 : 1 - block.quantizer(coding).rounding;
   if (coding.settings.transform == Transform::best) {
     const auto kind = choose_kind(block.view, block.conversion, block.spectrum, block.spectrum + 1);
     if (!kind) return false;
     block.header.kind = *kind;
-  } else if (!forward_transform(block.view, block.conversion, block.basis(), faint_steps, *block.spectrum)) {
+  } else if (!forward_transform(block.view, block.conversion, block.basis(), zero_steps, *block.spectrum)) {
     return false;
   }
   if (coding.quantization.bound > 0) {
@@ -87,26 +91,27 @@ bool classify_block(const Coding& coding, bool keeps_all, AnsBlock<Sample>& bloc
   return true;
 }
 
-// Gives the body's length, or `limit` if it is no shorter.
+// Returns the body's length in words, or `limit` if it is no shorter than that.
 template <class Sample>
-uint32_t write_body(AnsBlock<Sample>& block, Lists& lists, uint32_t* body, uint32_t limit) {
+uint32_t write_body(AnsBlock<Sample>& block, OutlierLists& lists, uint32_t* body, uint32_t limit) {
   uint32_t length = ans::lists_start(block.header, sizeof(Sample) / 4);
   if (block.header.has_offset != 0) ans::write_sample(body + 1, block.conversion.offset);
   if (block.quantization.bound > 0) {
     const auto bound = ans::Bound<Sample>::of(block.quantization.bound);
     lists.clear();
     block.compare_with_samples([&](int z, Rows<Sample> samples, const Tile<Sample>& decoded) HWY_ATTR {
-      list_outliers(block.view.slice[z], z, samples, decoded, bound, lists);
+      find_outliers(block.view.slice[z], z, samples, decoded, bound, lists);
     });
-    length = write_lists<Sample>(block.view, lists, block.header, body, length, limit);
+    length = write_outliers<Sample>(block.view, lists, block.header, body, length, limit);
   }
   if (length < limit)
-    length += encode_groups(block.view, block.groups, block.header, body + length, limit - length);
+    length += entropy_encode(block.view, block.groups, block.header, body + length, limit - length);
   body[0] = ans::word_of(block.header);
   return length;
 }
 
-inline CodedBlock sized_block(uint32_t length, uint32_t limit) {
+// A body that reaches the limit gives way to the raw samples.
+inline CodedBlock coded_or_raw(uint32_t length, uint32_t limit) {
   return length < limit ? CodedBlock{uint16_t(length), 4 * length} : CodedBlock{raw_entry, 0};
 }
 
@@ -119,19 +124,21 @@ std::optional<CodedBlock> encode_ans(const BlockView& view, const Coding& coding
     const auto sample = sample_at<Sample>(view, 0, 0, 0);
     body[0] = ans::constant_kind;
     ans::write_sample(body + 1, sample);
-    return ans::sample_bits(sample) == 0 ? CodedBlock{empty_entry, 0} : sized_block(1 + sample_words, limit);
+    return ans::sample_bits(sample) == 0 ? CodedBlock{empty_entry, 0} : coded_or_raw(1 + sample_words, limit);
   }
   if (coding.lossless) return CodedBlock{raw_entry, 0};
   AnsBlock<Sample> block(view, coding.quantization, work);
-  if (!classify_block(coding, false, block)) return {};
+  if (!transform_and_find_contexts(coding, false, block)) return {};
   find_levels(*block.spectrum, block.quantizer(coding), block.groups);
   const uint32_t length = write_body(block, work.lists, body, limit);
-  return length == 1 ? CodedBlock{empty_entry, 0} : sized_block(length, limit);
+  if (length == 1) return CodedBlock{empty_entry, 0};  // A header alone decodes to zeros.
+  return coded_or_raw(length, limit);
 }
 
+// Returns the sum of a slice's squared errors, in the order of core/sums.hpp.
 template <class Sample>
 HWY_INLINE double slice_error(Rows<Sample> samples, const Tile<Sample>& decoded) {
-  Terms columns;
+  TreeTerms columns;
   for (int y = 0; y < side; ++y) {
     UNDULA_UNROLL
     for (int x = 0; x < side; x += lanes_in<double>) {
@@ -146,14 +153,14 @@ std::optional<double> ans_error(const BlockView& view, const Coding& coding, Ans
   if (is_constant<Sample>(view)) return 0;
   const bool from_coefficients = ans::error_from_coefficients(coding.settings, view.field.type);
   AnsBlock<Sample> block(view, coding.quantization, work);
-  if (!classify_block(coding, from_coefficients, block)) return {};
+  if (!transform_and_find_contexts(coding, from_coefficients, block)) return {};
   if (from_coefficients) {
     const float error =
         coefficient_error(*block.spectrum, block.groups, block.quantizer(coding), block.dequantizer());
     return ans::in_samples(error, block.conversion.scaling.up);
   }
   find_levels(*block.spectrum, block.quantizer(coding), block.groups);
-  Terms slices;
+  TreeTerms slices;
   block.compare_with_samples([&](int z, Rows<Sample> samples, const Tile<Sample>& decoded)
                                  HWY_ATTR { slices.at[z] = slice_error(samples, decoded); });
   return slices.tree_sum();
@@ -164,13 +171,15 @@ void fill_block(const BlockView& view, Sample sample) {
   Tile<Sample> tile;
   tile.fill(sample);
   for (int z = 0; z < view.slices; ++z) {
-    view.ahead_of(z).rest();
+    view.ahead_of(z).finish();
     write_slice(view.field, view.slice[z], tile);
   }
 }
 
+// Reconstructs the samples, applies the outlier lists that start at `in`, and stores the result. Returns
+// false if a list is malformed.
 template <class Sample>
-bool store_with_lists(AnsBlock<Sample>& block, const uint32_t* in, Lists& lists) {
+bool store_with_outliers(AnsBlock<Sample>& block, const uint32_t* in, OutlierLists& lists) {
   ListReader readers[ans::list_count];
   for (const int list : coded_lists) {
     if ((block.header.lists >> list & 1) == 0) continue;
@@ -188,7 +197,8 @@ bool store_with_lists(AnsBlock<Sample>& block, const uint32_t* in, Lists& lists)
   return true;
 }
 
-// Reads up to a vector past the body. False leaves the window as it was.
+// Reads up to a vector past the body. Returns false to decline the block, and then has not changed the
+// window.
 template <class Sample>
 bool decode_ans(const BlockView& view, const Quantization& quantization, std::span<const uint32_t> body,
                 AnsWorkspace& work) {
@@ -205,8 +215,8 @@ bool decode_ans(const BlockView& view, const Quantization& quantization, std::sp
     block.conversion.offset = ans::read_sample<Sample>(&body[1]);
     if (block.conversion.offset == 0 || !is_finite(block.conversion.offset)) return false;
   }
-  return decode_groups(view, block.header, body.data() + parts.rans_start, parts.half_words, block.groups) &&
-         store_with_lists(block, body.data() + ans::lists_start(block.header, sample_words), work.lists);
+  return entropy_decode(view, block.header, body.data() + parts.rans_start, parts.half_words, block.groups) &&
+         store_with_outliers(block, body.data() + ans::lists_start(block.header, sample_words), work.lists);
 }
 
 }  // namespace undula::fast::HWY_NAMESPACE

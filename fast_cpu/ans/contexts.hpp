@@ -1,4 +1,5 @@
-// The class model of core/ans/format.hpp on vectors, and a block's live groups.
+// Stage: context model. It holds a block's groups, and finds the contexts and tokens of their cells, a vector
+// at a time. Twin: reference_cpu/ans/contexts.cpp.
 #pragma once
 
 #include "core/ans/choices.hpp"
@@ -12,34 +13,37 @@ using ans::group_count, ans::group_size, ans::BlockHeader;
 
 struct Groups {
   uint8_t contexts[group_count];
-  uint16_t significant[group_count];  // in rising order
+  uint16_t significant[group_count];  // the numbers of the significant groups, in rising order
   int significant_count;
-  // By place in `live`. A step of few lanes reads a vector that may end in the spare group.
+  // levels[i] belongs to group significant[i]. One more group follows the last, because a round with fewer
+  // lanes than a vector still reads a whole vector.
   alignas(64) int32_t levels[group_count + 1][group_size];
 
   void find_significant() {
     significant_count = 0;
     for (int first = 0; first < group_count; first += width) {
-      const Words some = PromoteTo(words, LoadU(bytes, contexts + first));
-      for (uint32_t rest = bits_of(words, some == Zero(words)) ^ all_lanes; rest != 0; rest &= rest - 1) {
+      const auto all_zero = PromoteTo(words, LoadU(bytes, contexts + first)) == Zero(words);
+      for (uint32_t rest = bits_of(words, all_zero) ^ all_lanes; rest != 0; rest &= rest - 1) {
         significant[significant_count++] = uint16_t(first + __builtin_ctz(rest));
       }
     }
   }
 };
 
-// A bit for each position of a group that lies within the block's edges.
-HWY_INLINE uint64_t held_cells(const BlockView& block, int group) {
+// Returns a mask with a bit for each position of the group that lies within the block's edges.
+HWY_INLINE uint64_t present_cells(const BlockView& block, int group) {
   if (block.samples == block_samples) return ~uint64_t(0);
-  uint64_t held = 0;
+  uint64_t present = 0;
   for (int position = 0; position < group_size; position += 4) {
     const ans::Cell cell = ans::cell_of(group, position);
-    held |= uint64_t((1 << clamp(block.line_length(cell.a, cell.b) - cell.r, 0, 4)) - 1) << position;
+    const int along_r = clamp(block.line_length(cell.a, cell.b) - cell.r, 0, 4);
+    present |= uint64_t((1 << along_r) - 1) << position;
   }
-  return held;
+  return present;
 }
 
-// The token table of each position of a group, times the size of a table; and room for a vector after them.
+// For each position of a group, this holds the start of its token table: its context times `table_size`. A
+// vector of zeros follows, for a round that has fewer lanes than a vector.
 struct alignas(64) TableStarts {
   int32_t at[group_size + width];
 
@@ -48,6 +52,8 @@ struct alignas(64) TableStarts {
       const ans::Cell cell = ans::cell_of(other, 0);
       return block.samples == block_samples || cell.r < block.line_length(cell.a, cell.b);
     });
+    // This is `CellContexts::at`. Its product is linear in the position, so the part that differs between the
+    // lanes of a vector is multiplied only once.
     alignas(32) uint32_t first_fields[width];
     for (int position = 0; position < width; ++position) first_fields[position] = model.fields_of(position);
     const Words first_terms = Load(words, first_fields) * Set(words, model.slopes);
@@ -62,48 +68,50 @@ struct alignas(64) TableStarts {
   }
 };
 
-// `value` is any float that truncates to `size`. From 16 up, a token is its exponent and its second bit, and
-// below that those give no less than the size.
-HWY_INLINE Ints token_of(Ints size, Floats value) {
+// Returns the tokens of magnitudes; see `ans::top_bits_token`. `value` is any float that truncates to
+// `magnitude`.
+HWY_INLINE Ints token_of(Ints magnitude, Floats value) {
   const Words from_float = ShiftRight<22>(BitCast(words, value)) - Set(words, 2 * 127 - 8);
-  return BitCast(ints, Min(BitCast(words, size), from_float));
+  return BitCast(ints, Min(BitCast(words, magnitude), from_float));
 }
 
-HWY_INLINE Ints with_sign_of(Ints size, Ints other) {
+HWY_INLINE Ints with_sign_of(Ints magnitude, Ints other) {
   const Ints sign = ShiftRight<31>(other);
-  return (size ^ sign) - sign;
+  return (magnitude ^ sign) - sign;
 }
 
-// Levels are exact floats.
+// A level came from a float, so it converts back to one exactly.
 HWY_INLINE Ints signed_tokens(Ints levels) {
   return with_sign_of(token_of(Abs(levels), ConvertTo(floats, Abs(levels))), levels);
 }
 
+// This function and the next three are the vector forms of the functions in namespace `ans` that have the
+// same name in the singular.
 HWY_INLINE Ints level_entries(Ints levels) {
-  const Ints size = Abs(levels);
-  const Ints beyond =
-      token_of(size, ConvertTo(floats, size)) + Set(ints, ans::short_levels - ans::short_tokens);
-  return with_sign_of(Min(size, beyond), levels);
+  const Ints magnitude = Abs(levels);
+  const Ints entry_if_long =
+      token_of(magnitude, ConvertTo(floats, magnitude)) + Set(ints, ans::short_levels - ans::short_tokens);
+  return with_sign_of(Min(magnitude, entry_if_long), levels);
 }
 
 HWY_INLINE Ints extra_bits(Ints tokens) {
-  const Ints size = Abs(tokens);
-  return IfThenZeroElse(size < Set(ints, ans::literal_tokens), ShiftRight<1>(size) - Set(ints, 5));
+  const Ints magnitude = Abs(tokens);
+  return IfThenZeroElse(magnitude < Set(ints, ans::literal_tokens), ShiftRight<1>(magnitude) - Set(ints, 5));
 }
 
-HWY_INLINE Words bits_in_round(Ints extra, int step) {
-  return BitCast(words,
-                 Min(Max(extra - Set(ints, max_bypass_bits * step), Zero(ints)), Set(ints, max_bypass_bits)));
+HWY_INLINE Words bits_in_round(Ints extra, int round) {
+  return BitCast(
+      words, Min(Max(extra - Set(ints, max_bypass_bits * round), Zero(ints)), Set(ints, max_bypass_bits)));
 }
 
 HWY_INLINE Ints smallest_magnitudes(Ints tokens) {
-  const Ints size = Abs(tokens);
-  const Words leading = BitCast(words, (size & Set(ints, 1)) + Set(ints, 2));
-  return IfThenElse(size < Set(ints, ans::literal_tokens), size,
+  const Ints magnitude = Abs(tokens);
+  const Words leading = BitCast(words, (magnitude & Set(ints, 1)) + Set(ints, 2));
+  return IfThenElse(magnitude < Set(ints, ans::literal_tokens), magnitude,
                     BitCast(ints, leading << BitCast(words, extra_bits(tokens))));
 }
 
-// The number of steps that the longest of these extra bits take.
+// Returns the number of rounds that the longest of these extra bits take.
 HWY_INLINE int extra_rounds_for(Ints extra) {
   return divide_up(GetLane(MaxOfLanes(ints, extra)), max_bypass_bits);
 }

@@ -1,4 +1,7 @@
-// The coding of a block's contexts and levels. The encoder takes the oracle's steps in reverse.
+// Stage: entropy coder. It codes a block's contexts and levels. Twin: reference_cpu/ans/entropy.cpp.
+//
+// The oracle lists all rounds first and then encodes them backward. The encoder here makes them in that
+// reverse order, and so needs no list.
 #pragma once
 
 #include "core/packed/ans_tables.hpp"
@@ -8,7 +11,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace undula::fast::HWY_NAMESPACE {
 
-// One number for each entry of a layer of contexts or each lane of a step, and room for a vector after them.
+// This holds a number for each lane of a round, or for each context of a layer, and has room for a vector
+// after them.
 struct alignas(64) LaneValues {
   int32_t at[max_lanes + width];
 
@@ -16,19 +20,21 @@ struct alignas(64) LaneValues {
   HWY_INLINE void store(int first, Ints values) { StoreU(values, ints, at + first); }
 };
 
+// Cuts the mask of one vector out of a longer mask, from bit `first` on.
 HWY_INLINE uint32_t lanes_from(uint64_t bits, int first, uint32_t used) {
   return uint32_t(bits >> first) & used;
 }
 
-// The groups of a layer of contexts, and where their tables start in an array of tables `table_size` long.
+// A layer is the groups with the same coordinate a whose contexts the stream stores. For each of them, this
+// holds its number and the start of its context table, in an array of tables that are `table_size` long.
 struct Layer {
   int size;
-  uint64_t entries;  // a bit for each
+  uint64_t mask;  // the lowest `size` bits
   int group[max_lanes];
   LaneValues table_start = {};
 
   Layer(BlockHeader header, int layer, const Groups& groups, int table_size)
-      : size(ans::layer_size(header)), entries(~uint64_t(0) >> (64 - size)) {
+      : size(ans::layer_size(header)), mask(~uint64_t(0) >> (64 - size)) {
     int i = 0;
     for (int b = 0; b <= int(header.last_b); ++b) {
       for (int r = 0; r <= int(header.last_r); ++r, ++i) {
@@ -41,7 +47,8 @@ struct Layer {
   }
 };
 
-inline void describe(const Groups& groups, BlockHeader& header) {
+// Fills in the fields of the header that describe the significant groups.
+inline void describe_groups(const Groups& groups, BlockHeader& header) {
   uint32_t last_b = 0;
   uint32_t last_r = 0;
   uint32_t peak = 0;
@@ -58,22 +65,23 @@ inline void describe(const Groups& groups, BlockHeader& header) {
   header.log_lanes = ans::log_lanes_for(groups.significant_count);
 }
 
-HWY_INLINE void push_contexts(BlockHeader header, const Groups& groups, RansEncoder& encoder) {
+HWY_INLINE void encode_contexts(BlockHeader header, const Groups& groups, RansEncoder& encoder) {
   const RansSymbol* const symbols = ans::tables().context_symbols[0];
   for (int number = header.last_a; number >= 0; --number) {
     Layer layer(header, number, groups, ans::context_count);
     for (int i = 0; i < layer.size; ++i) layer.table_start.at[i] += groups.contexts[layer.group[i]];
     for (int first = 0; first < layer.size; first += encoder.lanes()) {
-      encoder.step([&](int lane) HWY_ATTR {
+      encoder.encode_round([&](int lane) HWY_ATTR {
         return Symbols::gather(symbols, layer.table_start.at + first + lane)
-            .idle_but(lanes_from(layer.entries, first + lane, encoder.used()));
+            .idle_except(lanes_from(layer.mask, first + lane, encoder.used()));
       });
     }
   }
 }
 
-// The steps of extra bits and of escaped tokens.
-HWY_INLINE void push_pending(const int32_t* levels, const Symbols* symbols, RansEncoder& encoder) {
+// Encodes the rounds of bypass bits that follow a round of tokens in which a lane is pending. They hold the
+// escaped tokens and then the extra bits, so here the extra bits come first.
+HWY_INLINE void encode_pending(const int32_t* levels, const Symbols* symbols, RansEncoder& encoder) {
   LaneValues extra;
   Ints longest = Zero(ints);
   Words flags = Zero(words);
@@ -84,24 +92,24 @@ HWY_INLINE void push_pending(const int32_t* levels, const Symbols* symbols, Rans
     longest = Max(longest, extra.load(lane));
     flags = flags | symbols[lane / width].limit;
   }
-  for (int step = extra_rounds_for(longest) - 1; step >= 0; --step) {
-    encoder.step([&](int lane) HWY_ATTR {
-      const Words sizes = BitCast(words, Abs(LoadU(ints, levels + lane)));
-      return Symbols::bypass(ShiftRightSame(sizes, max_bypass_bits * step),
-                             bits_in_round(extra.load(lane), step));
+  for (int round = extra_rounds_for(longest) - 1; round >= 0; --round) {
+    encoder.encode_round([&](int lane) HWY_ATTR {
+      const Words magnitudes = BitCast(words, Abs(LoadU(ints, levels + lane)));
+      return Symbols::bypass(ShiftRightSame(magnitudes, max_bypass_bits * round),
+                             bits_in_round(extra.load(lane), round));
     });
   }
   if (!any_set(flags & Set(words, ans::escaped_flag))) return;
-  encoder.step([&](int lane) HWY_ATTR {
+  encoder.encode_round([&](int lane) HWY_ATTR {
     const WordMask escaped = TestBit(symbols[lane / width].limit, Set(words, ans::escaped_flag));
     const Ints value = signed_tokens(LoadU(ints, levels + lane)) + Set(ints, ans::max_token);
     return Symbols::bypass(BitCast(words, value), IfThenElseZero(escaped, Set(words, ans::escape_bits)));
   });
 }
 
-// `entries` comes with the start of each cell's table.
-HWY_INLINE void push_group(const int32_t* levels, const RansSymbol* tables, TableStarts& entries,
-                           uint64_t held, RansEncoder& encoder) {
+// `entries` arrives with the start of each cell's table, and leaves with the index of each cell's symbol.
+HWY_INLINE void encode_levels(const int32_t* levels, const RansSymbol* tables, TableStarts& entries,
+                              uint64_t present, RansEncoder& encoder) {
   UNDULA_UNROLL
   for (int first = 0; first < group_size; first += width) {
     Store(Load(ints, entries.at + first) + level_entries(Load(ints, levels + first)), ints,
@@ -112,19 +120,19 @@ HWY_INLINE void push_group(const int32_t* levels, const RansSymbol* tables, Tabl
     Words flags = Zero(words);
     for (int lane = 0; lane < encoder.lanes(); lane += width) {
       symbols[lane / width] = Symbols::gather(tables, entries.at + first + lane)
-                                  .idle_but(lanes_from(held, first + lane, encoder.used()));
+                                  .idle_except(lanes_from(present, first + lane, encoder.used()));
       flags = flags | symbols[lane / width].limit;
     }
-    if (any_set(flags & Set(words, ans::pending_flag))) push_pending(levels + first, symbols, encoder);
-    encoder.step([&](int lane) HWY_ATTR { return symbols[lane / width]; });
+    if (any_set(flags & Set(words, ans::pending_flag))) encode_pending(levels + first, symbols, encoder);
+    encoder.encode_round([&](int lane) HWY_ATTR { return symbols[lane / width]; });
   }
 }
 
-// Fills in what the header says of the groups, and gives the stream's length in words. Stops within a group
-// of reaching `limit`.
-HWY_NOINLINE inline uint32_t encode_groups(const BlockView& block, Groups& groups, BlockHeader& header,
-                                           uint32_t* out, uint32_t limit) {
-  describe(groups, header);
+// Returns the stream's length in words, and fills in the fields of the header that describe it. If the stream
+// grows to `limit`, the encoder stops within one group and returns `limit`.
+HWY_NOINLINE inline uint32_t entropy_encode(const BlockView& block, Groups& groups, BlockHeader& header,
+                                            uint32_t* out, uint32_t limit) {
+  describe_groups(groups, header);
   if (groups.significant_count == 0) return 0;
   Store(Zero(ints), ints, groups.levels[groups.significant_count]);
   const RansSymbol* const tables = &ans::tables().level_symbols[ans::first_table(header)][ans::max_entry];
@@ -134,9 +142,9 @@ HWY_NOINLINE inline uint32_t encode_groups(const BlockView& block, Groups& group
       if (encoder.half_words() / 2 >= limit) return limit;
       const int group = groups.significant[i];
       TableStarts entries(block, groups, group, ans::entry_count);
-      push_group(groups.levels[i], tables, entries, held_cells(block, group), encoder);
+      encode_levels(groups.levels[i], tables, entries, present_cells(block, group), encoder);
     }
-    if (!encoder.started_too_low()) push_contexts(header, groups, encoder);
+    if (!encoder.started_too_low()) encode_contexts(header, groups, encoder);
     if (encoder.started_too_low()) continue;
     encoder.finish();
     header.odd_half_words = encoder.half_words() % 2;
@@ -144,15 +152,17 @@ HWY_NOINLINE inline uint32_t encode_groups(const BlockView& block, Groups& group
   }
 }
 
-HWY_INLINE void take_contexts(BlockHeader header, RansDecoder& decoder, Groups& groups) {
+HWY_INLINE void decode_contexts(BlockHeader header, RansDecoder& decoder, Groups& groups) {
   const RansSlot* const slots = ans::tables().context_slots[0];
   for (int number = 0; number <= int(header.last_a); ++number) {
     const Layer layer(header, number, groups, slot_count);
-    for (int first = (layer.size - 1) & -decoder.lanes(); first >= 0; first -= decoder.lanes()) {
+    // The mask rounds down to a multiple of the lanes, which are a power of two.
+    const int last_start = (layer.size - 1) & -decoder.lanes();
+    for (int first = last_start; first >= 0; first -= decoder.lanes()) {
       LaneValues contexts;
-      decoder.step([&](int lane, Words& states) HWY_ATTR {
-        contexts.store(lane, pop_symbols(states, slots, layer.table_start.load(first + lane),
-                                         lanes_from(layer.entries, first + lane, decoder.used())));
+      decoder.decode_round([&](int lane, Words& states) HWY_ATTR {
+        contexts.store(lane, decode_symbols(states, slots, layer.table_start.load(first + lane),
+                                            lanes_from(layer.mask, first + lane, decoder.used())));
       });
       for (int i = first; i < min(first + decoder.lanes(), layer.size); ++i) {
         groups.contexts[layer.group[i]] = uint8_t(contexts.at[i - first]);
@@ -161,8 +171,9 @@ HWY_INLINE void take_contexts(BlockHeader header, RansDecoder& decoder, Groups& 
   }
 }
 
-HWY_INLINE void take_escapes(RansDecoder& decoder, LaneValues& tokens) {
-  decoder.step([&](int lane, Words& states) HWY_ATTR {
+// Replaces each escape by the token that follows it in bypass bits.
+HWY_INLINE void decode_escapes(RansDecoder& decoder, LaneValues& tokens) {
+  decoder.decode_round([&](int lane, Words& states) HWY_ATTR {
     const auto escaped = tokens.load(lane) == Set(ints, ans::escape);
     const Words value =
         decode_bypass(states, BitCast(words, IfThenElseZero(escaped, Set(ints, ans::escape_bits))));
@@ -171,72 +182,75 @@ HWY_INLINE void take_escapes(RansDecoder& decoder, LaneValues& tokens) {
   });
 }
 
-// Turns the tokens and escapes of the `pending` lanes into levels. False if a token is unknown.
-HWY_NOINLINE inline bool take_pending(RansDecoder& decoder, uint64_t pending, int32_t* values) {
+// Turns the tokens and escapes of the `pending` lanes into levels. Returns false if a token is unknown.
+HWY_NOINLINE inline bool decode_pending(RansDecoder& decoder, uint64_t pending, int32_t* values) {
   LaneValues tokens = {};
-  LaneValues sizes;
+  LaneValues magnitudes;
   bool any_escape = false;
   for (uint64_t rest = pending; rest != 0; rest &= rest - 1) {
     const int lane = __builtin_ctzll(rest);
     tokens.at[lane] = values[lane];
     any_escape = any_escape || values[lane] == ans::escape;
   }
-  if (any_escape) take_escapes(decoder, tokens);
+  if (any_escape) decode_escapes(decoder, tokens);
   Ints largest = Zero(ints);
   for (int lane = 0; lane < decoder.lanes(); lane += width) largest = Max(largest, Abs(tokens.load(lane)));
   if (!AllFalse(ints, largest > Set(ints, ans::max_token))) return false;
   for (int lane = 0; lane < decoder.lanes(); lane += width)
-    sizes.store(lane, smallest_magnitudes(tokens.load(lane)));
-  for (int step = 0, steps = extra_rounds_for(extra_bits(largest)); step < steps; ++step) {
-    decoder.step([&](int lane, Words& states) HWY_ATTR {
-      const Words bits = decode_bypass(states, bits_in_round(extra_bits(tokens.load(lane)), step));
-      sizes.store(lane, sizes.load(lane) + BitCast(ints, ShiftLeftSame(bits, max_bypass_bits * step)));
+    magnitudes.store(lane, smallest_magnitudes(tokens.load(lane)));
+  for (int round = 0, rounds = extra_rounds_for(extra_bits(largest)); round < rounds; ++round) {
+    decoder.decode_round([&](int lane, Words& states) HWY_ATTR {
+      const Words bits = decode_bypass(states, bits_in_round(extra_bits(tokens.load(lane)), round));
+      magnitudes.store(lane,
+                       magnitudes.load(lane) + BitCast(ints, ShiftLeftSame(bits, max_bypass_bits * round)));
     });
   }
   for (uint64_t rest = pending; rest != 0; rest &= rest - 1) {
     const int lane = __builtin_ctzll(rest);
-    values[lane] = tokens.at[lane] < 0 ? -sizes.at[lane] : sizes.at[lane];
+    values[lane] = tokens.at[lane] < 0 ? -magnitudes.at[lane] : magnitudes.at[lane];
   }
   return true;
 }
 
-// A step of tokens. Gives a bit for each pending lane.
-HWY_INLINE uint64_t take_tokens(RansDecoder& decoder, const ans::TokenSlot* slots,
-                                const int32_t* table_starts, uint64_t held, int32_t* values) {
-  if (decoder.takes_narrow_steps() && lanes_from(held, 0, decoder.used()) == decoder.used()) {
-    return decoder.narrow_step(slots, table_starts, values);
+// Decodes a round of tokens, and returns the mask of the pending lanes. `values` gets their tokens, and the
+// levels of the other lanes.
+HWY_INLINE uint64_t decode_tokens(RansDecoder& decoder, const ans::TokenSlot* slots,
+                                  const int32_t* table_starts, uint64_t present, int32_t* values) {
+  if (decoder.allows_scalar_round() && lanes_from(present, 0, decoder.used()) == decoder.used()) {
+    return decoder.decode_scalar_round(slots, table_starts, values);
   }
   uint64_t pending = 0;
-  decoder.step([&](int lane, Words& states) HWY_ATTR {
+  decoder.decode_round([&](int lane, Words& states) HWY_ATTR {
     Words flags = Zero(words);
-    Ints some = pop_tokens(states, slots, LoadU(ints, table_starts + lane),
-                           lanes_from(held, lane, decoder.used()), flags);
-    // The cells past a narrow step are already decoded.
-    if (decoder.lanes() < width) some = IfThenElse(FirstN(ints, decoder.lanes()), some, LoadU(ints, values));
-    StoreU(some, ints, values + lane);
+    Ints decoded = decode_token_slots(states, slots, LoadU(ints, table_starts + lane),
+                                      lanes_from(present, lane, decoder.used()), flags);
+    // If the round is narrower than a vector, the cells past it are already decoded and must stay.
+    if (decoder.lanes() < width)
+      decoded = IfThenElse(FirstN(ints, decoder.lanes()), decoded, LoadU(ints, values));
+    StoreU(decoded, ints, values + lane);
     pending |= uint64_t(bits_of(words, flags != Zero(words))) << lane;
   });
   return pending;
 }
 
-// False if no encoder wrote these words.
-HWY_NOINLINE inline bool decode_groups(const BlockView& block, BlockHeader header, const uint32_t* in,
-                                       uint32_t half_words, Groups& groups) {
+// Returns false if the stream is malformed.
+HWY_NOINLINE inline bool entropy_decode(const BlockView& block, BlockHeader header, const uint32_t* in,
+                                        uint32_t half_words, Groups& groups) {
   groups.significant_count = 0;
   if (header.log_lanes == ans::no_lanes) return true;
   RansDecoder decoder(in, half_words, 1 << header.log_lanes);
   if (!decoder.starts_validly()) return false;
   std::memset(groups.contexts, 0, sizeof groups.contexts);
-  take_contexts(header, decoder, groups);
+  decode_contexts(header, decoder, groups);
   groups.find_significant();
   const ans::TokenSlot* const slots = ans::tables().token_slots[ans::first_table(header)];
   for (int i = groups.significant_count - 1; i >= 0; --i) {
     const TableStarts starts(block, groups, groups.significant[i], slot_count);
-    const uint64_t held = held_cells(block, groups.significant[i]);
+    const uint64_t present = present_cells(block, groups.significant[i]);
     for (int first = group_size - decoder.lanes(); first >= 0; first -= decoder.lanes()) {
       int32_t* const levels = &groups.levels[i][first];
-      const uint64_t pending = take_tokens(decoder, slots, starts.at + first, held >> first, levels);
-      if (pending != 0 && !take_pending(decoder, pending, levels)) return false;
+      const uint64_t pending = decode_tokens(decoder, slots, starts.at + first, present >> first, levels);
+      if (pending != 0 && !decode_pending(decoder, pending, levels)) return false;
     }
   }
   return decoder.used_every_word();

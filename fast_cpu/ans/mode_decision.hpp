@@ -1,4 +1,5 @@
-// Stage: mode decision. Twin: reference_cpu/ans/mode_decision.cpp.
+// Stage: mode decision. It chooses a block's transform under `best`. Twin:
+// reference_cpu/ans/mode_decision.cpp.
 #pragma once
 
 #include <optional>
@@ -9,9 +10,10 @@
 HWY_BEFORE_NAMESPACE();
 namespace undula::fast::HWY_NAMESPACE {
 
-// A coefficient of fewer steps than this costs nothing.
+// A coefficient of fewer steps than this has a cost of 0, so the transform may drop it.
 constexpr float costless_steps = 0.01F;
 
+// Returns the sum of `ans::coefficient_cost` over the block.
 HWY_NOINLINE inline uint32_t block_cost(const Spectrum& spectrum, float to_steps) {
   return sum_over(spectrum, [&](Floats coefficients) HWY_ATTR {
     const Floats steps = Min(Abs(coefficients) * Set(floats, to_steps), Set(floats, 0x1p30F));

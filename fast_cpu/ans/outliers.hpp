@@ -1,4 +1,7 @@
-// The corrections and patches of an `ans` block under a bound. Blocks with gaps are the oracle's.
+// Stage: outliers. It finds, writes and applies the corrections and the verbatim samples of a block under a
+// bound. Twin: reference_cpu/ans/outliers.cpp.
+//
+// A block with a mask of missing samples is left to the oracle.
 #pragma once
 
 #include "core/ans/choices.hpp"
@@ -8,9 +11,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace undula::fast::HWY_NAMESPACE {
 
-struct Entries {
+struct OutlierList {
   uint32_t count;
-  uint32_t payloads;  // their OR
+  uint32_t payloads;  // the OR of all payloads, which tells how many bits they need
   uint16_t position[block_samples], payload[block_samples];
 
   void add(uint32_t at, uint32_t value) {
@@ -20,21 +23,21 @@ struct Entries {
   }
 };
 
-// In the order of ans::List.
+// These are the lists that this backend codes, in the order in which a body stores them.
 constexpr int coded_lists[] = {ans::small_corrections, ans::large_corrections, ans::verbatim_samples};
 
-struct Lists {
-  Entries corrections[2], patches;
+struct OutlierLists {
+  OutlierList corrections[2], verbatim;
 
-  Entries& operator[](int list) { return list == ans::verbatim_samples ? patches : corrections[list]; }
+  OutlierList& operator[](int list) { return list == ans::verbatim_samples ? verbatim : corrections[list]; }
   void clear() {
     for (const int list : coded_lists) (*this)[list].count = (*this)[list].payloads = 0;
   }
 };
 
-// Bit y of masks[x] is set where the bound does not hold.
+// Sets bit y of masks[x] where the bound does not hold for sample (y, x).
 template <class Sample>
-HWY_INLINE void find_outliers(Rows<Sample> samples, const Tile<Sample>& decoded, Sample limit,
+HWY_INLINE void mark_outliers(Rows<Sample> samples, const Tile<Sample>& decoded, Sample limit,
                               hwy::MakeUnsigned<Sample> (&masks)[side]) {
   const Tag<Sample> tag;
   const hn::RebindToUnsigned<Tag<Sample>> bits;
@@ -42,17 +45,20 @@ HWY_INLINE void find_outliers(Rows<Sample> samples, const Tile<Sample>& decoded,
     auto holding = Zero(bits);
     for (int y = side - 1; y >= 0; --y) {
       const auto holds = Abs(LoadU(tag, samples[y] + x) - Load(tag, &decoded.at[y][x])) < Set(tag, limit);
+      // A true lane of a mask is -1, so this shifts `holding` left and appends one bit.
       holding = holding + holding - BitCast(bits, VecFromMask(tag, holds));
     }
     StoreU(Not(holding), bits, masks + x);
   }
 }
 
+// Appends the outliers of slice z to the lists.
 template <class Sample>
-HWY_NOINLINE void list_outliers(const Slice& slice, int z, Rows<Sample> samples, const Tile<Sample>& decoded,
-                                ans::Bound<Sample> bound, Lists& lists) {
+HWY_NOINLINE void find_outliers(const Slice& slice, int z, Rows<Sample> samples, const Tile<Sample>& decoded,
+                                ans::Bound<Sample> bound, OutlierLists& lists) {
   hwy::MakeUnsigned<Sample> masks[side];
-  find_outliers(samples, decoded, bound.limit, masks);
+  mark_outliers(samples, decoded, bound.limit, masks);
+  // Two columns share a 64-bit mask, which halves the number of loops whose end is hard to predict.
   for (int x = 0; x < slice.columns; x += 2) {
     const auto column = [&](int at)
                             HWY_ATTR { return masks[at] & ((uint64_t(1) << slice.column_length(at)) - 1); };
@@ -60,36 +66,39 @@ HWY_NOINLINE void list_outliers(const Slice& slice, int z, Rows<Sample> samples,
       const int at = side * x + __builtin_ctzll(rest);
       const uint32_t payload =
           bound.correction(samples.at(at % side, at / side), decoded.at[at % side][at / side]);
-      Entries& entries =
-          payload == bound.uncorrectable ? lists.patches : lists.corrections[payload < 2 ? 0 : 1];
+      // The payloads 0 and 1 move a sample by one unit, and are the small corrections.
+      OutlierList& entries =
+          payload == bound.uncorrectable ? lists.verbatim : lists.corrections[payload < 2 ? 0 : 1];
       entries.add(z * block_lines + at, payload);
     }
   }
 }
 
-// Appends up to 32 bits at a time. Writes one word past the last.
+// This writer appends up to 32 bits at a time. It may write one word past the last.
 class BitWriter {
  public:
   explicit BitWriter(uint32_t* out) : out_(out) {}
 
-  void put(uint32_t value, uint32_t count) {
-    pending_ |= uint64_t(value) << filled_;
+  void write(uint32_t value, uint32_t count) {
+    // The current word is stored every time, so that no branch asks whether it is full.
+    buffer_ |= uint64_t(value) << filled_;
     filled_ += count;
-    *out_ = uint32_t(pending_);
+    *out_ = uint32_t(buffer_);
     out_ += filled_ / 32;
-    pending_ >>= filled_ & 32;
+    buffer_ >>= filled_ & 32;
     filled_ %= 32;
   }
-  void finish() { *out_ = uint32_t(pending_); }
+  void finish() { *out_ = uint32_t(buffer_); }
 
  private:
   uint32_t* out_;
-  uint64_t pending_ = 0;
+  uint64_t buffer_ = 0;
   uint32_t filled_ = 0;
 };
 
+// Writes one list in the Elias-Fano code that `ans::ListLayout` describes.
 template <class Sample>
-void write_list(const BlockView& block, int list, ans::ListLayout layout, const Entries& entries,
+void write_list(const BlockView& block, int list, ans::ListLayout layout, const OutlierList& entries,
                 uint32_t* out) {
   std::memset(out, 0, size_t(4) * layout.low_start);
   out[0] = layout.first_word();
@@ -100,23 +109,23 @@ void write_list(const BlockView& block, int list, ans::ListLayout layout, const 
     out[layout.high_start + high / 32] |= 1U << high % 32;
     const uint32_t low = at & ((1U << layout.low_bits) - 1);
     if (list != ans::verbatim_samples) {
-      lows.put(low | entries.payload[i] << layout.low_bits, layout.low_bits + layout.payload_bits);
+      lows.write(low | entries.payload[i] << layout.low_bits, layout.low_bits + layout.payload_bits);
       continue;
     }
     const uint64_t sample =
         ans::sample_bits(sample_at<Sample>(block, at / block_lines, at % side, at / side % side));
-    lows.put(low, layout.low_bits);
-    for (uint32_t bit = 0; bit < layout.payload_bits; bit += 32) lows.put(uint32_t(sample >> bit), 32);
+    lows.write(low, layout.low_bits);
+    for (uint32_t bit = 0; bit < layout.payload_bits; bit += 32) lows.write(uint32_t(sample >> bit), 32);
   }
   lows.finish();
 }
 
-// Appends the lists to a body of `length` words, unless it would reach `limit`. Gives its new length.
+// Appends the lists to a body of `length` words. Returns its new length, or `limit` if it would reach that.
 template <class Sample>
-uint32_t write_lists(const BlockView& block, Lists& lists, ans::BlockHeader& header, uint32_t* body,
-                     uint32_t length, uint32_t limit) {
+uint32_t write_outliers(const BlockView& block, OutlierLists& lists, ans::BlockHeader& header, uint32_t* body,
+                        uint32_t length, uint32_t limit) {
   for (const int list : coded_lists) {
-    const Entries& entries = lists[list];
+    const OutlierList& entries = lists[list];
     if (entries.count == 0) continue;
     const uint32_t payload_bits =
         list == ans::verbatim_samples ? 8 * sizeof(Sample) : bit_length(entries.payloads | 1);
@@ -129,18 +138,20 @@ uint32_t write_lists(const BlockView& block, Lists& lists, ans::BlockHeader& hea
   return length;
 }
 
-// A stored list, applied slice by slice in rising order. Reads one word past its last.
+// This reader applies a stored list to the slices of a block, in rising order. It reads one word past the
+// list.
 class ListReader {
  public:
-  // False unless the list holds as many positions as it says, each after the last.
-  HWY_INLINE bool open(int list, const uint32_t* in, uint32_t sample_words, Entries& entries) {
+  // Decodes the positions into `entries`. Returns false unless they rise, and are as many as the list says.
+  HWY_INLINE bool open(int list, const uint32_t* in, uint32_t sample_words, OutlierList& entries) {
     in_ = in;
     layout_ = ans::ListLayout::read(list, in[0], sample_words);
     position_ = entries.position;
     uint32_t i = 0;
     uint32_t least = 0;
     for (uint32_t word = 0; word < layout_.low_start - layout_.high_start; ++word) {
-      for (uint32_t rest = in [layout_.high_start + word]; rest != 0; rest &= rest - 1, ++i) {
+      const uint32_t high_bits = in[layout_.high_start + word];
+      for (uint32_t rest = high_bits; rest != 0; rest &= rest - 1, ++i) {
         if (i == layout_.count) return false;
         const uint32_t high = 32 * word + __builtin_ctz(rest) - i;
         const uint32_t at = high << layout_.low_bits | bits_at(layout_.entry_bit(i), layout_.low_bits);
@@ -156,6 +167,7 @@ class ListReader {
 
   template <class Sample>
   HWY_INLINE void apply(int list, int z, Sample unit, Tile<Sample>& tile) {
+    // The slices outside the window never come here, so their entries are passed over.
     while (next_ < layout_.count && position_[next_] < z * block_lines) ++next_;
     for (; next_ < layout_.count && position_[next_] < (z + 1) * block_lines; ++next_) {
       Sample& sample = tile.at[position_[next_] % side][position_[next_] / side % side];
@@ -167,7 +179,7 @@ class ListReader {
   }
 
  private:
-  // Up to 24 bits.
+  // Reads up to 24 bits with one unaligned load.
   uint32_t bits_at(uint32_t first, uint32_t count) const {
     uint32_t word = 0;
     std::memcpy(&word, reinterpret_cast<const char*>(in_) + first / 8, sizeof word);

@@ -1,4 +1,5 @@
-// From an `ans` block's coefficients to its contexts and levels, and back.
+// Stage: quantizer. It turns the coefficients of an `ans` block into contexts and levels, and back. Twin:
+// reference_cpu/ans/quantizer.cpp.
 #pragma once
 
 #include "core/sums.hpp"
@@ -8,7 +9,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace undula::fast::HWY_NAMESPACE {
 
-// The sum of term(coefficients) over the live bundles.
+// Returns the sum of term(coefficients) over the significant bundles.
 template <class Term>
 HWY_INLINE uint32_t sum_over(const Spectrum& spectrum, Term term) {
   Words sums = Zero(words);
@@ -26,36 +27,40 @@ inline uint32_t choose_multiplier_code(const Spectrum& spectrum, float to_steps,
   return ans::multiplier_code_for(reaching, samples);
 }
 
+// This is `ans::Quantizer::steps`.
 template <class D>
 HWY_INLINE hn::Vec<D> steps_of(D tag, const ans::Quantizer& quantizer, hn::Vec<D> coefficients) {
   return MulAdd(Abs(coefficients), Set(tag, quantizer.to_steps), Set(tag, quantizer.rounding));
 }
 
-// Adds the tokens of each run of four along r.
+// A line passes through eight groups, and each of them has four of its cells. For group g along r, this adds
+// the tokens of those cells to sums[g / 4][g % 4], with a lane for each line of the bundle.
 HWY_INLINE void add_tokens(const Bundle& bundle, ans::Quantizer quantizer, Ints (&sums)[2][4]) {
   UNDULA_UNROLL
-  for (int run = 0; run < side / 4; ++run) {
+  for (int g = 0; g < side / 4; ++g) {
     Floats steps[4];
     UNDULA_UNROLL
-    for (int i = 0; i < 4; ++i) steps[i] = steps_of(floats, quantizer, Load(floats, bundle.at[4 * run + i]));
+    for (int i = 0; i < 4; ++i) steps[i] = steps_of(floats, quantizer, Load(floats, bundle.at[4 * g + i]));
     UNDULA_UNROLL
-    for (const Floats some : steps) {
-      sums[run / 4][run % 4] = sums[run / 4][run % 4] + token_of(ConvertTo(ints, some), some);
+    for (const Floats value : steps) {
+      sums[g / 4][g % 4] = sums[g / 4][g % 4] + token_of(ConvertTo(ints, value), value);
     }
   }
 }
 
-// The contexts of the groups within four neighbouring bundles.
-HWY_INLINE void classify(const BlockView& block, const Spectrum& spectrum, int chunk, int first_b,
-                         ans::Quantizer quantizer, Groups& groups) {
+// Finds the contexts of the groups that lie in the four bundles from `first_b` on.
+HWY_INLINE void find_contexts_in_bundles(const BlockView& block, const Spectrum& spectrum, int chunk,
+                                         int first_b, ans::Quantizer quantizer, Groups& groups) {
   Ints sums[2][4];
   UNDULA_UNROLL
-  for (int run = 0; run < side / 4; ++run) sums[run / 4][run % 4] = Zero(ints);
+  for (int g = 0; g < side / 4; ++g) sums[g / 4][g % 4] = Zero(ints);
   for (int b = first_b; b < first_b + 4; ++b) {
     if (spectrum.is_significant(chunk, b)) add_tokens(spectrum.bundle[chunk][b], quantizer, sums);
   }
   UNDULA_UNROLL
   for (int half = 0; half < 2; ++half) {
+    // The four lines of a group are in adjacent lanes. Transposing puts them in the same lane of four
+    // vectors, so each lane of `total` is the sum of one group.
     transpose_quads(sums[half]);
     const Ints total = sums[half][0] + sums[half][1] + sums[half][2] + sums[half][3];
     alignas(64) int32_t totals[width];
@@ -63,7 +68,7 @@ HWY_INLINE void classify(const BlockView& block, const Spectrum& spectrum, int c
     for (uint32_t rest = bits_of(ints, total > Zero(ints)); rest != 0; rest &= rest - 1) {
       const int lane = __builtin_ctz(rest);
       const int group = ans::group_of(chunk * width + lane, first_b, 16 * half + 4 * (lane % 4));
-      groups.contexts[group] = quantizer.context_of(totals[lane], count_ones(held_cells(block, group)));
+      groups.contexts[group] = quantizer.context_of(totals[lane], count_ones(present_cells(block, group)));
     }
   }
 }
@@ -74,13 +79,13 @@ HWY_NOINLINE inline void find_contexts(const BlockView& block, const Spectrum& s
   for (int chunk = 0; chunk < chunks; ++chunk) {
     for (int b = 0; b < side; b += 4) {
       if ((spectrum.significant[chunk] >> b & 0xF) != 0)
-        classify(block, spectrum, chunk, b, quantizer, groups);
+        find_contexts_in_bundles(block, spectrum, chunk, b, quantizer, groups);
     }
   }
   groups.find_significant();
 }
 
-// The levels of the live groups.
+// Quantizes the significant groups. A bundle runs along a and a group along r, so the values are transposed.
 HWY_NOINLINE inline void find_levels(const Spectrum& spectrum, ans::Quantizer quantizer, Groups& groups) {
   const hn::FixedTag<int32_t, 4> int_quad;
   for (int i = 0; i < groups.significant_count; ++i) {
@@ -105,25 +110,26 @@ HWY_NOINLINE inline void find_levels(const Spectrum& spectrum, ans::Quantizer qu
   }
 }
 
-// The magnitude of the coefficient behind the magnitude of a level.
+// This is `ans::Dequantizer` for the magnitudes of levels.
 template <class D>
-HWY_INLINE hn::Vec<D> dequantized(D tag, const ans::Dequantizer& dequantizer, hn::Vec<D> size) {
-  return IfThenElse(size > Set(tag, 1), size + Set(tag, dequantizer.rest), size * Set(tag, dequantizer.one)) *
+HWY_INLINE hn::Vec<D> dequantized(D tag, const ans::Dequantizer& dequantizer, hn::Vec<D> magnitude) {
+  return IfThenElse(magnitude > Set(tag, 1), magnitude + Set(tag, dequantizer.rest),
+                    magnitude * Set(tag, dequantizer.one)) *
          Set(tag, dequantizer.step);
 }
 
-HWY_NOINLINE inline void dequantize_groups(const Groups& groups, ans::Dequantizer dequantizer,
-                                           Spectrum& spectrum) {
+HWY_NOINLINE inline void dequantize(const Groups& groups, ans::Dequantizer dequantizer, Spectrum& spectrum) {
   const hn::FixedTag<int32_t, 4> int_quad;
   spectrum.clear_significant();
   for (int i = 0; i < groups.significant_count; ++i) {
     const ans::Cell corner = ans::cell_of(groups.significant[i], 0);
     const int chunk = corner.a / width;
-    const bool fresh = !spectrum.is_significant(chunk, corner.b);
+    // The first group that lies in these four bundles clears them.
+    const bool is_first = !spectrum.is_significant(chunk, corner.b);
     spectrum.significant[chunk] |= 0xFU << corner.b;
     for (int64_t b = 0; b < 4; ++b) {
       Bundle& bundle = spectrum.bundle[chunk][corner.b + b];
-      if (fresh) clear(bundle);
+      if (is_first) clear(bundle);
       hn::Vec<decltype(quad)> rows[4];
       UNDULA_UNROLL
       for (int64_t a = 0; a < 4; ++a) {
@@ -137,23 +143,24 @@ HWY_NOINLINE inline void dequantize_groups(const Groups& groups, ans::Dequantize
   }
 }
 
-// The squared error of each line of a bundle, added along r.
+// Returns the squared error of each line of a bundle, added along r. `contexts` points at the first group
+// that the bundle passes through. Lanes 4 to 7 lie in the next groups along a, whose numbers are 64 higher.
 HWY_INLINE Floats line_errors(const Bundle& bundle, const uint8_t* contexts, ans::Quantizer quantizer,
                               ans::Dequantizer dequantizer) {
   Floats sums = Zero(floats);
-  for (int run = 0; run < side / 4; ++run) {
+  for (int g = 0; g < side / 4; ++g) {
     const uint32_t significant =
-        (contexts[run] != 0 ? 0x0F : 0) | (width > 4 && contexts[64 + run] != 0 ? 0xF0 : 0);
+        (contexts[g] != 0 ? 0x0F : 0) | (width > 4 && contexts[64 + g] != 0 ? 0xF0 : 0);
     const auto coded = RebindMask(floats, lanes_of(significant));
     const Floats rounding =
-        IfThenElse(FirstN(floats, 4), Set(floats, quantizer.in_context(contexts[run]).rounding),
-                   Set(floats, quantizer.in_context(contexts[width > 4 ? 64 + run : run]).rounding));
+        IfThenElse(FirstN(floats, 4), Set(floats, quantizer.in_context(contexts[g]).rounding),
+                   Set(floats, quantizer.in_context(contexts[width > 4 ? 64 + g : g]).rounding));
     UNDULA_UNROLL
     for (int i = 0; i < 4; ++i) {
-      Floats error = Abs(Load(floats, bundle.at[4 * run + i]));
+      Floats error = Abs(Load(floats, bundle.at[4 * g + i]));
       if (significant != 0) {
-        const Floats size = Trunc(MulAdd(error, Set(floats, quantizer.to_steps), rounding));
-        error = error - IfThenElseZero(coded, dequantized(floats, dequantizer, size));
+        const Floats magnitude = Trunc(MulAdd(error, Set(floats, quantizer.to_steps), rounding));
+        error = error - IfThenElseZero(coded, dequantized(floats, dequantizer, magnitude));
       }
       sums = MulAdd(error, error, sums);
     }
@@ -161,7 +168,8 @@ HWY_INLINE Floats line_errors(const Bundle& bundle, const uint8_t* contexts, ans
   return sums;
 }
 
-// In working values. Every bundle that holds a coefficient other than zero is significant.
+// Returns the block's squared error, in working values. Every bundle that holds a coefficient other than zero
+// must be marked as significant.
 HWY_NOINLINE inline float coefficient_error(const Spectrum& spectrum, const Groups& groups,
                                             ans::Quantizer quantizer, ans::Dequantizer dequantizer) {
   Plane errors = {};
@@ -170,6 +178,7 @@ HWY_NOINLINE inline float coefficient_error(const Spectrum& spectrum, const Grou
     Store(line_errors(spectrum.bundle[chunk][b], contexts, quantizer, dequantizer), floats,
           errors.chunk[chunk].at[b]);
   });
+  // `tree_sum` needs the lines in the order 32 a + b.
   float lines[block_lines];
   for (int64_t a = 0; a < side; a += width) {
     for (int b = 0; b < side; b += width)

@@ -1,6 +1,7 @@
-// Stage: block statistics. Twin: reference_cpu/ans/statistics.hpp.
+// Stage: block statistics. It finds whether a block is constant, and its offset. Twin:
+// reference_cpu/ans/statistics.hpp.
 //
-// Each question stops reading as soon as its answer is known, which for most blocks is in their first row.
+// Each function stops reading as soon as its answer is known, which for most blocks is in their first row.
 #pragma once
 
 #include "core/ans/choices.hpp"
@@ -9,7 +10,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace undula::fast::HWY_NAMESPACE {
 
-// Calls visit(row) for the rows of a block, until it gives false. Missing samples repeat the first.
+// Calls visit(row) for the rows of a block, until that returns false. The places past the block's edges read
+// as its first sample.
 template <class Sample, class Visit>
 HWY_INLINE bool for_each_row(const BlockView& block, Visit visit) {
   const auto first = sample_at<Sample>(block, 0, 0, 0);
@@ -19,7 +21,7 @@ HWY_INLINE bool for_each_row(const BlockView& block, Visit visit) {
     for (int y = 0; y < side; ++y) {
       if (!visit(rows[y])) return false;
     }
-    block.ahead_of(z).rest();
+    block.ahead_of(z).finish();
   }
   return true;
 }
@@ -38,7 +40,7 @@ bool is_constant(const BlockView& block) {
   });
 }
 
-// Of no meaning if a sample is not finite.
+// The result has no meaning if a sample is not finite, but the transform then declines the block.
 template <class Sample>
 Sample choose_offset(const BlockView& block, const Coding& coding) {
   const Tag<Sample> tag;

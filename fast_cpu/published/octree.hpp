@@ -117,7 +117,7 @@ HWY_NOINLINE inline uint32_t write_octree(const Masks& masks, uint8_t* out) {
       for (int i = 0; i < tier.vector_count; ++i) {
         const Words nodes = nodes_at(tier, tier.vectors[i], __builtin_ctz(rest));
         const uint32_t present = bits_of(words, nodes == Zero(words)) ^ all_lanes;
-        StoreU(TruncateTo(bytes, packed(nodes, present)), bytes, out + count);
+        StoreU(TruncateTo(bytes, compress_lanes(nodes, present)), bytes, out + count);
         count += count_ones(present);
       }
     }
@@ -129,7 +129,7 @@ HWY_NOINLINE inline uint32_t write_octree(const Masks& masks, uint8_t* out) {
 HWY_INLINE uint32_t take_nodes(const uint8_t* in, const uint32_t* columns, int column, int z, Tier& tier) {
   const WordMask present = TestBit(Load(words, columns + column), Set(words, 1U << z));
   const uint32_t bits = bits_of(words, present);
-  const Words nodes = IfThenElseZero(present, spread(PromoteTo(words, LoadU(bytes, in)), bits));
+  const Words nodes = IfThenElseZero(present, expand_lanes(PromoteTo(words, LoadU(bytes, in)), bits));
   const Words shift = Set(words, z / 2 * 4);
   uint32_t* const lower = tier.child[z % 2 * 2] + column;
   uint32_t* const upper = tier.child[z % 2 * 2 + 1] + column;

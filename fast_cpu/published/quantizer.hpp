@@ -104,7 +104,8 @@ HWY_INLINE uint32_t gather_values(QuantizedLines lines, int first, int count, Sp
       const uint32_t mask = sparse.masks.line[line];
       UNDULA_UNROLL
       for (int r = 0; r < side; r += width) {
-        StoreU(BitCast(ints, packed(Load(floats, lines[line] + r), mask >> r & all_lanes)), ints, next);
+        StoreU(BitCast(ints, compress_lanes(Load(floats, lines[line] + r), mask >> r & all_lanes)), ints,
+               next);
         next += count_ones(mask >> r & all_lanes);
       }
     }
@@ -134,7 +135,7 @@ inline void list_levels(const Levels& levels, SparseLevels& sparse) {
     for (int r = 0; r < side; r += width) {
       const Ints some = LoadU(ints, &levels.line[line][r]);
       const uint32_t bits = bits_of(ints, some == Zero(ints)) ^ all_lanes;
-      StoreU(packed(some, bits), ints, next);
+      StoreU(compress_lanes(some, bits), ints, next);
       next += count_ones(bits);
       mask |= bits << r;
     }
@@ -153,7 +154,7 @@ HWY_INLINE void dequantize_square(const SparseLevels& sparse, LineNumbers lines,
         sparse.values + sparse.start[lines[lane]] + count_ones(mask & ((1U << r) - 1));
     const Floats some = ConvertTo(floats, LoadU(ints, first)) * Set(floats, step);
     const uint32_t bits = mask >> r & all_lanes;
-    Store(IfThenElseZero(RebindMask(floats, lanes_of(bits)), spread(some, bits)), floats, square[lane]);
+    Store(IfThenElseZero(RebindMask(floats, lanes_of(bits)), expand_lanes(some, bits)), floats, square[lane]);
   }
   transpose(square[0], width, bundle.at[r], width);
 }
