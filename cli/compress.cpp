@@ -83,7 +83,7 @@ void compress(const Arguments& arguments) {
   io::Array array = read_input(arguments.input, expected, meter);
   meter.wipe();
   for (const std::string& path : array.files) io::refuse_same_file(path, arguments.output);
-  options = fitted_to(array.shape, options, arguments);
+  options = fitted_to(array, options, arguments);
   if (options.codec == Codec::cvx && !array.metadata.empty()) {
     note("a cvx stream has no room for the file's headers, and holds the samples alone");
     array.metadata.clear();

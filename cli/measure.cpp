@@ -7,6 +7,7 @@
 #include "cli/streams.hpp"
 #include "core/failure.hpp"
 #include "experiments/bench.hpp"
+#include "io/complex.hpp"
 #include "io/text.hpp"
 
 namespace undula::cli {
@@ -33,14 +34,39 @@ experiments::Errors measured_errors(const Arguments& arguments) {
   Meter meter;
   const bool b_first = is_raw(arguments.input) && !is_raw(arguments.other);
   const io::Array first = read_side(b_first ? arguments.other : arguments.input, expected, nullptr, meter);
-  const io::Array second = read_side(b_first ? arguments.input : arguments.other, expected, &first, meter);
+  io::Array second = read_side(b_first ? arguments.input : arguments.other, expected, &first, meter);
+  const bool complex = io::is_complex(first.shape, first.metadata);
+  // A raw file of a complex array holds the two parts of each sample in turn.
+  if (complex && is_raw(b_first ? arguments.input : arguments.other)) second.metadata = first.metadata;
+  if (complex != io::is_complex(second.shape, second.metadata)) {
+    throw Failure(Fault::corrupt,
+                  "only one of " + arguments.input + " and " + arguments.other + " is complex");
+  }
   const io::Array& a = b_first ? second : first;
   const io::Array& b = b_first ? first : second;
   if (!same_shape(without_unit_axes(a.shape), without_unit_axes(b.shape))) {
-    throw Failure(Fault::corrupt, "the shapes differ: " + arguments.input + " is " + shape_text(a.shape) +
-                                      " and " + arguments.other + " is " + shape_text(b.shape));
+    throw Failure(Fault::corrupt, "the shapes differ: " + arguments.input + " is " +
+                                      shape_text(io::own_shape(a.shape, a.metadata)) + " and " +
+                                      arguments.other + " is " +
+                                      shape_text(io::own_shape(b.shape, b.metadata)));
   }
   return errors_between(a, b, meter);
+}
+
+std::string dtype_of(const Header& header) {
+  if (io::is_complex(header.shape, header.metadata)) return io::dtype_name(header.type, true);
+  return std::string(api::name_of(header.type));
+}
+
+// A benchmark knows only real samples, so the errors of a complex array take one more round trip.
+experiments::Errors complex_errors(const io::Array& array, const api::Options& options, Meter& meter) {
+  api::Plan plan(array.shape, array.type, options);
+  io::Array decoded;
+  decoded.type = array.type;
+  decoded.storage = io::Mapping::scratch(sample_count(array.shape) * sample_bytes(array.type));
+  decoded.data = decoded.storage.writable();
+  plan.decode(plan.encode({.data = array.data}), {.data = decoded.storage.writable()});
+  return errors_between(array, decoded, meter);
 }
 
 Record& add_errors(Record& record, const experiments::Errors& errors) {
@@ -57,8 +83,8 @@ void info(const Arguments& arguments) {
   const Header& header = stream.header();
   const uint64_t raw_bytes = sample_count(header.shape) * sample_bytes(header.type);
   Record()
-      .shape("shape", header.shape)
-      .text("dtype", api::name_of(header.type))
+      .shape("shape", io::own_shape(header.shape, header.metadata))
+      .text("dtype", dtype_of(header))
       .text("codec", api::name_of(header.codec))
       .number("step", header.quantization.step)
       .number("ratio", double(raw_bytes) / double(header.stream_bytes))
@@ -74,12 +100,14 @@ void compare(const Arguments& arguments) {
 }
 
 void bench(const Arguments& arguments) {
-  const api::Options options = encoder_options(arguments);
+  api::Options options = encoder_options(arguments);
   Meter meter;
   const io::Array array = read_input(arguments.input, expected_layout(arguments), meter);
   meter.wipe();
-  const experiments::Benchmark result =
-      experiments::bench(array.data, array.shape, array.type, fitted_to(array.shape, options, arguments));
+  options = fitted_to(array, options, arguments);
+  experiments::Benchmark result = experiments::bench(array.data, array.shape, array.type, options);
+  if (io::is_complex(array.shape, array.metadata)) result.errors = complex_errors(array, options, meter);
+  meter.wipe();
   Record record;
   record.text("codec", result.codec).count("stream_bytes", result.stream_bytes).number("ratio", result.ratio);
   add_errors(record, result.errors)

@@ -1,6 +1,7 @@
 #include "cli/options.hpp"
 
 #include "core/failure.hpp"
+#include "io/complex.hpp"
 #include "io/text.hpp"
 
 namespace undula::cli {
@@ -74,10 +75,15 @@ api::Options encoder_options(const Arguments& arguments) {
   return options;
 }
 
-api::Options fitted_to(const Shape& shape, api::Options options, const Arguments& arguments) {
-  if (arguments.block) options.cvx_block = block_sides(*arguments.block, shape);
+api::Options fitted_to(const io::Array& array, api::Options options, const Arguments& arguments) {
+  if (io::is_complex(array.shape, array.metadata)) {
+    if (options.codec == Codec::cvx)
+      refuse("a cvx stream cannot say that its samples are complex; use another codec");
+    if (options.quality == Quality::max_error) options.value *= io::part_of_complex_bound;
+  }
+  if (arguments.block) options.cvx_block = block_sides(*arguments.block, array.shape);
   try {
-    api::resolve(shape, options);
+    api::resolve(array.shape, options);
   } catch (const Failure& failure) {
     refuse(failure.what());
   }

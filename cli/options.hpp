@@ -11,8 +11,8 @@ namespace undula::cli {
 api::Options machine_options(const Arguments& arguments);
 // All that can be checked before the input is read.
 api::Options encoder_options(const Arguments& arguments);
-// Adds what depends on the shape, and checks that the codec takes it.
-api::Options fitted_to(const Shape& shape, api::Options options, const Arguments& arguments);
+// Adds what depends on the array, and checks that the codec takes it.
+api::Options fitted_to(const io::Array& array, api::Options options, const Arguments& arguments);
 
 io::Expected expected_layout(const Arguments& arguments);
 

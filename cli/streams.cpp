@@ -1,6 +1,9 @@
 #include "cli/streams.hpp"
 
+#include <cmath>
+
 #include "core/failure.hpp"
+#include "io/complex.hpp"
 
 namespace undula::cli {
 namespace {
@@ -17,6 +20,19 @@ auto naming(const std::string& name, const Work& work) {
 
 const void* sample_address(const io::Array& array, uint64_t index) {
   return static_cast<const std::byte*>(array.data) + index * sample_bytes(array.type);
+}
+
+// A part that is not finite counts as no error here, since the sums over the parts see any mismatch.
+double largest_modulus(const io::Array& original, const io::Array& other, uint64_t start, uint64_t count) {
+  const auto error_at = [&](uint64_t index) {
+    const double error =
+        io::sample_at(other.data, other.type, index) - io::sample_at(original.data, original.type, index);
+    return is_finite(error) ? error : 0;
+  };
+  double largest = 0;
+  for (uint64_t i = start; i < start + count; i += 2)
+    largest = max(largest, std::hypot(error_at(i), error_at(i + 1)));
+  return largest;
 }
 
 }  // namespace
@@ -54,15 +70,17 @@ io::Array StreamFile::decoded(const api::Options& options, Meter& meter) const {
   io::Array array;
   array.shape = header_.shape;
   array.type = header_.type;
+  array.metadata.assign(header_.metadata.begin(), header_.metadata.end());
   array.storage = io::Mapping::scratch(sample_count(array.shape) * sample_bytes(array.type));
   array.data = array.storage.writable();
   decode(options, whole(array.shape), array.storage.writable(), array.storage, meter);
   return array;
 }
 
-io::Array read_input(const std::string& path, const io::Expected& expected, Meter& meter) {
+io::Array read_input(const std::string& path, io::Expected expected, Meter& meter) {
   if (names_a_stream(path))
     throw Failure(Fault::argument, path + " is a stream, not an array; decompress it first");
+  expected.takes_complex = true;
   return io::read_array(path, expected, meter.report("reading"));
 }
 
@@ -83,6 +101,9 @@ experiments::Errors errors_between(const io::Array& original, const io::Array& o
       for (uint64_t i = 0; i < count; ++i)
         rounded[i] = io::rounded(io::sample_at(other.data, other.type, start + i), encoding);
       errors.add(sample_address(original, start), original.type, rounded.data(), SampleType::f64, count);
+    }
+    if (io::is_complex(original.shape, original.metadata)) {
+      errors.largest_error = max(errors.largest_error, largest_modulus(original, other, start, count));
     }
     original.storage.release();
     other.storage.release();

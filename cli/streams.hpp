@@ -32,9 +32,9 @@ class StreamFile {
 };
 
 // Refuses a stream, which would otherwise pass for a raw file.
-io::Array read_input(const std::string& path, const io::Expected& expected, Meter& meter);
+io::Array read_input(const std::string& path, io::Expected expected, Meter& meter);
 
-// The samples of `other` count as rounded to the encoding.
+// The samples of `other` count as rounded to the encoding. The largest error of complex samples is a modulus.
 experiments::Errors errors_between(const io::Array& original, const io::Array& other, Meter& meter,
                                    io::Encoding encoding = {});
 

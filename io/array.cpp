@@ -1,6 +1,7 @@
 #include "io/array.hpp"
 
 #include "core/failure.hpp"
+#include "io/complex.hpp"
 #include "io/npy.hpp"
 #include "io/rsf.hpp"
 #include "io/segy.hpp"
@@ -8,8 +9,6 @@
 
 namespace undula::io {
 namespace {
-
-std::string type_text(SampleType type) { return "float" + std::to_string(8 * sample_bytes(type)); }
 
 FlatLayout raw_layout(const std::string& path, const Expected& expected) {
   if (!expected.shape) {
@@ -31,26 +30,36 @@ Array read_any(const std::string& path, const Expected& expected, const Report& 
 }
 
 void check_expected(const Array& array, const Expected& expected) {
-  if (expected.shape && !same_shape(*expected.shape, array.shape)) {
+  const bool complex = is_complex(array.shape, array.metadata);
+  if (complex && !expected.takes_complex)
+    throw Failure(Fault::corrupt, "it is complex, and a real array is needed");
+  const Shape shape = own_shape(array.shape, array.metadata);
+  if (expected.shape && !same_shape(*expected.shape, shape)) {
     throw Failure(Fault::corrupt,
-                  "its shape is " + shape_text(array.shape) + ", not " + shape_text(*expected.shape));
+                  "its shape is " + shape_text(shape) + ", not " + shape_text(*expected.shape));
   }
   if (expected.type && *expected.type != array.type) {
-    throw Failure(Fault::corrupt, "it holds " + type_text(array.type) + ", not " + type_text(*expected.type));
+    throw Failure(Fault::corrupt, "it holds " + dtype_name(array.type, complex) + ", not " +
+                                      dtype_name(*expected.type, false));
   }
 }
 
 // Writes what precedes the samples, or refuses the contents before any work is spent on them.
 void start(OutputFile& file, const std::string& path, const Contents& contents) {
   const Format format = format_of(path);
+  const bool complex = is_complex(contents.shape, contents.metadata);
+  if (complex && format != Format::npy && format != Format::raw) {
+    throw Failure(Fault::argument, "the samples are complex; write .npy or raw");
+  }
   if (format == Format::segy) check_segy_contents(contents);
   if (format == Format::rsf) file.append(bytes_of(rsf_header(contents)));
   if (format == Format::npy) {
-    file.append(bytes_of(npy_header(shape_of(contents.window, contents.shape.axes), contents.type)));
+    const Shape shape = shape_of(contents.window, own_shape(contents.shape, contents.metadata).axes);
+    file.append(bytes_of(npy_header(shape, contents.type, complex)));
   }
   if (type_in_name(path).value_or(contents.type) != contents.type) {
     throw Failure(Fault::argument,
-                  "the samples are " + type_text(contents.type) + ", unlike the name " + path);
+                  "the samples are " + dtype_name(contents.type, complex) + ", unlike the name " + path);
   }
 }
 

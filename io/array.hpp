@@ -19,6 +19,7 @@ std::optional<SampleType> type_in_name(const std::string& path);
 struct Expected {
   std::optional<Shape> shape;
   std::optional<SampleType> type;  // of a raw file: f64 if it ends in .f64, and otherwise f32
+  bool takes_complex = false;      // whether the caller knows of io/complex.hpp
 };
 
 // Packed native samples, last axis fastest, whatever the order and encoding of the file.
@@ -28,7 +29,7 @@ struct Array {
   const void* data = nullptr;
   Mapping storage;                  // owns `data`
   Encoding encoding;                // of the samples in the file
-  std::vector<std::byte> metadata;  // the headers of an RSF or SEG-Y file, for a stream to carry
+  std::vector<std::byte> metadata;  // for a stream to carry: the file's headers, or that it is complex
   std::vector<std::string> files;   // all that were read
 };
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/failure.hpp"
+#include "io/complex.hpp"
+#include "io/refusal.hpp"
 #include "io/text.hpp"
 
 namespace undula::io {
@@ -16,7 +18,7 @@ class Converter {
       : from_(from), to_(to), report_(report), layout_(layout) {
     Shape& shape = layout_.shape;
     if (!layout.first_axis_fastest || shape.axes < 2) shape = {1, {sample_count(shape)}};
-    size_t from_stride = layout.encoding.bytes;
+    size_t from_stride = layout.sample_bytes();
     size_t to_stride = from_stride;
     for (int axis = 0; axis < shape.axes; ++axis) {
       from_stride_[axis] = from_stride;
@@ -57,7 +59,7 @@ class Converter {
         row.begin[axis] = box.begin[axis];
       }
     }
-    count(samples * layout_.encoding.bytes);
+    count(samples * layout_.sample_bytes());
   }
 
   void copy_row(const uint64_t* position, size_t length) const {
@@ -72,7 +74,8 @@ class Converter {
     const SampleType type = usual_type(encoding);
     const size_t run = last == 0 ? length : 1;
     for (size_t i = 0; i < length; i += run) {
-      decode_samples(from + i * from_stride_[last], encoding, run, type, to + i * encoding.bytes);
+      decode_samples(from + i * from_stride_[last], encoding, run * layout_.parts(), type,
+                     to + i * layout_.sample_bytes());
     }
   }
 
@@ -92,6 +95,14 @@ class Converter {
   size_t done_ = 0;
 };
 
+void add_axis_of_parts(Array& array) {
+  if (array.shape.axes == max_axes)
+    refuse("a complex array has at most 7 axes, since its parts take one more");
+  array.shape.extent[array.shape.axes++] = 2;
+  check_stored_shape(array.shape);
+  array.metadata.assign(bytes_of(complex_tag).begin(), bytes_of(complex_tag).end());
+}
+
 }  // namespace
 
 void check_stored_shape(const Shape& shape) {
@@ -103,10 +114,10 @@ void check_stored_shape(const Shape& shape) {
 }
 
 void check_size(const FlatLayout& layout, uint64_t file_bytes) {
-  const uint64_t needed = sample_count(layout.shape) * layout.encoding.bytes;
+  const uint64_t needed = sample_count(layout.shape) * layout.sample_bytes();
   if (layout.offset + needed == file_bytes) return;
-  throw Failure(Fault::corrupt, "the shape " + shape_text(layout.shape) + " of float" +
-                                    std::to_string(8 * layout.encoding.bytes) + " needs " +
+  throw Failure(Fault::corrupt, "the shape " + shape_text(layout.shape) + " of " +
+                                    dtype_name(usual_type(layout.encoding), layout.complex) + " needs " +
                                     std::to_string(needed) + " bytes, but the file has " +
                                     std::to_string(file_bytes - layout.offset) + " bytes of samples");
 }
@@ -117,6 +128,7 @@ Array read_flat(Mapping file, const FlatLayout& layout, const Report& report) {
   array.shape = layout.shape;
   array.type = usual_type(layout.encoding);
   array.encoding = layout.encoding;
+  if (layout.complex) add_axis_of_parts(array);
   if (!layout.first_axis_fastest && !layout.encoding.big_endian &&
       layout.offset % layout.encoding.bytes == 0) {
     array.data = file.bytes().data() + layout.offset;

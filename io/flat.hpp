@@ -10,6 +10,10 @@ struct FlatLayout {
   Encoding encoding;
   uint64_t offset = 0;  // of the first sample
   bool first_axis_fastest = false;
+  bool complex = false;  // whether a sample is two numbers of the encoding; `shape` has no axis for them
+
+  size_t parts() const { return complex ? 2 : 1; }
+  size_t sample_bytes() const { return parts() * encoding.bytes; }
 };
 
 // Throws Fault::corrupt, with both sizes, unless the samples end where the file does.

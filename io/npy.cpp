@@ -1,5 +1,8 @@
 #include "io/npy.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "core/failure.hpp"
 #include "io/refusal.hpp"
 #include "io/text.hpp"
@@ -23,14 +26,24 @@ std::string_view value_of(std::string_view header, const std::string& key) {
   return unquoted(header.substr(start, end - start));
 }
 
-Encoding encoding_of(std::string_view description) {
-  const bool ordered = description.find_first_of("<>=") == 0;
-  const std::string_view code = description.substr(ordered ? 1 : 0);
-  if (code != "f4" && code != "f8") {
-    refuse("the dtype is " + cited(description) +
-           ", not float32 or float64; convert the array with astype()");
+struct NumpyType {
+  std::array<std::string_view, 5> names;  // all that numpy.dtype takes
+  int part_bytes;
+  bool complex;
+};
+
+constexpr NumpyType numpy_types[] = {{{"f4", "f", "float32", "single"}, 4, false},
+                                     {{"f8", "d", "float64", "double", "float"}, 8, false},
+                                     {{"c8", "F", "complex64", "csingle"}, 4, true},
+                                     {{"c16", "D", "complex128", "cdouble", "complex"}, 8, true}};
+
+const NumpyType& numpy_type(std::string_view description) {
+  const std::string_view name = description.substr(description.find_first_of("<>=|") == 0 ? 1 : 0);
+  for (const NumpyType& type : numpy_types) {
+    if (!name.empty() && std::ranges::count(type.names, name) > 0) return type;
   }
-  return {Encoding::ieee, code == "f4" ? 4 : 8, description.front() == '>'};
+  refuse("the dtype is " + cited(description) +
+         ", not float32, float64, complex64 or complex128; convert the array with astype()");
 }
 
 Shape stored_shape(std::string_view tuple) {
@@ -66,20 +79,23 @@ std::string_view header_text(Bytes file) {
 
 FlatLayout parse_npy(Bytes file) {
   const std::string_view header = header_text(file);
-  const Encoding encoding = encoding_of(value_of(header, "descr"));
+  const std::string_view description = value_of(header, "descr");
+  const NumpyType& type = numpy_type(description);
+  const Encoding encoding = {Encoding::ieee, type.part_bytes, description.starts_with('>')};
   const std::string_view order = value_of(header, "fortran_order");
   if (order != "True" && order != "False") refuse("the .npy header's fortran_order is " + cited(order));
   const size_t offset = size_t(header.data() - text_of(file).data()) + header.size();
-  const FlatLayout layout = {stored_shape(value_of(header, "shape")), encoding, offset, order == "True"};
+  const FlatLayout layout = {stored_shape(value_of(header, "shape")), encoding, offset, order == "True",
+                             type.complex};
   check_size(layout, file.size());
   return layout;
 }
 
-std::string npy_header(const Shape& shape, SampleType type) {
+std::string npy_header(const Shape& shape, SampleType type, bool complex) {
   constexpr size_t lead = length_offset + 2;
-  std::string text = "{'descr': '<f" + std::to_string(sample_bytes(type)) +
-                     "', 'fortran_order': False, 'shape': (" + joined_extents(shape, ", ") +
-                     (shape.axes == 1 ? ",), }" : "), }");
+  const std::string code = (complex ? "c" : "f") + std::to_string((complex ? 2 : 1) * sample_bytes(type));
+  std::string text = "{'descr': '<" + code + "', 'fortran_order': False, 'shape': (" +
+                     joined_extents(shape, ", ") + (shape.axes == 1 ? ",), }" : "), }");
   text.resize(divide_up(lead + text.size() + 1, alignment) * alignment - lead, ' ');
   text.back() = '\n';
   return std::string(magic) + std::string{1, 0, char(text.size()), char(text.size() >> 8)} + text;

@@ -38,7 +38,8 @@ def test_later_npy_versions(undula, field, version):
     ("cause", "samples"),
     [
         ("<i2", np.zeros(4, "i2")),
-        ("<c8", np.zeros(4, "c8")),
+        ("<f2", np.zeros(4, "f2")),
+        ("7 axes", np.zeros([1] * 8, "c8")),
         ("dtype", np.zeros(4, "f4,f4")),
         ("8 axes", np.zeros([1] * 9)),
     ],
@@ -46,6 +47,15 @@ def test_later_npy_versions(undula, field, version):
 def test_npy_that_is_no_array_of_floats(undula, cause, samples):
     np.save("in.npy", samples)
     undula.refuses(1, ["in.npy", cause], "compress", "in.npy", "a.und", "--step", 1)
+
+
+@pytest.mark.parametrize("name", ["<f", ">f", "f", "|f4", "=d", ">d", "float32", "double", "<F", ">D", "complex64"])
+def test_npy_with_any_name_for_its_type(undula, field, name):
+    samples = field.astype(name)
+    with Path("named.npy").open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, {"descr": name, "fortran_order": False, "shape": field.shape})
+        file.write(samples.tobytes())
+    assert np.array_equal(losslessly(undula, "named.npy"), np.load("named.npy"))
 
 
 def test_raw_files(undula, field):

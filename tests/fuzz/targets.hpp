@@ -61,6 +61,7 @@ inline void try_npy(Bytes input) { convert_samples(input, io::parse_npy(input));
 inline std::vector<File> npy_seeds() {
   using namespace std::string_literals;
   return {file_of(io::npy_header({2, {2, 3}}, SampleType::f32) + std::string(24, 1)),
+          file_of(io::npy_header({2, {2, 3}}, SampleType::f32, true) + std::string(48, 1)),
           file_of("\x93NUMPY\2\0\x3B\0\0\0{\"descr\": \">f8\", 'fortran_order': True, 'shape': (2L,1,3)}\n"s +
                   std::string(48, 1))};
 }
