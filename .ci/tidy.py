@@ -62,7 +62,7 @@ def vendor_units() -> list[Unit]:
 
 
 def choose_units(wanted: set[Path]) -> list[Unit]:
-    chosen = vendor_units() if wanted.intersection(VENDOR_SOURCES) else []
+    chosen = []
     left = wanted - {VENDOR_SOURCES[0]}
     for unit in units_of(ROOT / "build"):
         is_kernel = any(source.suffix == ".hip" for source in unit.sources)
@@ -85,11 +85,16 @@ def check(unit: Unit) -> bool:
     return result.returncode == 0
 
 
+def wanted_files(names: list[str]) -> set[Path]:
+    named = {Path(name).resolve() for name in names}
+    return named or {ROOT / name for name in output_of("git", "ls-files", "*.cpp", "*.hip").splitlines()}
+
+
 def main() -> int:
-    named = {Path(name).resolve() for name in sys.argv[1:]}
-    wanted = named or {ROOT / name for name in output_of("git", "ls-files", "*.cpp", "*.hip").splitlines()}
+    wanted = wanted_files(sys.argv[1:])
+    units = choose_units(wanted) + (vendor_units() if wanted.intersection(VENDOR_SOURCES) else [])
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(check, choose_units(wanted)))
+        results = list(pool.map(check, units))
     print(f"clang-tidy: {len(wanted)} files in {len(results)} units, {results.count(False)} with findings")
     return 0 if all(results) else 1
 

@@ -48,17 +48,19 @@ message(STATUS "GPU: ${UNDULA_GPU_PLATFORM} ${UNDULA_GPU_TARGETS}")
 set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 
 # undula_add_kernels(TARGET hip|cuda|off|emulated FILE...)
-# Compiles a file that includes them all: a source has one language in CMake, and each unit costs seconds in
-# headers. Files whose property UNDULA_UNIT is set go into the unit of that name instead.
+# Compiles generated files that include the sources, because a source has only one language in CMake. Each source has
+# a unit of its own. Under UNDULA_UNITY they share one, but for those whose property UNDULA_UNIT names another.
 function(undula_add_kernels target platform)
   set(units "")
   foreach(file ${ARGN})
     get_source_file_property(unit ${file} UNDULA_UNIT)
-    if(NOT unit)
-      set(unit common)
-    endif()
     get_filename_component(file ${file} ABSOLUTE)
     file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${file})
+    if(NOT UNDULA_UNITY)
+      string(MAKE_C_IDENTIFIER ${name} unit)
+    elseif(NOT unit)
+      set(unit common)
+    endif()
     string(APPEND text_of_${unit} "#include \"${name}\"\n")
     list(APPEND units ${unit})
   endforeach()

@@ -19,6 +19,10 @@ if(SKBUILD)
   return()
 endif()
 
+# The preset `program` builds this, so that `cmake --install` works after it.
+add_custom_target(installed_files)
+add_dependencies(installed_files undula_cli undula undula_hdf5 cvxcompress)
+
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/undula)
 install(TARGETS undula EXPORT undula INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/undula TYPE INCLUDE)

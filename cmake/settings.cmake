@@ -24,10 +24,18 @@ endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-ffp-contract=off;-Wall;-Wextra>")
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 
-# undula_join_folders(TARGET): compiles its C++ files as one unit per folder, because parsing the standard headers
-# costs more than most files do. A file with options of its own stays apart.
+# undula_require(VARIABLE PACKAGE [ADVICE]): stops unless a find_path or find_library has set the variable.
+function(undula_require variable package)
+  if(NOT ${variable})
+    message(FATAL_ERROR "${variable} was not found. Install ${package}, which is the package's name on Debian and "
+                        "Ubuntu, or name the place with -D${variable}=PATH. ${ARGN}")
+  endif()
+endfunction()
+
+# undula_join_folders(TARGET): under UNDULA_UNITY, compiles its C++ files as one unit per folder, because parsing the
+# standard headers costs more than most files do. A file with options of its own stays apart.
 function(undula_join_folders target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${UNDULA_UNITY} UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   foreach(file ${sources})
     get_filename_component(file ${file} ABSOLUTE)

@@ -1,5 +1,8 @@
-# Only Highway's headers are used. Without them, or on other processors, `--backend cpu` runs the oracle.
+# Only Highway's headers are used. Without UNDULA_SIMD, or on other processors, `--backend cpu` runs the oracle.
 find_path(UNDULA_HIGHWAY_INCLUDE hwy/highway.h)
+if(UNDULA_SIMD)
+  undula_require(UNDULA_HIGHWAY_INCLUDE libhwy-dev "-DUNDULA_SIMD=OFF builds without it, with a far slower CPU backend.")
+endif()
 
 add_library(undula_fast STATIC kernels.cpp)
 target_link_libraries(undula_fast PUBLIC undula_core)
@@ -17,8 +20,8 @@ function(undula_fast_target name)
   target_compile_definitions(undula_fast PRIVATE UNDULA_FAST_${capitals})
 endfunction()
 
-if(NOT UNDULA_HIGHWAY_INCLUDE)
-  message(WARNING "Highway's headers were not found (Debian: libhwy-dev), so the CPU backend will be slow")
+if(NOT UNDULA_SIMD)
+  message(STATUS "UNDULA_SIMD is off, so the CPU backend runs the oracle")
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   undula_fast_target(avx2 HWY_BASELINE_TARGETS=HWY_AVX2)
   # With -funsigned-char, GCC 12 compiles a byte blend to its first operand, whatever the mask.

@@ -12,12 +12,12 @@ function(undula_add_host_test name)
   add_dependencies(host_tests ${name})
 endfunction()
 
-# undula_test(NAME [LIBRARY...]): one test program from the .cpp files of this folder. They are compiled
-# as one unit, because parsing GoogleTest costs more than the tests themselves.
+# undula_test(NAME [LIBRARY...]): one test program from the .cpp files of this folder. Under UNDULA_UNITY
+# they are one unit, because parsing GoogleTest costs more than the tests themselves.
 function(undula_test name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name} ${sources})
-  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ${UNDULA_UNITY} UNITY_BUILD_BATCH_SIZE 0)
   target_compile_options(${name} PRIVATE ${test_optimization})
   target_link_libraries(${name} PRIVATE ${ARGN} GTest::gtest_main)
   undula_add_host_test(${name})
@@ -29,7 +29,7 @@ function(undula_gpu_test name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   file(GLOB kernels CONFIGURE_DEPENDS *.hip)
   add_library(${name}_objects OBJECT ${sources})
-  set_target_properties(${name}_objects PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  set_target_properties(${name}_objects PROPERTIES UNITY_BUILD ${UNDULA_UNITY} UNITY_BUILD_BATCH_SIZE 0)
   target_compile_options(${name}_objects PRIVATE ${test_optimization})
   target_link_libraries(${name}_objects PUBLIC ${ARGN} GTest::gtest_main)
 
