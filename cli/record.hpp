@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "core/geometry.hpp"
@@ -18,8 +19,13 @@ class Record {
 
  private:
   struct Entry {
-    std::string name, plain, json;
+    std::string name;
+    std::string shown;  // the value as a line shows it
+    std::variant<std::string, uint64_t, double, std::vector<uint64_t>> value;
   };
+
+  std::string json() const;
+
   std::vector<Entry> entries_;
 };
 
