@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .results import Results, Row, listed, number, plain, to_number
+from .results import Results, Row, listed, normalized, number, to_number
 from .text import short
 
 Claim = Mapping[str, Any]
@@ -63,9 +63,11 @@ def compare_numbers(results: Results, claim: Claim, row: Row) -> tuple[str, str]
 
 
 def lacks_hardware(claim: Claim, row: Row) -> bool:
-    if plain(claim.get("needs_amd", "false")) not in ("true", "yes", "on", "1"):
+    if normalized(claim.get("needs_amd", "false")) not in ("true", "yes", "on", "1"):
         return False
-    return row.get("backend") != "gpu" or plain(claim.get("hardware", "AMD")) not in plain(row.get("device", ""))
+    return row.get("backend") != "gpu" or normalized(claim.get("hardware", "AMD")) not in normalized(
+        row.get("device", "")
+    )
 
 
 def judge(results: Results, claim: Claim) -> Verdict:

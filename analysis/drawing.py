@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import matplotlib
 
 from .figures import TYPES
-from .results import Results, ResultsError, Spec, listed, plain
+from .results import Results, ResultsError, Spec, listed, normalized
 from .style import SETTINGS
 
 DEFAULT_FIGURES = ["rate_distortion", "throughput"]
@@ -28,7 +28,7 @@ def specs_of(results: Results) -> Iterator[Spec]:
     default = DEFAULT_FIGURES if results.record.get("kind") == "sweep" else []
     for entry in listed(results.config.get("figures", default)):
         keys = {"type": entry} if isinstance(entry, str) else dict(entry)
-        keys["type"] = plain(keys["type"]).replace("-", "_")
+        keys["type"] = normalized(keys["type"]).replace("-", "_")
         if keys["type"] not in TYPES:
             raise ResultsError(f"{results.name} asks for an unknown type of figure, {keys['type']!r}")
         yield Spec(**keys)

@@ -32,7 +32,7 @@ def merge(folders: Sequence[Path], out: Path) -> None:
     record = parts[0][1]
     for _, other in parts[1:]:
         record["input_hashes"].update(other["input_hashes"])
-        record["exhibits"] += [exhibit for exhibit in other["exhibits"] if exhibit not in record["exhibits"]]
+        record["exhibits"] += [attachment for attachment in other["exhibits"] if attachment not in record["exhibits"]]
     out.mkdir(parents=True, exist_ok=True)
     (out / "record.json").write_text(json.dumps(record, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
     with (out / "results.csv").open("w", encoding="utf-8", newline="") as file:

@@ -1,4 +1,4 @@
-"""A folder of results: the rows of results.csv, and the config and exhibits of record.json."""
+"""A folder of results: the rows of results.csv, and the config and attachments of record.json."""
 
 import base64
 import csv
@@ -39,7 +39,7 @@ def numbers(rows: Iterable[Row], column: str) -> Values:
     return np.array([number(row, column) for row in rows], dtype=np.float64)
 
 
-def plain(name: str) -> str:
+def normalized(name: str) -> str:
     """A name as the runner compares it."""
     return name.strip().lower().replace("_", "-")
 
@@ -53,7 +53,7 @@ def listed(value: T | list[T] | None) -> list[T]:
 
 def matches(row: Row, selection: Selection) -> bool:
     def same(cell: str, wanted: str) -> bool:
-        return plain(cell) == plain(wanted) or math.isclose(to_number(cell), to_number(wanted), rel_tol=1e-6)
+        return normalized(cell) == normalized(wanted) or math.isclose(to_number(cell), to_number(wanted), rel_tol=1e-6)
 
     return all(
         any(same(row.get(column, ""), value) for value in ([wanted] if isinstance(wanted, str) else wanted))
@@ -70,7 +70,7 @@ def group_by(rows: Iterable[Row], column: str) -> dict[str, list[Row]]:
 
 
 @dataclass(frozen=True)
-class Exhibit:
+class Attachment:
     """An image or a curve, with the labels of the row that it belongs to."""
 
     name: str
@@ -78,9 +78,9 @@ class Exhibit:
     values: Values
 
     @staticmethod
-    def parse(entry: Mapping[str, Any]) -> "Exhibit":
+    def parse(entry: Mapping[str, Any]) -> "Attachment":
         codes = np.frombuffer(base64.b64decode(entry["binary16"]), "<f2").astype(np.float64)
-        return Exhibit(entry["name"], entry["labels"], np.ldexp(codes, entry["exponent"]).reshape(entry["shape"]))
+        return Attachment(entry["name"], entry["labels"], np.ldexp(codes, entry["exponent"]).reshape(entry["shape"]))
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class Spec:
 class Results:
     record: Mapping[str, Any]
     rows: list[Row]
-    exhibits: list[Exhibit]
+    attachments: list[Attachment]
 
     @property
     def name(self) -> str:
@@ -109,24 +109,24 @@ class Results:
         return dict(self.record["config"])
 
     def select(self, where: Selection) -> "Results":
-        """The rows that were measured and match, and the exhibits whose labels do not contradict."""
+        """The rows that were measured and match, and the attachments whose labels do not contradict."""
         rows = [row for row in self.rows if row.get("status") == "ok" and matches(row, where)]
-        exhibits = [
-            exhibit
-            for exhibit in self.exhibits
-            if matches(exhibit.labels, {key: value for key, value in where.items() if key in exhibit.labels})
+        attachments = [
+            attachment
+            for attachment in self.attachments
+            if matches(attachment.labels, {key: value for key, value in where.items() if key in attachment.labels})
         ]
-        return replace(self, rows=rows, exhibits=exhibits)
+        return replace(self, rows=rows, attachments=attachments)
 
-    def exhibits_named(self, name: str) -> list[Exhibit]:
-        return [exhibit for exhibit in self.exhibits if exhibit.name == name]
+    def attachments_named(self, name: str) -> list[Attachment]:
+        return [attachment for attachment in self.attachments if attachment.name == name]
 
-    def row_of(self, exhibit: Exhibit) -> Row:
-        """The first row with the exhibit's labels, or those labels if there is none."""
+    def row_of(self, attachment: Attachment) -> Row:
+        """The first row with the attachment's labels, or those labels if there is none."""
         for row in self.rows:
-            if all(row.get(column, text) == text for column, text in exhibit.labels.items()):
+            if all(row.get(column, text) == text for column, text in attachment.labels.items()):
                 return row
-        return exhibit.labels
+        return attachment.labels
 
 
 def read_record(folder: Path) -> dict[str, Any]:
@@ -146,7 +146,7 @@ def load(folder: Path) -> Results:
         rows = [{column: cell.removeprefix("'") for column, cell in row.items()} for row in read_cells(folder)]
         if not isinstance(record["name"], str) or not isinstance(record["config"], dict):
             raise TypeError("the name or the config is of the wrong type")
-        return Results(record, rows, [Exhibit.parse(entry) for entry in record["exhibits"]])
+        return Results(record, rows, [Attachment.parse(entry) for entry in record["exhibits"]])
     except (OSError, ValueError, KeyError, TypeError, AttributeError, csv.Error) as error:
         raise ResultsError(f"{folder} does not hold the results of a run: {error!r}") from error
 

@@ -19,9 +19,13 @@ def quality_of(row: Row) -> str:
     return f"{row.get('quality', '')} {row.get('value', '')}".strip()
 
 
+def name_of(row: Row) -> str:
+    return f"{row['codec']} {row.get('variant', '')}".strip()
+
+
 def distinct_names(rows: Sequence[Row], with_quality: bool = False) -> list[str]:
     """For each row its codec and variant, and whatever else it takes to tell it from the others."""
-    names = [f"{row['codec']} {row.get('variant', '')}".strip() for row in rows]
+    names = [name_of(row) for row in rows]
     if len({(row["codec"], row["backend"]) for row in rows}) > len({row["codec"] for row in rows}):
         names = [f"{name} ({row['backend']})" for name, row in zip(names, rows, strict=True)]
     if with_quality and len(set(names)) < len(names):

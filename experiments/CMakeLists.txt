@@ -1,12 +1,14 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(nlohmann_json REQUIRED)
-find_path(UNDULA_YAML_INCLUDE yaml-cpp/yaml.h REQUIRED)
-# The static library where there is one, so that the program can be copied to a machine without it.
-find_library(UNDULA_YAML_LIBRARY NAMES libyaml-cpp.a yaml-cpp REQUIRED)
+find_path(UNDULA_YAML_INCLUDE yaml-cpp/yaml.h)
+# The static library is taken where there is one, so that the program can be copied to a machine without it.
+find_library(UNDULA_YAML_LIBRARY NAMES libyaml-cpp.a yaml-cpp)
+undula_require(UNDULA_YAML_INCLUDE libyaml-cpp-dev)
+undula_require(UNDULA_YAML_LIBRARY libyaml-cpp-dev)
 
-undula_gpu_library(undula_sample_loops SOURCES fields/parallel.hip)
+undula_gpu_library(undula_sample_loops SOURCES arrays/parallel.hip)
 
-# What the program says of itself. The script runs at every build, and touches the file only if it changes.
+# The commit and the compilers go into each record. The script runs at every build, and touches the file only if it changes.
 set(compilers "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 if(NOT UNDULA_GPU_PLATFORM STREQUAL off)
   string(APPEND compilers ", ${UNDULA_GPU_PLATFORM} ${CMAKE_CUDA_COMPILER_VERSION}${CMAKE_HIP_COMPILER_VERSION}")
@@ -17,12 +19,13 @@ add_custom_target(undula_build_facts BYPRODUCTS ${build_facts} VERBATIM
                           -Doutput=${build_facts} -P ${CMAKE_CURRENT_SOURCE_DIR}/build_facts.cmake)
 
 add_library(undula_experiments STATIC)
-foreach(folder . fields imaging metrics peers runner sweep validation)
+foreach(folder . arrays config fields imaging metrics peers runner support sweep validation)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   target_sources(undula_experiments PRIVATE ${sources})
 endforeach()
 # Their libraries take long to optimize, and run once a case at most.
-set_source_files_properties(runner/load.cpp runner/results.cpp metrics/profiles.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(config/load.cpp runner/result_folder.cpp metrics/profiles.cpp
+                            PROPERTIES COMPILE_OPTIONS -O1)
 undula_join_folders(undula_experiments)
 target_sources(undula_experiments PRIVATE ${build_facts})
 add_dependencies(undula_experiments undula_build_facts)

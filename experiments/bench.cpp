@@ -1,8 +1,9 @@
 #include "experiments/bench.hpp"
 
 #include "core/codecs.hpp"
+#include "core/failure.hpp"
 #include "experiments/peers/own_coder.hpp"
-#include "experiments/runner/machine.hpp"
+#include "experiments/support/machine.hpp"
 #include "experiments/sweep/measure.hpp"
 
 namespace undula::experiments {

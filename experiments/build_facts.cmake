@@ -1,4 +1,4 @@
-# Writes `output`, which defines what runner/machine.hpp and peers/peers.hpp leave to the build.
+# Writes `output`, which defines what support/machine.hpp and peers/peers.hpp leave to the build.
 set(commit "")
 if(EXISTS ${source}/.git)
   execute_process(COMMAND git describe --always --dirty --abbrev=12 --exclude=* WORKING_DIRECTORY ${source}

@@ -4,12 +4,12 @@
 #include <cstdio>
 
 #include "core/environment.hpp"
+#include "experiments/config/load.hpp"
 #include "experiments/fields/store.hpp"
-#include "experiments/runner/files.hpp"
 #include "experiments/runner/job.hpp"
-#include "experiments/runner/load.hpp"
-#include "experiments/runner/machine.hpp"
-#include "experiments/runner/python.hpp"
+#include "experiments/support/files.hpp"
+#include "experiments/support/machine.hpp"
+#include "experiments/support/python.hpp"
 #include "io/file.hpp"
 #include "io/text.hpp"
 

@@ -29,8 +29,8 @@ class Picture:
         """Pixels would not do: they change with matplotlib's version."""
         shown = results(self.results).select(self.spec.where)
         digest = hashlib.sha256(repr((self.spec, shown.rows)).encode())
-        for exhibit in shown.exhibits:
-            digest.update(exhibit.values.tobytes())
+        for attachment in shown.attachments:
+            digest.update(attachment.values.tobytes())
         return digest.hexdigest()
 
     def is_current(self) -> bool:

@@ -16,7 +16,7 @@ from .profiles import fields_with, profiles_of
 def draw(results: Results, spec: Spec) -> Iterator[Figure]:
     def draw_panel(axes: Axes, rows: list[Row]) -> None:
         for profile in profiles_of(results, "error_histogram", rows[0]["data"]):
-            shares, width = profile.exhibit.values, number(profile.exhibit.labels, "bin_width")
+            shares, width = profile.attachment.values, number(profile.attachment.labels, "bin_width")
             centres = (np.arange(shares.size) - shares.size // 2) * width
             axes.plot(centres, np.where(shares > 0, shares / width, np.nan), **profile.look)
         errors = np.linspace(-5, 5, 101)

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..results import Exhibit, Results, Row, group_by
+from ..results import Attachment, Results, Row, group_by
 from ..style import look_of
 from ..text import distinct_names
 
 
 @dataclass(frozen=True)
 class Profile:
-    exhibit: Exhibit
+    attachment: Attachment
     row: Row
     look: dict[str, Any]  # for `plot`, with the label
 
@@ -26,16 +26,16 @@ def middle_of_each_curve(rows: Sequence[Row]) -> list[int]:
 
 
 def profiles_of(results: Results, name: str, data: str) -> list[Profile]:
-    exhibits = [item for item in results.exhibits_named(name) if item.labels["data"] == data and item.values.size]
-    rows = [results.row_of(exhibit) for exhibit in exhibits]
+    attachments = [item for item in results.attachments_named(name) if item.labels["data"] == data and item.values.size]
+    rows = [results.row_of(attachment) for attachment in attachments]
     names = distinct_names(rows)
     variants: Counter[str] = Counter()
     profiles = []
     for index, position in enumerate(middle_of_each_curve(rows)):
-        exhibit, codec = exhibits[position], rows[position]["codec"]
-        spacing = max(1, exhibit.values.size // 10)
+        attachment, codec = attachments[position], rows[position]["codec"]
+        spacing = max(1, attachment.values.size // 10)
         marks = {"label": names[position], "markevery": (index * 3 % spacing, spacing)}
-        profiles.append(Profile(exhibit, rows[position], look_of(codec, variants[codec]) | marks))
+        profiles.append(Profile(attachment, rows[position], look_of(codec, variants[codec]) | marks))
         variants[codec] += 1
     return profiles
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..rates import relative_size
-from ..results import Results, Row, Spec, group_by, plain
+from ..results import Results, Row, Spec, group_by, normalized
 from ..text import curves_of, field_of
 from .common import draw_bars, having, panel_per_field
 
@@ -16,7 +16,7 @@ from .common import draw_bars, having, panel_per_field
 def relative_sizes(rows: list[Row], baseline: str) -> tuple[str, dict[str, float]]:
     """The name of the baseline's curve, which is the first if none is named, and the sizes, rising."""
     curves = curves_of(rows)
-    base = next((name for name, curve in curves.items() if plain(baseline) in ("", curve[0]["codec"])), "")
+    base = next((name for name, curve in curves.items() if normalized(baseline) in ("", curve[0]["codec"])), "")
     sizes = {name: relative_size(curve, curves.get(base, [])) for name, curve in curves.items()}
     return base, dict(
         sorted(((name, size) for name, size in sizes.items() if math.isfinite(size)), key=lambda pair: pair[1])

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..results import Exhibit, Results, Spec, Values, number
+from ..results import Attachment, Results, Spec, Values, number
 from ..style import in_batches
 from ..text import distinct_names, field_of, short
 
@@ -17,7 +17,7 @@ def clip_of(images: Sequence[Values]) -> float:
     return float(np.percentile(sizes, 99.5) or sizes.max() or 1)
 
 
-def show(axes: Axes, image: Values, place: Exhibit, clip: float, title: str) -> None:
+def show(axes: Axes, image: Values, place: Attachment, clip: float, title: str) -> None:
     top, left = number(place.labels, "first_row"), number(place.labels, "first_column")
     extent = (left, left + image.shape[1], top + image.shape[0], top)
     axes.imshow(image, cmap="gray", vmin=-clip, vmax=clip, extent=extent, aspect="auto")
@@ -25,7 +25,7 @@ def show(axes: Axes, image: Values, place: Exhibit, clip: float, title: str) -> 
     axes.label_outer()
 
 
-def draw_field(results: Results, original: Exhibit, errors: Sequence[Exhibit]) -> Figure:
+def draw_field(results: Results, original: Attachment, errors: Sequence[Attachment]) -> Figure:
     rows = [results.row_of(error) for error in errors]
     figure = Figure(figsize=(2.7 * (len(errors) + 1) + 1.2, 5.8), layout="constrained")
     grid = figure.add_gridspec(2, len(errors) + 1)
@@ -57,9 +57,11 @@ def draw_field(results: Results, original: Exhibit, errors: Sequence[Exhibit]) -
 
 
 def draw(results: Results, spec: Spec) -> Iterator[Figure]:
-    for original in results.exhibits_named("slice"):
+    for original in results.attachments_named("slice"):
         errors = [
-            error for error in results.exhibits_named("error_slice") if error.labels["data"] == original.labels["data"]
+            error
+            for error in results.attachments_named("error_slice")
+            if error.labels["data"] == original.labels["data"]
         ]
         for batch in in_batches(errors if original.values.ndim == 2 else [], 3):
             yield draw_field(results, original, batch)

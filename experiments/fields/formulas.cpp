@@ -3,15 +3,15 @@
 #include <cmath>
 #include <numbers>
 
-#include "experiments/fields/parallel.hpp"
-#include "experiments/metrics/sums.hpp"
-#include "experiments/runner/machine.hpp"
+#include "experiments/arrays/parallel.hpp"
+#include "experiments/arrays/sums.hpp"
+#include "experiments/support/machine.hpp"
 
 namespace undula::experiments {
 namespace {
 
 uint64_t random_bits(const Origin& origin, uint64_t position) {
-  return scrambled((position + 1) * 0x9E3779B97F4A7C15U + scrambled(uint64_t(origin.seed)));
+  return mix64((position + 1) * 0x9E3779B97F4A7C15U + mix64(uint64_t(origin.seed)));
 }
 
 float unit_noise(uint64_t bits) { return (float(bits >> 40) * 0x1p-23F - 1) * std::numbers::sqrt3_v<float>; }

@@ -6,9 +6,9 @@
 
 #include "experiments/metrics/errors.hpp"
 #include "experiments/peers/own_coder.hpp"
-#include "experiments/runner/files.hpp"
-#include "experiments/runner/machine.hpp"
 #include "experiments/solver/benchmark.hpp"
+#include "experiments/support/files.hpp"
+#include "experiments/support/machine.hpp"
 #include "io/array.hpp"
 #include "io/text.hpp"
 

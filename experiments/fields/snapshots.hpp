@@ -1,7 +1,10 @@
 // Snapshots of the benchmark wavefield, at unit RMS.
 #pragma once
 
-#include "experiments/fields/array.hpp"
+#include <functional>
+
+#include "api/options.hpp"
+#include "experiments/arrays/array.hpp"
 #include "experiments/fields/source.hpp"
 
 namespace undula::experiments {

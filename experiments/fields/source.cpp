@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <set>
 
+#include "api/options.hpp"
 #include "core/environment.hpp"
-#include "experiments/runner/files.hpp"
 #include "experiments/solver/benchmark.hpp"
+#include "experiments/support/files.hpp"
 #include "io/array.hpp"
 #include "io/text.hpp"
 
@@ -34,7 +35,7 @@ Origin file_origin(const Node& entry, const Node& name, const std::string& path)
   io::Expected expected;
   if (entry["shape"]) expected.shape = entry["shape"].shape();
   if (io::format_of(path) == io::Format::raw) expected.type = parse_type(entry["dtype"]);
-  const Shape shape = name.blame([&] { return io::read_array(path, expected).shape; });
+  const Shape shape = name.with_place([&] { return io::read_array(path, expected).shape; });
   return {.shape = shape, .path = path, .file_type = expected.type};
 }
 
@@ -62,12 +63,12 @@ Origin formula_origin(const Node& entry) {
 
 Origin snapshot_origin(const Node& entry, const Node& time) {
   Origin origin = {Origin::Type::snapshot, entry.required("shape").shape()};
-  const Triple extent = entry["shape"].blame([&] {
+  const Triple extent = entry["shape"].with_place([&] {
     return solver::extent_of({origin.shape.extent, origin.shape.extent + origin.shape.axes});
   });
   const Node& model = entry["model"] ? entry["model"] : entry;
-  origin.model =
-      model.blame([&] { return solver::resolve_model(plain_name(entry["model"].text_or("auto"))); });
+  origin.model = model.with_place(
+      [&] { return solver::resolve_model(normalized_name(entry["model"].text_or("auto"))); });
   if (io::to_number(io::unquoted(time.text()))) {
     origin.step = time.integer(1, most_steps);
     return origin;
@@ -106,7 +107,7 @@ Source source_of(const Node& entry, const std::string& name, const Origin& origi
   if (const Node& window = entry["window"]; window && origin.missing.empty()) {
     std::string text;
     for (const Node& item : window.items()) text += (text.empty() ? "" : ",") + item.text();
-    source.window = window.blame([&] { return io::parse_window(text, source.tiled_shape()); });
+    source.window = window.with_place([&] { return io::parse_window(text, source.tiled_shape()); });
     check_size(window, source.shape());
   }
   return source;
@@ -116,7 +117,7 @@ void add_snapshots(const Node& entry, std::vector<Source>& sources) {
   const auto times = entry["snapshot"].items();
   for (const Node& time : times) {
     const Origin origin = snapshot_origin(entry, time);
-    const std::string when = plain_name(time.text()), name = (io::to_number(when) ? "step " : "") + when;
+    const std::string when = normalized_name(time.text()), name = (io::to_number(when) ? "step " : "") + when;
     Source& source = sources.emplace_back(source_of(entry, name, origin));
     if (times.size() == 1) continue;
     source.series = entry["name"].text_or("wavefield");
@@ -124,16 +125,16 @@ void add_snapshots(const Node& entry, std::vector<Source>& sources) {
   }
 }
 
-void add_sources(const Node& entry, const Context& context, std::vector<Source>& sources) {
+void add_sources(const Node& entry, const std::string& folder, std::vector<Source>& sources) {
   const std::string_view key = entry.type == Node::Type::scalar ? "file" : origin_key(entry);
   const Node& value = entry.type == Node::Type::scalar ? entry : entry[key];
   if (key == "snapshot") {
     add_snapshots(entry, sources);
   } else if (key == "formula") {
-    sources.push_back(source_of(entry, plain_name(value.text()), formula_origin(entry)));
+    sources.push_back(source_of(entry, normalized_name(value.text()), formula_origin(entry)));
   } else {
-    const Origin origin = key == "file" ? file_origin(entry, value, path_from(context.folder, value.text()))
-                                        : dataset_origin(entry);
+    const Origin origin =
+        key == "file" ? file_origin(entry, value, path_from(folder, value.text())) : dataset_origin(entry);
     sources.push_back(source_of(entry, stem_of(value.text()), origin));
   }
 }
@@ -169,14 +170,14 @@ std::string Source::key() const {
 
 std::string Source::stamp() const { return origin.path.empty() ? origin.model : stamp_of(origin.path); }
 
-std::vector<Source> parse_sources(const Node& data, const Context& context) {
+std::vector<Source> parse_sources(const Node& data, const std::string& folder) {
   std::vector<Source> sources;
   std::set<std::string> names;
   for (const Node& entry : data.items()) {
     const size_t first = sources.size();
-    add_sources(entry, context, sources);
+    add_sources(entry, folder, sources);
     for (size_t i = first; i < sources.size(); ++i) {
-      if (!names.insert(plain_name(sources[i].name)).second)
+      if (!names.insert(normalized_name(sources[i].name)).second)
         entry.refuse("two entries are called " + io::cited(sources[i].name) + "; give one a name");
     }
   }

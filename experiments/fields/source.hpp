@@ -1,7 +1,9 @@
 // An entry of a config's `data`: where a field comes from, and what is done to it before coding.
 #pragma once
 
-#include "experiments/runner/experiment.hpp"
+#include <optional>
+
+#include "experiments/config/node.hpp"
 
 namespace undula::experiments {
 
@@ -40,7 +42,7 @@ struct Source {
   std::string stamp() const;  // for Case::stamp
 };
 
-// An entry with a list of time steps gives a source for each.
-std::vector<Source> parse_sources(const Node& data, const Context& context);
+// An entry with a list of time steps gives a source for each. Relative paths start at `folder`.
+std::vector<Source> parse_sources(const Node& data, const std::string& folder);
 
 }  // namespace undula::experiments

@@ -6,7 +6,8 @@
 
 #include "experiments/fields/formulas.hpp"
 #include "experiments/metrics/errors.hpp"
-#include "experiments/runner/machine.hpp"
+#include "experiments/support/machine.hpp"
+#include "experiments/support/result.hpp"
 #include "gpu/platform/runtime.hpp"
 #include "io/text.hpp"
 

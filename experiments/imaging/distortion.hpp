@@ -1,4 +1,4 @@
-// How far a gradient is from the uncompressed one, over the imaged cells.
+// Measures how far a gradient is from the uncompressed one, over the imaged cells.
 #pragma once
 
 #include "experiments/imaging/survey.hpp"
@@ -13,5 +13,10 @@ struct Distortion {
 
 Distortion distortion_of(const std::vector<float>& gradient, const std::vector<float>& reference,
                          Triple extent, const Box& box);
+
+// Applies the filter that usually follows reverse-time migration: the negative Laplacian, with three points
+// along each axis and in units of cells. It removes the image's smooth background, and so brings out the
+// seams between a codec's blocks. Cells on a face of the grid stay zero.
+std::vector<float> laplacian_of(const std::vector<float>& image, Triple extent);
 
 }  // namespace undula::experiments

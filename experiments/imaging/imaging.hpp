@@ -1,7 +1,7 @@
 // The two kinds of experiment that put a codec inside a solver's time loop.
 #pragma once
 
-#include "experiments/runner/experiment.hpp"
+#include "experiments/cases/case.hpp"
 
 namespace undula::experiments {
 

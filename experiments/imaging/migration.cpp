@@ -20,7 +20,7 @@ float second_difference(const Traces& traces, int64_t step, size_t point) {
   return (at(step + 1) - at(step)) - (at(step) - at(step - 1));
 }
 
-// Fades over the last tenth: a record that is cut off would inject every frequency.
+// The residual fades over its last tenth, because a record that is cut off would inject every frequency.
 Traces tapered_residual(Traces simulated, const Traces& observed) {
   const size_t steps = simulated.steps(), points = simulated.points.size();
   for (size_t step = 0; step < steps; ++step) {
@@ -45,7 +45,7 @@ Traces adjoint_sources(const Traces& residual) {
   return sources;
 }
 
-// What a change of m at the points of `incident` radiates, to first order.
+// Gives what a change of m at the points of `incident` radiates, to first order.
 Traces scattering_sources(const Traces& incident, const std::vector<float>& change) {
   Traces sources = {incident.points, {}};
   for (int64_t step = 0; step < int64_t(incident.steps()); ++step) {
@@ -56,7 +56,7 @@ Traces scattering_sources(const Traces& incident, const std::vector<float>& chan
   return sources;
 }
 
-// Eight to sixteen along each axis, where the box has room.
+// Picks eight to sixteen points along each axis, where the box has room.
 std::vector<Triple> lattice_in(const Box& box) {
   const auto pitch = [](int64_t length) { return max<int64_t>(length / 8, 1); };
   std::vector<Triple> points;
@@ -143,7 +143,7 @@ AdjointTest Migration::test_adjoint(const std::vector<float>& gradient) {
   std::vector<float> change;
   change.reserve(points.size());
   for (const Triple at : points) change.push_back(gradient[solver::packed_index(survey_.request.extent, at)]);
-  // Of unit length, which keeps the scattered field far above the solver's cut-off.
+  // The change has unit length, which keeps the scattered field far above the solver's cut-off.
   const double length = std::sqrt(dot(change, change));
   for (float& value : change) value = float(value / length);
   AdjointTest test = {0, length};

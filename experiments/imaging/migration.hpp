@@ -13,7 +13,7 @@
 
 namespace undula::experiments {
 
-// One way of storing the forward field, and what comes of it.
+// A branch is one way of storing the forward field, with the gradient that comes of it.
 struct Branch {
   std::unique_ptr<Store> store;
   int every;                         // steps between snapshots
@@ -21,7 +21,7 @@ struct Branch {
   uint64_t stored_bytes = 0;         // of all shots
 };
 
-// The two sides of <J dm, r> = <dm, J^T r>.
+// These are the two sides of <J dm, r> = <dm, J^T r>.
 struct AdjointTest {
   double in_data, in_model;
 

@@ -21,6 +21,8 @@ StudyRequest read_study(const Node& config, const Context& context) {
     study.backend = backends[config["backend"].choice({"reference", "cpu", "gpu"})];
   }
   if (config["tolerance"]) study.tolerance = config["tolerance"].positive();
+  if (const Node& limited = config["tolerance_of"])
+    study.limits_laplacian = limited.choice({"relative_error", "laplacian_error"}) == 1;
   study.refinements = config["refinements"].integer_or(study.refinements, 0, 20);
   study.image_stride = config["image_stride"].integer_or(study.image_stride, 1, 8);
   return study;
@@ -30,19 +32,19 @@ StudyRequest read_study(const Node& config, const Context& context) {
 
 std::vector<Case> plan_imaging(const Node& config, const Context& context) {
   const StudyRequest request = read_study(config, context);
-  // The first case that runs makes it.
+  // The first case that runs makes the study, and the others share it.
   const auto study = [request, made = std::make_shared<std::optional<Study>>()]() -> Study& {
     return *made ? **made : made->emplace(request);
   };
   Row labels = labels_of(request.survey.model, request.survey.extent, request.backend);
   labels.set("shots", request.survey.shots).set("tolerance", request.tolerance);
   std::vector<Case> cases = {
-      guarded_case(labels.set("codec", "none"), [study] { return study().reference(); })};
+      guarded_case(labels.set("codec", "none").set("variant", ""), [study] { return study().reference(); })};
   for (const Node& entry : config.required("sweep").items()) {
     const Ladder ladder = read_ladder(entry, request.backend, request.threads, {fewer_steps, {"every"}});
     for (const Node& every : entry["every"].items()) every.integer(1, request.survey.steps);
     cases.push_back(
-        guarded_case(labels.set("codec", ladder.method.codec),
+        guarded_case(labels.set("codec", ladder.method.codec).set("variant", ladder.variant()),
                      [study, ladder, peers = context.peers] { return study().compare(ladder, *peers); }));
   }
   return cases;

@@ -4,8 +4,8 @@
 #include "experiments/imaging/saver.hpp"
 #include "experiments/imaging/store.hpp"
 #include "experiments/metrics/timing.hpp"
-#include "experiments/runner/machine.hpp"
 #include "experiments/solver/benchmark.hpp"
+#include "experiments/support/machine.hpp"
 #include "gpu/platform/runtime.hpp"
 
 namespace undula::experiments {
@@ -19,8 +19,8 @@ struct CostRequest {
   std::vector<Ladder> ladders = {};
 };
 
-// One row of the table, while it is measured.
-struct Contender {
+// A candidate is one row of the table, while it is measured.
+struct Candidate {
   Row row;
   std::shared_ptr<Saver> saver;  // null for the solver alone
   int every;
@@ -56,7 +56,7 @@ double rms_of(const solver::Solver& solver) {
 
 // Steps and bounds are given for a field of unit RMS, as in the other benchmarks.
 void enter(const Ladder& ladder, double rms, const CostRequest& request, solver::Solver& solver, Peers& peers,
-           std::vector<Contender>& contenders) {
+           std::vector<Candidate>& candidates) {
   const double unit = ladder.key == "step" || ladder.key == "max_error" ? rms : 1;
   for (const double value : ladder.values) {
     for (const int queues : {1, 2}) {
@@ -65,58 +65,58 @@ void enter(const Ladder& ladder, double rms, const CostRequest& request, solver:
       saver->stored_bytes();
       for (const int every : request.intervals) {
         const Row row = Row().set("codec", ladder.method.codec).set(ladder.labels(value));
-        contenders.push_back({Row(row).set("streams", queues).set("every", every), saver, every});
+        candidates.push_back({Row(row).set("streams", queues).set("every", every), saver, every});
       }
     }
   }
 }
 
-void time_once(Contender& contender, int snapshots, solver::Solver& solver) {
+void time_once(Candidate& candidate, int snapshots, solver::Solver& solver) {
   gpu::Event start, end;
   start.record(solver.queue());
   for (int i = 0; i < snapshots; ++i) {
-    contender.saver ? contender.saver->save_and_advance(contender.every) : solver.advance(contender.every);
+    candidate.saver ? candidate.saver->save_and_advance(candidate.every) : solver.advance(candidate.every);
   }
-  if (contender.saver) contender.saver->join();
+  if (candidate.saver) candidate.saver->join();
   end.record(solver.queue());
-  contender.step_seconds.push_back(end.seconds_since(start) / (snapshots * contender.every));
-  if (contender.saver) contender.stored_bytes += contender.saver->stored_bytes();
+  candidate.step_seconds.push_back(end.seconds_since(start) / (snapshots * candidate.every));
+  if (candidate.saver) candidate.stored_bytes += candidate.saver->stored_bytes();
 }
 
-Row row_of(const Contender& contender, double alone, const CostRequest& request) {
-  const double seconds = median(contender.step_seconds);
-  Row row = contender.row;
+Row row_of(const Candidate& candidate, double alone, const CostRequest& request) {
+  const double seconds = median(candidate.step_seconds);
+  Row row = candidate.row;
   row.set("step_ms", 1e3 * seconds).set("overhead", seconds / alone - 1).set("device", device_name(true));
-  if (!contender.saver) return row;
+  if (!candidate.saver) return row;
   const auto raw_bytes = double(solver::cell_count(request.extent) * sizeof(float) * request.repeats);
-  return row.set("snapshot_ms", 1e3 * (seconds - alone) * contender.every)
-      .set("ratio", raw_bytes / double(contender.stored_bytes));
+  return row.set("snapshot_ms", 1e3 * (seconds - alone) * candidate.every)
+      .set("ratio", raw_bytes / double(candidate.stored_bytes));
 }
 
-// The contenders take turns, so that all see much the same wavefield and the same clocks.
-Finding measure(const CostRequest& request, Peers& peers) {
+// The candidates take turns, so that all see much the same wavefield and the same clocks.
+Result measure(const CostRequest& request, Peers& peers) {
   const auto solver = solver::start_benchmark(request.model, request.extent, solver::Device::gpu);
   solver->advance(request.first_step);
   const double rms = rms_of(*solver);
-  std::vector<Contender> contenders = {
+  std::vector<Candidate> candidates = {
       {Row().set("codec", "none"), nullptr, std::ranges::max(request.intervals)}};
-  Finding finding;
+  Result result;
   for (const Ladder& ladder : request.ladders) {
     try {
-      enter(ladder, rms, request, *solver, peers, contenders);
+      enter(ladder, rms, request, *solver, peers, candidates);
     } catch (const Absent& absent) {
-      finding.rows.push_back(
+      result.rows.push_back(
           Row().set("codec", ladder.method.codec).set("status", "absent").set("note", absent.reason));
     }
   }
   for (int repeat = 0; repeat < request.repeats; ++repeat) {
-    for (Contender& contender : contenders) time_once(contender, request.snapshots, *solver);
+    for (Candidate& candidate : candidates) time_once(candidate, request.snapshots, *solver);
   }
-  for (const Contender& contender : contenders) {
-    finding.rows.push_back(row_of(contender, median(contenders[0].step_seconds), request));
-    finding.rows.back().set("first_step", request.first_step).set("last_step", solver->step());
+  for (const Candidate& candidate : candidates) {
+    result.rows.push_back(row_of(candidate, median(candidates[0].step_seconds), request));
+    result.rows.back().set("first_step", request.first_step).set("last_step", solver->step());
   }
-  return finding;
+  return result;
 }
 
 }  // namespace

@@ -1,9 +1,11 @@
 #include "experiments/imaging/requests.hpp"
 
+#include <algorithm>
+
 #include "core/codecs.hpp"
 #include "core/failure.hpp"
 #include "experiments/peers/peers.hpp"
-#include "experiments/runner/machine.hpp"
+#include "experiments/support/machine.hpp"
 #include "undula/undula.hpp"
 
 namespace undula::experiments {
@@ -16,21 +18,25 @@ std::string read_codec(const Node& codec, std::string_view own_name) {
   return std::string(names[codec.choice(names)]);
 }
 
-// The keys that a codec's values may come under.
+// Lists the keys that a codec's values may come under.
 Names quality_keys(const PeerRow* peer) {
   if (peer == nullptr) return {"scale", "step", "snr", "max_error"};
   return peer->quality ? Names{api::name_of(*peer->quality)} : Names{};
 }
 
-void read_values(const Node& entry, Names keys, Ladder& ladder) {
-  const size_t choices = keys.size();
-  const std::string example = choices == 0 ? "" : std::string(keys.front());
+void read_values(const Node& entry, const Names& settings, Ladder& ladder) {
+  Names keys = settings;
   keys.emplace_back("codec");
+  if (ladder.method.codec == "ans") keys.emplace_back("transform");
   entry.allow(keys);
-  if (choices == 0) return;
-  if (entry.children.size() != 2)
-    entry.refuse(ladder.method.codec + " needs exactly one setting, such as '" + example + "'");
-  const Node& values = entry.children[entry.children[0].key == "codec" ? 1 : 0];
+  if (const Node& transform = entry["transform"])
+    ladder.method.options.transform = parse_transform(transform);
+  if (settings.empty()) return;
+  const auto given = [&](std::string_view key) { return bool(entry[key]); };
+  if (std::ranges::count_if(settings, given) != 1)
+    entry.refuse(ladder.method.codec + " needs exactly one setting, such as '" +
+                 std::string(settings.front()) + "'");
+  const Node& values = entry[*std::ranges::find_if(settings, given)];
   ladder.key = values.key;
   ladder.values.clear();
   for (const Node& value : values.items()) ladder.values.push_back(value.positive());
@@ -45,8 +51,13 @@ Method Ladder::at(double value) const {
   return chosen;
 }
 
+std::string Ladder::variant() const {
+  return std::string(method.options.transform ? api::name_of(*method.options.transform) : "");
+}
+
 Row Ladder::labels(double value) const {
-  return key.empty() ? Row() : Row().set("quality", key).set("value", value);
+  Row row = Row().set("variant", variant());
+  return key.empty() ? row : row.set("quality", key).set("value", value);
 }
 
 Ladder read_ladder(const Node& entry, api::Backend backend, int threads, const OwnMethod& own) {
@@ -70,7 +81,7 @@ Ladder read_ladder(const Node& entry, api::Backend backend, int threads, const O
 
 Triple read_extent(const Node& node, int least_side) {
   const Shape shape = node.shape();
-  const Triple extent = node.blame([&] {
+  const Triple extent = node.with_place([&] {
     return solver::extent_of({shape.extent, shape.extent + shape.axes});
   });
   if (solver::shortest_side(extent) < least_side)
@@ -79,7 +90,7 @@ Triple read_extent(const Node& node, int least_side) {
 }
 
 std::string read_model(const Node& model) {
-  return model.blame([&] { return solver::resolve_model(plain_name(model.text_or("auto"))); });
+  return model.with_place([&] { return solver::resolve_model(normalized_name(model.text_or("auto"))); });
 }
 
 Row labels_of(const std::string& model, Triple extent, api::Backend backend) {
@@ -89,7 +100,7 @@ Row labels_of(const std::string& model, Triple extent, api::Backend backend) {
   return Row().set("model", model).set("shape", shape).set("backend", api::name_of(backend));
 }
 
-Case guarded_case(const Row& labels, const std::function<Finding()>& run) {
+Case guarded_case(const Row& labels, const std::function<Result()>& run) {
   return {labels, [run, on_device = labels.get("backend") == "gpu"] {
             if (on_device && !has_gpu()) throw Absent{why_no_gpu()};
             try {

@@ -105,6 +105,7 @@ Plan<float> public_plan(const Method& method, const solver::Solver& solver) {
   const std::string backend(api::name_of(method.options.backend));
   options.codec = method.codec.c_str();
   options.backend = backend.c_str();
+  if (method.options.transform) options.transform = api::name_of(*method.options.transform).data();
   options.threads = method.options.threads;
   return {solver.field().shape, options};
 }

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "experiments/peers/coder.hpp"
+#include "experiments/peers/peers.hpp"
 #include "experiments/solver/solver.hpp"
 #include "undula/undula.hpp"
 

@@ -1,9 +1,10 @@
 #include "experiments/imaging/study.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "experiments/imaging/distortion.hpp"
-#include "experiments/imaging/quality_search.hpp"
+#include "experiments/support/search.hpp"
 
 namespace undula::experiments {
 namespace {
@@ -16,6 +17,11 @@ Box deeper_half(Box box) {
   return box;
 }
 
+std::vector<float> difference(std::vector<float> image, const std::vector<float>& exact) {
+  std::ranges::transform(image, exact, image.begin(), std::minus<>());
+  return image;
+}
+
 }  // namespace
 
 Study::Study(const StudyRequest& request)
@@ -25,9 +31,10 @@ Study::Study(const StudyRequest& request)
                  request.threads),
       exact_{make_raw_store(snapshots_), request.survey.every} {
   migration_.migrate({&exact_, 1});
+  exact_laplacian_ = laplacian_of(exact_.gradient, request.survey.extent);
 }
 
-Finding Study::reference() {
+Result Study::reference() {
   const AdjointTest test = migration_.test_adjoint(exact_.gradient);
   Row row;
   row.set("ratio", 1)
@@ -39,7 +46,7 @@ Finding Study::reference() {
         .set("note", "the adjoint test fails: take snapshots more often, or more steps");
   return {{row},
           {image_of("velocity", {}, migration_.survey().truth.velocity),
-           image_of("gradient", {}, exact_.gradient)}};
+           image_of("gradient", {}, exact_.gradient), image_of("laplacian", {}, exact_laplacian_)}};
 }
 
 std::vector<Branch> Study::migrate(const Ladder& ladder, const std::vector<double>& values, Peers& peers) {
@@ -58,42 +65,74 @@ std::vector<Branch> Study::migrate(const Ladder& ladder, const std::vector<doubl
   return branches;
 }
 
-Finding Study::compare(const Ladder& ladder, Peers& peers) {
+// Returns false if an earlier trial gave the same streams, as happens with codecs that round their setting.
+bool Study::add_trial(double value, const Branch& branch, Comparison& comparison) const {
+  const double ratio = double(exact_.stored_bytes) / double(branch.stored_bytes);
+  if (std::ranges::count(comparison.trials, ratio, &Trial::ratio) > 0) return false;
   const Triple extent = request_.survey.extent;
   const Box& box = migration_.survey().imaged;
-  std::vector<Trial> trials;
-  Finding finding;
-  const auto measure = [&](double value, Branch& branch) {
-    const double ratio = double(exact_.stored_bytes) / double(branch.stored_bytes);
-    // Some codecs round their setting, and a value between two others may be no news.
-    if (std::ranges::count(trials, ratio, &Trial::ratio) > 0) return false;
-    const Distortion whole = distortion_of(branch.gradient, exact_.gradient, extent, box);
-    Row& row = finding.rows.emplace_back(ladder.labels(value));
-    row.set("ratio", ratio)
-        .set("stored_bytes", double(branch.stored_bytes))
-        .set("relative_error", whole.relative_error);
-    row.set("deep_error",
-            distortion_of(branch.gradient, exact_.gradient, extent, deeper_half(box)).relative_error);
-    row.set("angle_degrees", whole.angle_degrees).set("amplitude_bias", whole.amplitude_bias);
-    trials.push_back({value, ratio, whole.relative_error});
-    if (best_trial(trials, request_.tolerance) != trials.size() - 1) return true;
-    std::ranges::transform(branch.gradient, exact_.gradient, branch.gradient.begin(), std::minus<>());
-    finding.exhibits = {
-        image_of("gradient_error", Row(row).set("codec", ladder.method.codec), branch.gradient)};
-    return true;
-  };
-  std::vector<Branch> branches = migrate(ladder, ladder.values, peers);
-  for (size_t i = 0; i < branches.size(); ++i) measure(ladder.values[i], branches[i]);
-  for (int pass = 0; pass < request_.refinements && ladder.method.codec != fewer_steps; ++pass) {
-    const auto value = next_value(trials, request_.tolerance);
-    if (!value || !measure(*value, migrate(ladder, {*value}, peers)[0])) break;
+  const std::vector<float> laplacian = laplacian_of(branch.gradient, extent);
+  const Distortion whole = distortion_of(branch.gradient, exact_.gradient, extent, box);
+  const Distortion deep = distortion_of(branch.gradient, exact_.gradient, extent, deeper_half(box));
+  const Distortion filtered = distortion_of(laplacian, exact_laplacian_, extent, box);
+
+  Row& row = comparison.result.rows.emplace_back(comparison.ladder.labels(value));
+  row.set("ratio", ratio).set("stored_bytes", double(branch.stored_bytes));
+  row.set("relative_error", whole.relative_error).set("laplacian_error", filtered.relative_error);
+  row.set("deep_error", deep.relative_error).set("angle_degrees", whole.angle_degrees);
+  row.set("amplitude_bias", whole.amplitude_bias);
+
+  const double error = (request_.limits_laplacian ? filtered : whole).relative_error;
+  const double best_ratio = comparison.best ? comparison.trials[*comparison.best].ratio : 0;
+  if (error <= request_.tolerance && ratio > best_ratio) {
+    comparison.best = comparison.trials.size();
+    const Row labels = Row(row).set("codec", comparison.ladder.method.codec);
+    comparison.result.attachments = {
+        image_of("gradient_error", labels, difference(branch.gradient, exact_.gradient)),
+        image_of("laplacian_error", labels, difference(laplacian, exact_laplacian_))};
   }
-  if (const auto best = best_trial(trials, request_.tolerance)) finding.rows[*best].set("best", "yes");
-  return finding;
+  comparison.trials.push_back({value, ratio, error});
+  return true;
 }
 
-// The imaged cells of the vertical section through the sources.
-Exhibit Study::image_of(const std::string& name, Row labels, const std::vector<float>& volume) const {
+// Closes in on the tolerance, if two of the trials bracket it.
+void Study::refine(Comparison& comparison, Peers& peers) {
+  if (!comparison.best) return;
+  const Trial within = comparison.trials[*comparison.best];
+  std::optional<Trial> beyond;
+  for (const Trial& trial : comparison.trials) {
+    if (trial.ratio > within.ratio && (!beyond || trial.ratio < beyond->ratio)) beyond = trial;
+  }
+  if (!beyond || within.error == 0) return;
+
+  // The search needs a setting with which the error rises, so an SNR becomes a relative error.
+  const bool is_snr = comparison.ladder.key == "snr";
+  SettingSearch search({.error = request_.tolerance, .precision = 0.01, .at_most = true});
+  const auto add = [&](const Trial& trial) {
+    search.add(is_snr ? std::pow(10, -trial.value / 20) : trial.value, trial.error);
+  };
+  add(*beyond);
+  add(within);
+  for (int pass = 0; pass < request_.refinements; ++pass) {
+    const std::optional<double> setting = search.next();
+    if (!setting) return;
+    const double value = is_snr ? -20 * std::log10(*setting) : *setting;
+    if (!add_trial(value, migrate(comparison.ladder, {value}, peers)[0], comparison)) return;
+    add(comparison.trials.back());
+  }
+}
+
+Result Study::compare(const Ladder& ladder, Peers& peers) {
+  Comparison comparison = {ladder};
+  const std::vector<Branch> branches = migrate(ladder, ladder.values, peers);
+  for (size_t i = 0; i < branches.size(); ++i) add_trial(ladder.values[i], branches[i], comparison);
+  if (ladder.method.codec != fewer_steps) refine(comparison, peers);
+  if (comparison.best) comparison.result.rows[*comparison.best].set("best", "yes");
+  return comparison.result;
+}
+
+// Cuts out the imaged cells of the vertical section through the sources.
+Attachment Study::image_of(const std::string& name, Row labels, const std::vector<float>& volume) const {
   const Survey& survey = migration_.survey();
   const Box& box = survey.imaged;
   const int64_t stride = request_.image_stride;
@@ -101,11 +140,11 @@ Exhibit Study::image_of(const std::string& name, Row labels, const std::vector<f
   labels.set("top_m", double(box.begin.z) * cell)
       .set("left_m", double(box.begin.x) * cell)
       .set("pixel_m", double(stride) * cell);
-  Exhibit image = {name,
-                   labels,
-                   {divide_up<uint64_t>(box.end.z - box.begin.z, stride),
-                    divide_up<uint64_t>(box.end.x - box.begin.x, stride)},
-                   {}};
+  Attachment image = {name,
+                      labels,
+                      {divide_up<uint64_t>(box.end.z - box.begin.z, stride),
+                       divide_up<uint64_t>(box.end.x - box.begin.x, stride)},
+                      {}};
   for (int64_t z = box.begin.z; z < box.end.z; z += stride) {
     for (int64_t x = box.begin.x; x < box.end.x; x += stride) {
       image.values.push_back(

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstdio>
 
-#include "experiments/fields/parallel.hpp"
-#include "experiments/runner/machine.hpp"
+#include "experiments/arrays/parallel.hpp"
+#include "experiments/support/machine.hpp"
 
 namespace undula::experiments {
 namespace {

@@ -3,13 +3,13 @@
 
 #include <string>
 
-#include "experiments/fields/array.hpp"
-#include "experiments/metrics/sums.hpp"
+#include "experiments/arrays/array.hpp"
+#include "experiments/arrays/sums.hpp"
 
 namespace undula::experiments {
 
-// Wider than binary64, so that the squares of any binary64 samples fit. A mismatch makes every error
-// infinite.
+// The sums are wider than binary64, so that the squares of any binary64 samples fit. A mismatch makes every
+// error infinite.
 struct Errors : ErrorSums<long double> {
   using ErrorSums::add;
   // Takes one more piece of packed samples in host memory.
@@ -23,7 +23,7 @@ struct Errors : ErrorSums<long double> {
   double max_error() const;
 };
 
-// Both work where the arrays are.
+// Both of these run on the device that holds the arrays.
 Errors compare(const Array& original, const Array& decoded);
 std::string hash_of(const Array& array);
 

@@ -9,7 +9,8 @@ namespace {
 
 using Line = Eigen::ArrayXd;
 
-// The array as lines along its last axis that is longer than 1. Samples that are not finite read as zero.
+// This reads an array as lines along its last axis that is longer than 1. Samples that are not finite read as
+// zero.
 struct Lines {
   const float* samples;
   Eigen::Index length = 1, count;
@@ -30,7 +31,7 @@ struct Lines {
   Eigen::Index stride(Eigen::Index samples_wanted) const { return count * length / samples_wanted | 1; }
 };
 
-Exhibit curve(std::string name, const Line& line) {
+Attachment curve(std::string name, const Line& line) {
   const Eigen::ArrayXf values = line.cast<float>();
   return {std::move(name), {}, {uint64_t(values.size())}, {values.begin(), values.end()}};
 }
@@ -62,14 +63,14 @@ class Periodogram {
 
 }  // namespace
 
-Exhibit central_slice(const Array& array) {
+Attachment central_slice(const Array& array) {
   constexpr uint64_t longest = 512;
   std::vector<int> long_axes;
   Window window;
   for (int axis = 0; axis < array.shape.axes; ++axis) {
     if (array.shape.extent[axis] > 1) long_axes.push_back(axis);
   }
-  Exhibit slice;
+  Attachment slice;
   for (int axis = 0; axis < array.shape.axes; ++axis) {
     const bool shown = !long_axes.empty() && (axis == long_axes.front() || axis == long_axes.back());
     const uint64_t length = shown ? min(array.shape.extent[axis], longest) : 1;
@@ -86,7 +87,7 @@ Exhibit central_slice(const Array& array) {
   return slice;
 }
 
-Exhibit error_histogram(const Array& original, const Array& decoded, double rms_error) {
+Attachment error_histogram(const Array& original, const Array& decoded, double rms_error) {
   constexpr Eigen::Index half = 80;
   constexpr double bins_per_rms = 10;
   const Lines before(original), after(decoded);
@@ -100,12 +101,12 @@ Exhibit error_histogram(const Array& original, const Array& decoded, double rms_
     }
     total += double(bins.size());
   }
-  Exhibit histogram = curve("error_histogram", counts / total);
+  Attachment histogram = curve("error_histogram", counts / total);
   histogram.labels.set("bin_width", 1 / bins_per_rms);
   return histogram;
 }
 
-std::array<Exhibit, 2> spectra(const Array& original, const Array& decoded) {
+std::array<Attachment, 2> spectra(const Array& original, const Array& decoded) {
   const Lines before(original), after(decoded);
   const Eigen::Index length = min<Eigen::Index>(before.length, 512);
   if (length < 2) return {curve("spectrum", {}), curve("error_spectrum", {})};
@@ -114,13 +115,13 @@ std::array<Exhibit, 2> spectra(const Array& original, const Array& decoded) {
     signal.take(before.at(line));
     error.take(after.at(line) - before.at(line));
   }
-  // Amplitudes, because powers span more than an exhibit holds.
+  // The curves hold amplitudes, because powers span more than an attachment holds.
   std::array both = {curve("spectrum", signal.mean().sqrt()), curve("error_spectrum", error.mean().sqrt())};
-  for (Exhibit& exhibit : both) exhibit.labels.set("line_length", double(length));
+  for (Attachment& attachment : both) attachment.labels.set("line_length", double(length));
   return both;
 }
 
-Exhibit seam_profile(const Array& original, const Array& decoded) {
+Attachment seam_profile(const Array& original, const Array& decoded) {
   const Lines before(original), after(decoded);
   Line sums = Line::Zero(min<Eigen::Index>(side, before.length)), counts = sums;
   for (Eigen::Index line = 0; line < before.count; line += before.stride(1 << 24)) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "experiments/runner/machine.hpp"
+#include "experiments/support/machine.hpp"
 #include "gpu/platform/runtime.hpp"
 
 namespace undula::experiments {

@@ -11,9 +11,9 @@ double median(std::vector<double> values);
 
 struct Timer {
   bool on_device;
-  int repeats;  // at most: slow calls get fewer, down to the first alone
+  int repeats;  // the most timed calls; slow calls get fewer, down to the first alone
 
-  // After one call that warms up. Device calls are enqueued back to back on the default queue, as a solver's
+  // One call warms up first. Device calls are enqueued back to back on the default queue, as a solver's
   // would be, with an event after each. A host call may give its own time.
   double median_seconds(const std::function<std::optional<double>()>& call) const;
 };

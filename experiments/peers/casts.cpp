@@ -1,8 +1,8 @@
 // A plain cast as a baseline: one pass finds the largest magnitude, and a second scales and rounds.
-#include "experiments/fields/parallel.hpp"
+#include "experiments/arrays/parallel.hpp"
+#include "experiments/arrays/small_float.hpp"
 #include "experiments/peers/peers.hpp"
-#include "experiments/peers/small_float.hpp"
-#include "experiments/runner/machine.hpp"
+#include "experiments/support/machine.hpp"
 
 namespace undula::experiments {
 namespace {

@@ -4,12 +4,13 @@
 #include <optional>
 
 #include "api/options.hpp"
-#include "experiments/fields/array.hpp"
-#include "experiments/runner/experiment.hpp"
+#include "experiments/arrays/array.hpp"
+#include "experiments/support/result.hpp"
 
 namespace undula::experiments {
 
-// Made for one shape and quality, and holds one stream. On the GPU, `encode` and `decode` only enqueue.
+// A coder is made for one shape and quality, and holds one stream. On the GPU, `encode` and `decode` only
+// enqueue.
 class Coder {
  public:
   virtual ~Coder() = default;
@@ -32,9 +33,5 @@ struct Method {
 
   bool on_device() const { return options.backend == api::Backend::gpu; }
 };
-
-// Arrays must be in device memory for the backend `gpu`, and packed for others' coders.
-// Throws Absent for a peer that is not installed.
-std::unique_ptr<Coder> make_coder(const Method& method, const Shape& shape, SampleType type, Peers& peers);
 
 }  // namespace undula::experiments

@@ -4,7 +4,7 @@
 #include <climits>
 
 #include "experiments/peers/peers.hpp"
-#include "experiments/runner/machine.hpp"
+#include "experiments/support/machine.hpp"
 
 namespace undula::experiments {
 namespace {

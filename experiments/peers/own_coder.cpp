@@ -14,7 +14,7 @@ api::Options options_of(const Method& method) {
   return options;
 }
 
-// A column per stage: the median over several calls, with the stages of one name added up.
+// Adds a column for each stage. It holds the median over several calls, with the stages of one name added up.
 void add_stage_times(const std::string& direction, const std::function<std::vector<gpu::StageTime>()>& call,
                      Row& row) {
   constexpr size_t calls = 5;

@@ -17,7 +17,8 @@ class OwnCoder : public Coder {
   void describe_stream(Row& row) override;
   void describe_stages(const Array& input, const Array& output, Row& row) override;
 
-  // As the HIP port counts: the payload, 12 bytes for the stream, and `index_bytes` for each block.
+  // Counts bytes as the HIP port does: the payload, 12 bytes for the stream, and `index_bytes` for each
+  // block.
   double published_ratio(int index_bytes);
   double rms(const Array& input);
   std::vector<std::byte> copy_stream();

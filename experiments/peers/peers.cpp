@@ -4,7 +4,7 @@
 
 #include "core/environment.hpp"
 #include "experiments/peers/own_coder.hpp"
-#include "experiments/runner/files.hpp"
+#include "experiments/support/files.hpp"
 
 namespace undula::experiments {
 namespace {

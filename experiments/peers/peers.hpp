@@ -2,11 +2,15 @@
 #pragma once
 
 #include <map>
+#include <memory>
 
+#include "experiments/config/node.hpp"
 #include "experiments/peers/coder.hpp"
-#include "experiments/runner/python.hpp"
+#include "experiments/support/python.hpp"
 
 namespace undula::experiments {
+
+class Peers;
 
 struct PeerRow {
   std::string_view name;
@@ -42,6 +46,10 @@ class Peers {
   std::unique_ptr<Python> filters_;
   bool filters_ready_ = false;
 };
+
+// Arrays must be in device memory for the backend `gpu`, and packed for a peer. Throws Absent for a peer that
+// is not installed.
+std::unique_ptr<Coder> make_coder(const Method& method, const Shape& shape, SampleType type, Peers& peers);
 
 std::unique_ptr<Coder> make_bitcomp(const Method& method, const Array& layout, Peers& peers);
 std::unique_ptr<Coder> make_cast(const Method& method, const Array& layout, Peers& peers);

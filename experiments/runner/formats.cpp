@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "experiments/peers/small_float.hpp"
+#include "experiments/arrays/small_float.hpp"
 #include "io/text.hpp"
 
 namespace undula::experiments {

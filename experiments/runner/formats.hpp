@@ -3,12 +3,12 @@
 
 #include <span>
 
-#include "experiments/runner/finding.hpp"
+#include "experiments/support/result.hpp"
 
 namespace undula::experiments {
 
-// RFC 4180. Text that a spreadsheet would take for a formula, or that starts with an apostrophe, gets an
-// apostrophe in front.
+// The table follows RFC 4180. Text that a spreadsheet would take for a formula, or that starts with an
+// apostrophe, gets an apostrophe in front.
 std::string csv_of(const std::vector<Row>& rows);
 
 // Each value is a little-endian binary16 times 2^exponent.

@@ -1,5 +1,6 @@
+#include "experiments/runner/kinds.hpp"
+
 #include "experiments/imaging/imaging.hpp"
-#include "experiments/runner/experiment.hpp"
 #include "experiments/sweep/sweep.hpp"
 #include "experiments/validation/validation.hpp"
 
@@ -18,13 +19,13 @@ const std::vector<Kind>& kinds() {
         "decode", "window"},
        plan_validation},
       {"imaging",
-       {"survey", "sweep", "backend", "tolerance", "refinements", "image_stride"},
-       {"model", "codec", "quality", "value", "ratio", "relative_error", "amplitude_bias", "best",
-        "adjoint_mismatch"},
+       {"survey", "sweep", "backend", "tolerance", "tolerance_of", "refinements", "image_stride"},
+       {"model", "codec", "variant", "quality", "value", "ratio", "relative_error", "laplacian_error",
+        "amplitude_bias", "best", "adjoint_mismatch"},
        plan_imaging},
       {"snapshot-cost",
        {"simulation", "sweep", "every", "snapshots", "repeats"},
-       {"model", "codec", "streams", "every", "ratio", "step_ms", "snapshot_ms", "overhead"},
+       {"model", "codec", "variant", "streams", "every", "ratio", "step_ms", "snapshot_ms", "overhead"},
        plan_snapshot_cost},
   };
   return all;

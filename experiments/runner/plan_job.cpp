@@ -5,7 +5,7 @@
 namespace undula::experiments {
 namespace {
 
-// Columns and the values that they may have.
+// A selection maps columns to the values that they may have.
 void check_selection(const Node& selection) {
   if (selection && selection.type != Node::Type::map) selection.refuse("expected 'column: value' pairs");
   for (const Node& column : selection.children) {

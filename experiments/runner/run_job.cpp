@@ -1,41 +1,41 @@
 #include <cstdio>
 #include <map>
 
-#include "experiments/runner/files.hpp"
 #include "experiments/runner/job.hpp"
-#include "experiments/runner/machine.hpp"
-#include "experiments/runner/results.hpp"
+#include "experiments/runner/result_folder.hpp"
 #include "experiments/runner/table.hpp"
+#include "experiments/support/files.hpp"
+#include "experiments/support/machine.hpp"
 
 namespace undula::experiments {
 namespace {
 
-Finding excuse(std::string_view status, std::string_view note) {
+Result unmeasured(std::string_view status, std::string_view note) {
   return {{Row().set("status", status).set("note", note)}};
 }
 
-Finding attempt(const Case& item) {
+Result attempt(const Case& item) {
   try {
     return item.run();
   } catch (const Absent& absent) {
-    return excuse("absent", absent.reason);
+    return unmeasured("absent", absent.reason);
   } catch (const Failure& failure) {
-    return excuse(failure.fault() == Fault::unsupported ? "unsupported" : "failed", failure.what());
+    return unmeasured(failure.fault() == Fault::unsupported ? "unsupported" : "failed", failure.what());
   } catch (const std::bad_alloc&) {
-    return excuse("failed", "out of memory");
+    return unmeasured("failed", "out of memory");
   }
 }
 
 // Runs the case and journals it, unless something was missing or went wrong: that may be mended by next time.
-std::vector<Row> run_case(const Case& item, const std::string& key, Results& results) {
-  Finding finding = attempt(item);
+std::vector<Row> run_case(const Case& item, const std::string& key, ResultFolder& output) {
+  Result result = attempt(item);
   bool settled = true;
-  for (Row& row : finding.rows) {
+  for (Row& row : result.rows) {
     row = Row(item.labels).set("status", "ok").set(row);
     settled = settled && row.get("status") != "failed" && row.get("status") != "absent";
   }
-  results.add(finding, settled ? key : "");
-  return finding.rows;
+  output.add(result, settled ? key : "");
+  return result.rows;
 }
 
 Row about(const Job& job) {
@@ -72,7 +72,7 @@ struct Tally {
 size_t run_job(const Job& job, const std::string& folder) {
   const double start = seconds_now();
   make_folder(folder);
-  Results results(folder, job.config, about(job), stamp_of(own_program));
+  ResultFolder output(folder, job.config, about(job), stamp_of(own_program));
   std::printf("%s (%s)\n", job.config["title"].text_or(job.name).c_str(),
               device_name(job.context->backend == api::Backend::gpu).c_str());
   const Table table(job.columns, job.cases);
@@ -80,15 +80,15 @@ size_t run_job(const Job& job, const std::string& folder) {
   for (size_t number = 1; number <= job.cases.size(); ++number) {
     const Case& item = job.cases[number - 1];
     const std::string key = std::to_string(number) + " " + item.stamp;
-    const auto earlier = results.resume(key);
-    for (const Row& row : earlier ? *earlier : run_case(item, key, results)) {
+    const auto earlier = output.resume(key);
+    for (const Row& row : earlier ? *earlier : run_case(item, key, output)) {
       table.print(row, number);
       ++tally.statuses[row.get("status")];
       tally.resumed += earlier ? 1 : 0;
       if (row.get("status") == "failed") tally.failures.emplace_back(number, row);
     }
   }
-  results.finish(!tally.failures.empty());
+  output.finish(!tally.failures.empty());
   tally.print(table, seconds_now() - start, folder);
   return tally.failures.size();
 }

@@ -23,7 +23,7 @@ std::string padded(const std::string& text, size_t width, bool to_left) {
   return to_left ? text + space : space + text;
 }
 
-// "[encode us: transform 250 code 87] [decode us: ...]"
+// Gives a text such as "[encode us: transform 250 code 87] [decode us: ...]"
 std::string stage_times(const Row& row) {
   std::string text;
   for (const std::string direction : {"encode", "decode"}) {

@@ -1,7 +1,7 @@
 // The table on the terminal, printed a row at a time.
 #pragma once
 
-#include "experiments/runner/experiment.hpp"
+#include "experiments/cases/case.hpp"
 
 namespace undula::experiments {
 

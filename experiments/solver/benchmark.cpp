@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
 namespace undula::solver {
 namespace {
@@ -64,15 +63,6 @@ std::unique_ptr<Solver> start_benchmark(std::string_view model, Triple extent, D
   auto solver = make_solver(make_model(model, extent), scheme, device, threads);
   solver->start(benchmark_shot(extent));
   return solver;
-}
-
-std::vector<float> unit_rms_snapshot(const Solver& solver) {
-  std::vector<float> field = solver.copy_field();
-  const double energy = std::transform_reduce(field.begin(), field.end(), 0.0, std::plus<>(),
-                                              [](double sample) { return sample * sample; });
-  const double gain = energy > 0 ? std::sqrt(double(field.size()) / energy) : 1;
-  for (float& sample : field) sample = float(sample * gain);
-  return field;
 }
 
 }  // namespace undula::solver

@@ -24,7 +24,4 @@ int late_step(Triple extent);
 std::unique_ptr<Solver> start_benchmark(std::string_view model, Triple extent, Device device,
                                         int threads = 0);
 
-// The current field, packed on the host and scaled to unit RMS (a field at rest stays zero).
-std::vector<float> unit_rms_snapshot(const Solver& solver);
-
 }  // namespace undula::solver

@@ -112,7 +112,7 @@ Axis quality_axis(const Node& sweep) {
   return only_for([](const Point& point) { return !is_cast(point); }, axis);
 }
 
-// An option's own cell, and its words in the `variant` column.
+// These are an option's own cell, and its words in the `variant` column.
 using Cells = std::pair<std::string, std::string>;
 
 // `set` takes what `parse` made of one value, and gives its Cells.
@@ -130,11 +130,12 @@ Axis option_axis(const Node& values, std::string_view column, Parse parse, Set s
 }
 
 Axis transform_axis(const Node& values) {
-  const auto parse = [](const Node& value) { return Transform(value.choice({"dct", "wavelet", "best"})); };
-  return option_axis(values, "transform", parse, [](api::Options& options, Transform transform) {
+  const auto set = [](api::Options& options, std::optional<Transform> transform) {
     options.transform = transform;
-    return Cells(api::name_of(transform), api::name_of(transform));
-  });
+    const std::string name(transform ? api::name_of(*transform) : "auto");
+    return Cells(name, name);
+  };
+  return option_axis(values, "transform", parse_transform, set);
 }
 
 Axis centres_axis(const Node& values) {

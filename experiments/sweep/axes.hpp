@@ -5,11 +5,12 @@
 
 namespace undula::experiments {
 
-// False drops the point: the choice means nothing to its codec, and an earlier one stands for it.
+// A choice that returns false drops the point: the choice means nothing to its codec, and an earlier one
+// stands for it.
 using Choice = std::function<bool(Point&)>;
 using Axis = std::vector<Choice>;
 
-// Codecs, qualities, variants of `ans`, backends, threads and tunings, in that order.
+// The axes are codecs, qualities, variants of `ans`, backends, threads and tunings, in that order.
 std::vector<Axis> parse_axes(const Node& sweep, const std::vector<api::Backend>& backends);
 
 }  // namespace undula::experiments

@@ -2,9 +2,9 @@
 
 #include <cstring>
 
+#include "experiments/metrics/differences.hpp"
 #include "experiments/metrics/profiles.hpp"
 #include "experiments/peers/own_coder.hpp"
-#include "experiments/validation/records.hpp"
 #include "reference_cpu/published/coders.hpp"
 
 namespace undula::experiments {
@@ -14,12 +14,12 @@ Array on_host_as_f32(const Array& array) {
   return packed(array.type == SampleType::f32 ? array : gathered(array, array.shape, SampleType::f32), false);
 }
 
-void add_slices(const Array& input, const Array& decoded, std::vector<Exhibit>& exhibits) {
-  Exhibit original = central_slice(input), error = central_slice(decoded);
+void add_slices(const Array& input, const Array& decoded, std::vector<Attachment>& attachments) {
+  Attachment original = central_slice(input), error = central_slice(decoded);
   for (size_t i = 0; i < error.values.size(); ++i) error.values[i] -= original.values[i];
   original.name = "slice";
   error.name = "error_slice";
-  exhibits.insert(exhibits.end(), {original, error});
+  attachments.insert(attachments.end(), {original, error});
 }
 
 // The published layouts give a block of zeros a size, which `payload_bytes` counts and our container does not
@@ -61,24 +61,24 @@ void describe_bytes(Coder& coder, Row& row) {
   }
 }
 
-std::vector<Exhibit> exhibits_of(const Point& point, const Array& input, const Measurement& result) {
-  std::vector<Exhibit> exhibits;
-  if (point.details.slices) add_slices(input, result.decoded, exhibits);
+std::vector<Attachment> attachments_of(const Point& point, const Array& input, const Measurement& result) {
+  std::vector<Attachment> attachments;
+  if (point.details.slices) add_slices(input, result.decoded, attachments);
   if (point.details.histogram || point.details.spectrum) {
     const Array original = on_host_as_f32(input), decoded = on_host_as_f32(result.decoded);
     const double rms_error = result.errors.relative_error() * result.errors.rms();
-    if (point.details.histogram) exhibits.push_back(error_histogram(original, decoded, rms_error));
+    if (point.details.histogram) attachments.push_back(error_histogram(original, decoded, rms_error));
     if (point.details.spectrum) {
       const auto [signal, error] = spectra(original, decoded);
-      exhibits.insert(exhibits.end(), {signal, error, seam_profile(original, decoded)});
+      attachments.insert(attachments.end(), {signal, error, seam_profile(original, decoded)});
     }
   }
-  // Those of the original are the same for every coder, and the record keeps one of each.
-  for (Exhibit& exhibit : exhibits) {
-    const bool of_original = exhibit.name == "slice" || exhibit.name == "spectrum";
-    exhibit.labels.set(of_original ? Row().set("data", point.source->name) : point.labels);
+  // The attachments of the original are the same for every coder, and the record keeps one of each.
+  for (Attachment& attachment : attachments) {
+    const bool of_original = attachment.name == "slice" || attachment.name == "spectrum";
+    attachment.labels.set(of_original ? Row().set("data", point.source->name) : point.labels);
   }
-  return exhibits;
+  return attachments;
 }
 
 }  // namespace undula::experiments

@@ -10,6 +10,6 @@ namespace undula::experiments {
 // the last three, which then count as `coded_bytes`.
 void describe_bytes(Coder& coder, Row& row);
 
-std::vector<Exhibit> exhibits_of(const Point& point, const Array& input, const Measurement& result);
+std::vector<Attachment> attachments_of(const Point& point, const Array& input, const Measurement& result);
 
 }  // namespace undula::experiments

@@ -4,14 +4,14 @@
 
 #include "core/codecs.hpp"
 #include "experiments/peers/peers.hpp"
+#include "experiments/support/search.hpp"
 #include "experiments/sweep/measure.hpp"
-#include "experiments/sweep/search.hpp"
 #include "io/text.hpp"
 
 namespace undula::experiments {
 namespace {
 
-// All that the error depends on, but for the setting's value.
+// Names all that the error depends on, but for the setting's value.
 std::string curve_of(const Method& method) {
   const api::Options& options = method.options;
   return method.codec + " " + std::string(api::name_of(options.quality)) + " " +
@@ -19,7 +19,7 @@ std::string curve_of(const Method& method) {
          (options.bin_centres ? " " : " edges ");
 }
 
-// The one setting that a peer has, or that one of our codecs takes in place of an SNR.
+// Returns the one setting that a peer has, or that one of our codecs takes in place of an SNR.
 std::optional<Quality> only_setting(const Method& method) {
   if (const PeerRow* peer = find_peer(method.codec)) return peer->quality;
   const std::optional<Codec> codec = api::parse_codec(method.codec);
@@ -46,12 +46,16 @@ Method Matcher::matched(const Source& source, Method method, double target, bool
   if (target <= 0 || !std::isfinite(target))
     throw Failure(Fault::unsupported, "an error of " + io::number_text(target) + " cannot be searched for");
   const double rms = context_.fields->get(source, method.on_device()).rms;
-  const auto error_at = [&](double value) {
-    method.options.value = value;
-    return error_of(source, method);
-  };
+  constexpr int most_trials = 14;
+  SettingSearch search({.error = target, .precision = 1e-3, .at_most = at_most});
   const double unit = method.options.quality == Quality::scale || rms == 0 ? 1 : rms;
-  method.options.value = search_setting(error_at, target, 8 * target * unit, at_most);
+  std::optional<double> setting = 8 * target * unit;
+  for (int trial = 0; trial < most_trials && setting; ++trial) {
+    method.options.value = *setting;
+    search.add(*setting, error_of(source, method));
+    setting = search.next();
+  }
+  method.options.value = search.best();
   return method;
 }
 
@@ -71,16 +75,16 @@ Method Matcher::native(const Source& source, Method method) {
 
 Method Matcher::resolve(const Point& point, Row& row) {
   if (!point.reference) return native(*point.source, point.method);
-  Method leader = point.reference->method, method = point.method;
-  leader.options.backend = nearest_backend(leader.codec, context_.backend);
-  leader.options.threads = context_.threads;
-  leader = native(*point.source, leader);
-  const double target = error_of(*point.source, leader);
+  Method reference = point.reference->method, method = point.method;
+  reference.options.backend = nearest_backend(reference.codec, context_.backend);
+  reference.options.threads = context_.threads;
+  reference = native(*point.source, reference);
+  const double target = error_of(*point.source, reference);
   row.set("target_error", target);
   const PeerRow* peer = find_peer(method.codec);
   method.options.quality = peer != nullptr && peer->quality ? *peer->quality : point.reference->by;
-  if (curve_of(method) == curve_of(leader)) {
-    method.options.value = leader.options.value;
+  if (curve_of(method) == curve_of(reference)) {
+    method.options.value = reference.options.value;
   } else if (method.options.quality == Quality::snr) {
     method.options.value = -20 * std::log10(target);
   } else {

@@ -1,4 +1,4 @@
-// From what a point asks for to the setting that its coder takes.
+// Turns the quality that a point asks for into the setting that its coder takes, by a search where needed.
 #pragma once
 
 #include <map>
@@ -11,7 +11,8 @@ namespace undula::experiments {
 // Our codecs read a window where it lies; the others get a packed copy.
 Array input_for(const Method& method, const Data& data);
 
-// Keeps what it finds: errors do not depend on the backend, threads or tuning.
+// A matcher remembers each error that it measures, because errors do not depend on the backend, threads or
+// tuning.
 class Matcher {
  public:
   explicit Matcher(const Context& context) : context_(context) {}

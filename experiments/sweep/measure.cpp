@@ -8,7 +8,7 @@ namespace undula::experiments {
 Measurement measure(Coder& coder, const Array& input, int repeats) {
   const Timer timer = {input.on_device, repeats};
   Measurement result = {new_array_like(input, input.on_device), 0, 0, 0, {}};
-  // NaN, so that a sample which the decoder fails to write counts as an error.
+  // The output starts as NaN, so that a sample which the decoder fails to write counts as an error.
   fill_bytes(result.decoded, 0xFF);
   result.encode_seconds = timer.median_seconds([&] {
     coder.encode(input);
@@ -24,7 +24,7 @@ Measurement measure(Coder& coder, const Array& input, int repeats) {
   return result;
 }
 
-std::string broken_promise(const api::Options& options, const Errors& errors) {
+std::string missed_target(const api::Options& options, const Errors& errors) {
   if (errors.mismatched > 0)
     return std::to_string(errors.mismatched) + " samples are not finite on one side only";
   if (options.quality == Quality::snr && errors.snr_db() < options.value)

@@ -18,7 +18,7 @@ struct Measurement {
 // With no repeats, the times are those of one cold call.
 Measurement measure(Coder& coder, const Array& input, int repeats);
 
-// How the errors break what `snr` or `max_error` promises; empty if they do not.
-std::string broken_promise(const api::Options& options, const Errors& errors);
+// Says how the errors miss the target of `snr` or `max_error`. The text is empty if they meet it.
+std::string missed_target(const api::Options& options, const Errors& errors);
 
 }  // namespace undula::experiments

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "experiments/fields/store.hpp"
-#include "experiments/runner/machine.hpp"
+#include "experiments/support/machine.hpp"
 #include "experiments/sweep/axes.hpp"
 #include "experiments/sweep/measure.hpp"
 
@@ -19,15 +19,15 @@ class Catalogue {
   explicit Catalogue(const std::vector<Source>& sources) {
     for (const Source& source : sources) {
       all_.push_back(std::make_shared<const Source>(source));
-      by_name_[plain_name(source.name)].push_back(all_.back());
-      if (!source.series.empty()) by_name_[plain_name(source.series)].push_back(all_.back());
+      by_name_[normalized_name(source.name)].push_back(all_.back());
+      if (!source.series.empty()) by_name_[normalized_name(source.series)].push_back(all_.back());
     }
   }
 
   Sources pick(const Node& names) const {
     Sources picked = names.items().empty() ? all_ : Sources();
     for (const Node& name : names.items()) {
-      const auto found = by_name_.find(plain_name(name.text()));
+      const auto found = by_name_.find(normalized_name(name.text()));
       if (found == by_name_.end()) refuse(name);
       picked.insert(picked.end(), found->second.begin(), found->second.end());
       if (picked.size() > max_cases) break;
@@ -53,8 +53,8 @@ Details parse_details(const Node& sweep, const Node& figures) {
   bool wanted[4] = {};
   for (const Node& detail : sweep["details"].items()) wanted[detail.choice(names)] = true;
   for (const Node& figure : sweep["details"] ? std::span<const Node>() : figures.items()) {
-    const auto found =
-        std::find(names.begin(), names.end(), plain_name((figure["type"] ? figure["type"] : figure).text()));
+    const auto found = std::find(names.begin(), names.end(),
+                                 normalized_name((figure["type"] ? figure["type"] : figure).text()));
     if (found != names.end()) wanted[found - names.begin()] = true;
   }
   return {wanted[0], wanted[1], wanted[2], wanted[3]};
@@ -98,12 +98,12 @@ Point first_point(const Node& sweep, const Node& config, const Context& context)
   return point;
 }
 
-// Whether the config's `only`, if it has one, lets the point through.
+// Says whether the config's `only`, if it has one, lets the point through.
 bool is_wanted(const Point& point, const Node& only) {
   return std::all_of(only.children.begin(), only.children.end(), [&](const Node& column) {
-    const std::string label = plain_name(point.labels.get(column.key));
+    const std::string label = normalized_name(point.labels.get(column.key));
     return std::ranges::any_of(column.items(),
-                               [&](const Node& value) { return plain_name(value.text()) == label; });
+                               [&](const Node& value) { return normalized_name(value.text()) == label; });
   });
 }
 
@@ -111,7 +111,7 @@ bool is_wanted(const Point& point, const Node& only) {
 
 std::vector<Point> parse_points(const Node& config, const Context& context,
                                 const std::vector<api::Backend>& backends) {
-  const Catalogue catalogue(parse_sources(config.required("data"), context));
+  const Catalogue catalogue(parse_sources(config.required("data"), context.folder));
   const Node& only = config["only"];
   only.allow({"sweep", "data", "codec", "backend", "variant", "quality"});
   std::vector<Point> points;

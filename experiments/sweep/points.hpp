@@ -1,16 +1,15 @@
 // A config's `sweep` as a list of points: every combination of its data, codecs, qualities and variants.
 #pragma once
 
-#include "experiments/fields/source.hpp"
-#include "experiments/peers/coder.hpp"
+#include "experiments/cases/case.hpp"
 
 namespace undula::experiments {
 
-// The measured error of one coder, for others to match.
+// A reference is the coder whose measured error the others match.
 struct Reference {
   Method method;
-  Quality by;    // the quality that our codecs get there with
-  double finer;  // then their step or bound is divided by this
+  Quality by;    // the quality whose value is searched for our codecs
+  double finer;  // the step or bound that was found is divided by this
 };
 
 // What a row records besides sizes, errors and times.

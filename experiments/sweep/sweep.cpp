@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "experiments/peers/peers.hpp"
-#include "experiments/runner/machine.hpp"
+#include "experiments/support/machine.hpp"
 #include "experiments/sweep/details.hpp"
 #include "experiments/sweep/matching.hpp"
 #include "io/text.hpp"
@@ -42,11 +42,11 @@ void judge(const Point& point, const Method& method, const Errors& errors, Row& 
   }
   if (find_peer(method.codec) != nullptr) return;
   const api::Options& asked = (point.reference ? method : point.method).options;
-  if (const std::string broken = broken_promise(asked, errors); !broken.empty())
+  if (const std::string broken = missed_target(asked, errors); !broken.empty())
     row.set("status", "failed").set("note", broken);
 }
 
-Finding run_point(const Point& point, const Context& context, Matcher& matcher) {
+Result run_point(const Point& point, const Context& context, Matcher& matcher) {
   const Data data = context.fields->get(*point.source, point.method.on_device());
   Row row;
   describe_data(*point.source, data, row);
@@ -65,7 +65,7 @@ Finding run_point(const Point& point, const Context& context, Matcher& matcher) 
   }
   judge(point, method, result.errors, row);
   if (point.details.bytes) describe_bytes(*coder, row);
-  return {{row}, exhibits_of(point, input, result)};
+  return {{row}, attachments_of(point, input, result)};
 }
 
 }  // namespace

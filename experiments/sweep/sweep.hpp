@@ -1,7 +1,7 @@
 // The usual kind of experiment: a row of sizes, errors and times for each point of a sweep.
 #pragma once
 
-#include "experiments/runner/experiment.hpp"
+#include "experiments/cases/case.hpp"
 
 namespace undula::experiments {
 

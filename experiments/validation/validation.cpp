@@ -1,17 +1,17 @@
 #include "experiments/validation/validation.hpp"
 
+#include "experiments/metrics/differences.hpp"
 #include "experiments/peers/own_coder.hpp"
 #include "experiments/peers/peers.hpp"
-#include "experiments/runner/machine.hpp"
+#include "experiments/support/machine.hpp"
 #include "experiments/sweep/matching.hpp"
 #include "experiments/sweep/measure.hpp"
-#include "experiments/validation/records.hpp"
 #include "io/text.hpp"
 
 namespace undula::experiments {
 namespace {
 
-// What the oracle makes of a point. Neighbouring points differ in their backend alone, and share it.
+// This is what the oracle makes of a point. Neighbouring points differ in their backend alone, and share it.
 struct Expected {
   std::string key;
   std::unique_ptr<OwnCoder> oracle;
@@ -36,7 +36,7 @@ struct Expected {
     rms = oracle->rms(input);
     stream = oracle->copy_stream();
     decoded = result.decoded;
-    broken = broken_promise(method.options, result.errors);
+    broken = missed_target(method.options, result.errors);
     key = wanted;
   }
 };
@@ -101,7 +101,7 @@ void check_decoder(OwnCoder& coder, const Array& input, const Expected& expected
   check_stage(row, "window", [&] { return decode(inner, 0); });
 }
 
-Finding validate_codec(const Point& point, const Context& context, Expected& expected) {
+Result validate_codec(const Point& point, const Context& context, Expected& expected) {
   const Data data = context.fields->get(*point.source, point.method.on_device());
   expected.prepare(point, context);
   Row row;
@@ -123,7 +123,7 @@ Finding validate_codec(const Point& point, const Context& context, Expected& exp
 }
 
 // A cast has no oracle but its own CPU version.
-Finding validate_cast(const Point& point, const Context& context) {
+Result validate_cast(const Point& point, const Context& context) {
   const auto decoded_by = [&](const Method& method) {
     const Array input = input_for(method, context.fields->get(*point.source, method.on_device()));
     return measure(*make_coder(method, input.shape, input.type, *context.peers), input, 0).decoded;
@@ -169,9 +169,7 @@ std::vector<Case> plan_validation(const Node& config, const Context& context) {
     };
     cases.push_back({point.labels, run, point.source->stamp()});
   }
-  const auto explain = []() -> Finding {
-    throw Absent{"THE GPU BACKEND WAS NOT VALIDATED: " + why_no_gpu()};
-  };
+  const auto explain = []() -> Result { throw Absent{"THE GPU BACKEND WAS NOT VALIDATED: " + why_no_gpu()}; };
   if (lacks_gpu) cases.push_back({Row().set("backend", "gpu"), explain});
   return cases;
 }

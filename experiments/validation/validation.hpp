@@ -1,7 +1,7 @@
 // The kind of experiment that checks each backend against the oracle, stage by stage.
 #pragma once
 
-#include "experiments/runner/experiment.hpp"
+#include "experiments/cases/case.hpp"
 
 namespace undula::experiments {
 

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
+#include "experiments/arrays/small_float.hpp"
+#include "experiments/metrics/differences.hpp"
 #include "experiments/peers/peers.hpp"
-#include "experiments/peers/small_float.hpp"
 #include "experiments/sweep/measure.hpp"
-#include "experiments/validation/records.hpp"
 #include "tests/emulator/gpu_test.hpp"
 
 namespace undula::experiments {

@@ -5,11 +5,11 @@
 #include <numeric>
 
 #include "experiments/fields/formulas.hpp"
+#include "experiments/metrics/differences.hpp"
 #include "experiments/metrics/errors.hpp"
 #include "experiments/metrics/profiles.hpp"
 #include "experiments/metrics/timing.hpp"
-#include "experiments/sweep/search.hpp"
-#include "experiments/validation/records.hpp"
+#include "experiments/support/search.hpp"
 #include "tests/emulator/gpu_test.hpp"
 
 namespace undula::experiments {
@@ -64,6 +64,25 @@ TEST(Timer, TakesTheMedianAfterOneCallThatDoesNotCount) {
   };
   EXPECT_EQ((Timer{false, 3}.median_seconds(call)), 0.003);
   EXPECT_TRUE(seconds.empty());
+}
+
+double search_setting(double (*error_at)(double), double target, double guess, bool at_most) {
+  SettingSearch search({target, 1e-3, at_most});
+  std::optional<double> setting = guess;
+  for (int trial = 0; trial < 14 && setting; ++trial, setting = search.next())
+    search.add(*setting, error_at(*setting));
+  return search.best();
+}
+
+TEST(Search, AimsJustUnderALimitBetweenTheTrialsThatBracketIt) {
+  SettingSearch search({0.01, 0.01, true}), close_enough({0.00401, 0.01, true});
+  for (SettingSearch* each : {&search, &close_enough}) {
+    each->add(2, 0.004);
+    each->add(4, 0.016);
+  }
+  EXPECT_NEAR(search.next().value_or(0), std::sqrt(9.9), 1e-4);
+  EXPECT_EQ(search.best(), 2);
+  EXPECT_FALSE(close_enough.next());
 }
 
 TEST(Search, MeetsSmoothCurvesAndPicksAStair) {

@@ -35,7 +35,7 @@ def test_names_stay_text(run, samples):
     ]
     results = load(Path("results/study"))
     assert results.rows[0]["data"] == name
-    np.testing.assert_allclose(results.exhibits_named("slice")[0].values, samples[:, 14], rtol=2**-11, atol=1e-8)
+    np.testing.assert_allclose(results.attachments_named("slice")[0].values, samples[:, 14], rtol=2**-11, atol=1e-8)
 
 
 def test_the_runner_and_the_analysis_know_the_same_figures(run, samples):

@@ -111,11 +111,11 @@ def test_parts_merge_into_the_whole(run, samples):
     from analysis.results import ResultsError
 
     config = "data: field.npy\nsweep: {codecs: [octree, fp8], step: [0.1, 1], repeats: 0}\nfigures: slices"
-    whole, exhibits = run(config), run.record()["exhibits"]
+    whole, attachments = run(config), run.record()["exhibits"]
     for part in (1, 2):
         assert run.attempt(config, "--out", f"part{part}", "--set", f"part={part}/2").returncode == 0
     merge([Path("part2/study"), Path("part1/study")], Path("results/merged"))
-    assert run.rows("merged") == whole and run.record("merged")["exhibits"] == exhibits
+    assert run.rows("merged") == whole and run.record("merged")["exhibits"] == attachments
     with pytest.raises(ResultsError, match="each part once"):
         merge([Path("part1/study")], Path("results/merged"))
 

@@ -1,11 +1,11 @@
 #include <gtest/gtest.h>
 
+#include "experiments/config/load.hpp"
 #include "experiments/fields/formulas.hpp"
 #include "experiments/fields/store.hpp"
+#include "experiments/metrics/differences.hpp"
 #include "experiments/peers/own_coder.hpp"
 #include "experiments/runner/job.hpp"
-#include "experiments/runner/load.hpp"
-#include "experiments/validation/records.hpp"
 #include "tests/emulator/gpu_test.hpp"
 
 namespace undula::experiments {

@@ -2,9 +2,9 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "experiments/config/load.hpp"
 #include "experiments/fields/store.hpp"
 #include "experiments/runner/job.hpp"
-#include "experiments/runner/load.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace undula::fuzz {

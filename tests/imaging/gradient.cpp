@@ -1,4 +1,4 @@
-// The gradient, the measures of its distortion, and the search for a codec's limit.
+// The gradient, and the measures of its distortion.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -6,7 +6,6 @@
 
 #include "experiments/imaging/distortion.hpp"
 #include "experiments/imaging/migration.hpp"
-#include "experiments/imaging/quality_search.hpp"
 
 namespace undula::experiments {
 namespace {
@@ -38,13 +37,19 @@ TEST(Distortion, SplitsAnErrorIntoAngleAndBiasInsideTheBox) {
   EXPECT_DOUBLE_EQ(found.amplitude_bias, -0.5);
 }
 
-TEST(QualitySearch, AimsJustUnderTheToleranceBetweenTheTrialsThatStraddleIt) {
-  const std::vector<Trial> trials = {{8, 80, 0.5}, {1, 10, 0.001}, {4, 40, 0.016}, {2, 20, 0.004}};
-  EXPECT_EQ(best_trial(trials, 0.01), 3);
-  EXPECT_NEAR(next_value(trials, 0.01).value_or(0), std::sqrt(9.9), 1e-9);
-  EXPECT_FALSE(next_value(trials, 0.00401)) << "close enough";
-  EXPECT_FALSE(next_value(trials, 1)) << "nothing beyond";
-  EXPECT_FALSE(best_trial(trials, 1e-4));
+TEST(Distortion, TheLaplacianOfAParaboloidIsConstantInsideTheGrid) {
+  for (const Triple extent : {Triple{4, 1, 5}, Triple{4, 3, 5}}) {
+    std::vector<float> image;
+    for (int z = 0; z < extent.z; ++z) {
+      for (int y = 0; y < extent.y; ++y) {
+        for (int x = 0; x < extent.x; ++x)
+          image.push_back(float(z * z + 10 * y * y + 100 * x * x + 7 * x * z));
+      }
+    }
+    const std::vector<float> filtered = laplacian_of(image, extent);
+    EXPECT_EQ(std::ranges::count(filtered, extent.y == 1 ? -202 : -222), 2 * 3);
+    EXPECT_EQ(std::ranges::count(filtered, 0), std::ssize(image) - 2 * 3);
+  }
 }
 
 }  // namespace

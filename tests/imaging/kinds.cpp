@@ -1,8 +1,8 @@
 // Both kinds of experiment, from a config's text to its rows.
 #include <algorithm>
 
+#include "experiments/config/load.hpp"
 #include "experiments/runner/job.hpp"
-#include "experiments/runner/load.hpp"
 #include "tests/emulator/gpu_test.hpp"
 #include "tests/io/refusal.hpp"
 
@@ -47,6 +47,28 @@ TEST(Imaging, ClosesInOnTheTolerance) {
   EXPECT_GT(number(*best, "relative_error"), 0.009);
   EXPECT_GT(number(*best, "ratio"), number(rows[1], "ratio"));
   EXPECT_LT(number(*best, "amplitude_bias"), 0) << "quadtree truncates towards zero";
+}
+
+TEST(Imaging, ClosesInOnTheErrorAfterTheLaplacianWithAnSnr) {
+  const auto rows =
+      rows_of(imaging("tolerance_of: laplacian_error\nrefinements: 6\nsweep: {codec: ans, snr: [15, 70]}"));
+  const auto best = std::ranges::find(rows, "yes", [](const Row& row) { return row.get("best"); });
+  ASSERT_NE(best, rows.end());
+  EXPECT_LE(number(*best, "laplacian_error"), 0.01);
+  EXPECT_GT(number(*best, "laplacian_error"), 0.009);
+  EXPECT_LT(number(*best, "relative_error"), 0.009);
+}
+
+TEST(Imaging, StoresWithTheNamedTransform) {
+  const auto rows =
+      rows_of(imaging("sweep: [{codec: ans, step: 0.01}, {codec: ans, transform: DCT, step: 0.01},"
+                      " {transform: wavelet, step: 0.01, codec: ans}]"));
+  ASSERT_EQ(rows.size(), 4);
+  EXPECT_EQ(rows[2].get("variant") + " " + rows[3].get("variant"), "dct wavelet");
+  EXPECT_EQ(rows[1].get("stored_bytes"), rows[2].get("stored_bytes"));
+  EXPECT_NE(rows[2].get("stored_bytes"), rows[3].get("stored_bytes"));
+  EXPECT_TRUE(config_refused(imaging("sweep: {codec: ans, transform: fft, step: 1}"), "wavelet"));
+  EXPECT_TRUE(config_refused(imaging("sweep: {codec: quadtree, transform: dct, step: 1}"), "'transform'"));
 }
 
 TEST(Imaging, CountsTheBytesOfCastsAndOfFewerSteps) {

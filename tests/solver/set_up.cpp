@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "experiments/solver/benchmark.hpp"
 #include "experiments/solver/section.hpp"
@@ -71,15 +70,14 @@ TEST(Benchmark, HasOneSourceForEvery512Cells) {
   EXPECT_EQ(early_step({8192, 1, 8192}), 1400);
 }
 
-TEST(Benchmark, SnapshotsHaveUnitRmsAndTheSameBitsAtAnyThreadCount) {
+TEST(Benchmark, SnapshotsHaveTheSameBitsAtAnyThreadCount) {
   const auto snapshot = [](int threads) {
     const auto solver = start_benchmark("layered", {70, 20, 21}, Device::cpu, threads);
     solver->advance(100);
-    return unit_rms_snapshot(*solver);
+    return solver->copy_field();
   };
   const std::vector<float> field = snapshot(1);
-  EXPECT_NEAR(std::inner_product(field.begin(), field.end(), field.begin(), 0.0) / double(field.size()), 1,
-              1e-6);
+  EXPECT_GT(std::ranges::max(field), 0);
   EXPECT_EQ(field, snapshot(3));
 }
 

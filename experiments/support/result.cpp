@@ -1,4 +1,4 @@
-#include "experiments/runner/finding.hpp"
+#include "experiments/support/result.hpp"
 
 #include <cmath>
 #include <cstdio>

@@ -22,24 +22,25 @@ struct Array {
   bool is_packed() const { return span_bytes() == bytes(); }
 };
 
-// Uninitialized, and aligned to 256 bytes.
+// The memory is uninitialized, and aligned to 256 bytes.
 std::shared_ptr<void> allocate(uint64_t bytes, bool on_device);
-// Between any two places.
+// Either side may be in host or in device memory.
 void copy_bytes(void* to, bool to_device, const void* from, bool from_device, uint64_t bytes);
 
-// Packed samples that someone else owns.
+// Wraps packed samples that someone else owns.
 Array view_of(const void* data, const Shape& shape, SampleType type, bool on_device);
 Array new_array(const Shape& shape, SampleType type, bool on_device);
-// With the same strides and alignment.
+// The new array has the same strides and alignment.
 Array new_array_like(const Array& array, bool on_device);
-// The array itself if it is in that memory, and otherwise a copy with the same strides and alignment.
+// Returns the array itself if it is in that memory, and otherwise a copy with the same strides and alignment.
 Array moved(const Array& array, bool on_device);
-void fill_bytes(const Array& array, uint8_t byte);  // also between its rows
+void fill_bytes(const Array& array, uint8_t byte);  // also fills the gaps between its rows
 Array window_of(const Array& array, const Window& window);
 
-// A packed array of `shape` and `type` in the same memory: the samples times `factor`, repeated as needed.
+// Returns a packed array of `shape` and `type` on the same device. It holds the samples times `factor`,
+// repeated as needed.
 Array gathered(const Array& array, const Shape& shape, SampleType type, double factor = 1);
-// The array itself if it is packed and in that memory, and otherwise a copy that is.
+// Returns the array itself if it is packed and in that memory, and otherwise a copy that is.
 Array packed(const Array& array, bool on_device);
 
 }  // namespace undula::experiments

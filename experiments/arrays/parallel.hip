@@ -1,7 +1,7 @@
-#include "experiments/fields/gather.hpp"
-#include "experiments/fields/parallel.hpp"
-#include "experiments/metrics/sums.hpp"
-#include "experiments/peers/small_float.hpp"
+#include "experiments/arrays/gather.hpp"
+#include "experiments/arrays/parallel.hpp"
+#include "experiments/arrays/small_float.hpp"
+#include "experiments/arrays/sums.hpp"
 #include "gpu/platform/device.hpp"
 
 namespace undula::experiments {
@@ -29,7 +29,7 @@ struct EachKernel {
   }
 };
 
-// Leaves one sum per group.
+// This kernel leaves one sum for each workgroup.
 template <class Work>
 struct SumKernel {
   using Sum = typename Work::Sum;

@@ -1,4 +1,4 @@
-#include "experiments/validation/records.hpp"
+#include "experiments/metrics/differences.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -22,7 +22,7 @@ std::string sample_text(const Array& array, uint64_t at) {
                                                        : static_cast<const double*>(array.data)[at]);
 }
 
-// The block that holds a packed position.
+// Returns the block that holds a packed position.
 uint64_t block_of(const Grid& grid, uint64_t at) {
   const auto columns = uint64_t(grid.extent.x), rows = uint64_t(grid.extent.y),
              item_samples = columns * rows * uint64_t(grid.extent.z);

@@ -1,4 +1,4 @@
-#include "experiments/runner/results.hpp"
+#include "experiments/runner/result_folder.hpp"
 
 #include <cstdio>
 #include <fstream>
@@ -33,12 +33,12 @@ Json json_of(const Row& row) {
   return json;
 }
 
-Json json_of(const Exhibit& exhibit) {
-  const PackedValues packed = pack_values(exhibit.values);
+Json json_of(const Attachment& attachment) {
+  const PackedValues packed = pack_values(attachment.values);
   Json json;
-  json["name"] = exhibit.name;
-  json["labels"] = json_of(exhibit.labels);
-  json["shape"] = exhibit.shape;
+  json["name"] = attachment.name;
+  json["labels"] = json_of(attachment.labels);
+  json["shape"] = attachment.shape;
   json["exponent"] = packed.exponent;
   json["binary16"] = packed.base64;
   return json;
@@ -53,10 +53,10 @@ Row row_of(const Json& json) {
 
 }  // namespace
 
-struct Results::State {
+struct ResultFolder::State {
   std::string folder, journal_path;
-  Json record, exhibits = Json::array();
-  std::set<size_t> exhibit_hashes;  // an exhibit that several cases give is kept once
+  Json record, attachments = Json::array();
+  std::set<size_t> attachment_hashes;  // an attachment that several cases give is kept once
   std::vector<Row> rows;
   std::map<std::string, Json> finished;
   std::ofstream journal;
@@ -80,16 +80,17 @@ struct Results::State {
   std::vector<Row> take(const Json& entry) {
     std::vector<Row> taken;
     for (const Json& row : entry["rows"]) taken.push_back(row_of(row));
-    for (const Json& exhibit : entry["exhibits"]) {
-      if (exhibit_hashes.insert(std::hash<std::string>()(text_of(exhibit))).second)
-        exhibits.push_back(exhibit);
+    for (const Json& attachment : entry["exhibits"]) {
+      if (attachment_hashes.insert(std::hash<std::string>()(text_of(attachment))).second)
+        attachments.push_back(attachment);
     }
     rows.insert(rows.end(), taken.begin(), taken.end());
     return taken;
   }
 };
 
-Results::Results(const std::string& folder, const Node& config, const Row& about, const std::string& program)
+ResultFolder::ResultFolder(const std::string& folder, const Node& config, const Row& about,
+                           const std::string& program)
     : state_(std::make_unique<State>()) {
   state_->folder = folder;
   state_->journal_path = folder + "/unfinished.jsonl";
@@ -102,31 +103,31 @@ Results::Results(const std::string& folder, const Node& config, const Row& about
   state_->write_journal(fresh ? heading : "\n");
 }
 
-Results::~Results() = default;
+ResultFolder::~ResultFolder() = default;
 
-std::optional<std::vector<Row>> Results::resume(const std::string& key) {
+std::optional<std::vector<Row>> ResultFolder::resume(const std::string& key) {
   const auto found = state_->finished.find(key);
   if (found == state_->finished.end()) return {};
   return state_->take(found->second);
 }
 
-void Results::add(const Finding& finding, const std::string& key) {
+void ResultFolder::add(const Result& result, const std::string& key) {
   Json entry;
   entry["key"] = key;
   entry["rows"] = entry["exhibits"] = Json::array();
-  for (const Row& row : finding.rows) entry["rows"].push_back(json_of(row));
-  for (const Exhibit& exhibit : finding.exhibits) entry["exhibits"].push_back(json_of(exhibit));
+  for (const Row& row : result.rows) entry["rows"].push_back(json_of(row));
+  for (const Attachment& attachment : result.attachments) entry["exhibits"].push_back(json_of(attachment));
   state_->take(entry);
   if (!key.empty()) state_->write_journal(text_of(entry));
 }
 
-void Results::finish(bool keep_journal) {
+void ResultFolder::finish(bool keep_journal) {
   Json& record = state_->record;
   record["input_hashes"] = Json::object();
   for (const Row& row : state_->rows) {
     if (!row.get("input_hash").empty()) record["input_hashes"][row.get("data")] = row.get("input_hash");
   }
-  record["exhibits"] = state_->exhibits;
+  record["exhibits"] = state_->attachments;
   io::write_file(state_->folder + "/record.json", io::bytes_of(text_of(record, 1)));
   io::write_file(state_->folder + "/results.csv", io::bytes_of(csv_of(state_->rows)));
   state_->journal.close();

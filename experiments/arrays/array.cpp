@@ -1,13 +1,13 @@
-#include "experiments/fields/array.hpp"
+#include "experiments/arrays/array.hpp"
 
 #include <sys/mman.h>
 
 #include <cstdlib>
 #include <cstring>
 
-#include "experiments/fields/gather.hpp"
-#include "experiments/fields/parallel.hpp"
-#include "experiments/runner/machine.hpp"
+#include "experiments/arrays/gather.hpp"
+#include "experiments/arrays/parallel.hpp"
+#include "experiments/support/machine.hpp"
 
 namespace undula::experiments {
 namespace {
@@ -35,7 +35,7 @@ std::shared_ptr<void> allocate(uint64_t bytes, bool on_device) {
     const auto buffer = std::make_shared<gpu::Buffer>(max<uint64_t>(bytes, 1));
     return {buffer, buffer->data()};
   }
-  // Large pages, where the system has them, as NumPy asks for its arrays.
+  // Large arrays ask for large pages, as NumPy's do.
   constexpr uint64_t large_page = uint64_t(2) << 20;
   const uint64_t unit = bytes >= 2 * large_page ? large_page : alignment, rounded = (bytes / unit + 1) * unit;
   void* data = std::aligned_alloc(unit, rounded);

@@ -1,11 +1,11 @@
-#include "experiments/runner/files.hpp"
+#include "experiments/support/files.hpp"
 
 #include <algorithm>
 #include <filesystem>
 
 #include "core/environment.hpp"
 #include "core/failure.hpp"
-#include "experiments/runner/machine.hpp"
+#include "experiments/support/machine.hpp"
 #include "io/file.hpp"
 
 namespace undula::experiments {

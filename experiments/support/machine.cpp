@@ -1,4 +1,4 @@
-#include "experiments/runner/machine.hpp"
+#include "experiments/support/machine.hpp"
 
 #include <omp.h>
 

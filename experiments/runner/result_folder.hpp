@@ -4,21 +4,21 @@
 #include <memory>
 #include <optional>
 
-#include "experiments/runner/config.hpp"
-#include "experiments/runner/finding.hpp"
+#include "experiments/config/node.hpp"
+#include "experiments/support/result.hpp"
 
 namespace undula::experiments {
 
-class Results {
+class ResultFolder {
  public:
   // `about` goes into the record. A journal is taken up if it has the same config, `about` and `program`.
-  Results(const std::string& folder, const Node& config, const Row& about, const std::string& program);
-  ~Results();
+  ResultFolder(const std::string& folder, const Node& config, const Row& about, const std::string& program);
+  ~ResultFolder();
 
-  // Takes over the case of this key from the journal, if it is there, and gives its rows.
+  // Takes over the case of this key from the journal, if it is there, and returns its rows.
   std::optional<std::vector<Row>> resume(const std::string& key);
   // A case without a key is not journalled, so it runs again.
-  void add(const Finding& finding, const std::string& key);
+  void add(const Result& result, const std::string& key);
   void finish(bool keep_journal);
 
  private:

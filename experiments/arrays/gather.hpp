@@ -1,4 +1,4 @@
-// Strided samples into a packed array: a work for parallel.hpp.
+// This functor for parallel.hpp copies strided samples into a packed array.
 #pragma once
 
 #include "core/geometry.hpp"

@@ -6,18 +6,19 @@
 
 namespace undula::experiments {
 
-// The folder that holds configs/ and analysis/: $UNDULA_HOME, the installed one, or the source tree.
+// Returns the folder that holds configs/ and analysis/: $UNDULA_HOME, the installed one, or the source tree.
 std::string home_folder();
 
-// A file, the YAML files of a folder, or either of them among the configs that come with the program.
+// The name is a file or a folder of YAML files, either the user's or among the configs that come with the
+// program.
 std::vector<std::string> find_configs(const std::string& name);
 
-// The file's name without folder and extension.
+// Returns the file's name without folder and extension.
 std::string stem_of(const std::string& path);
-// `path` as seen from `folder`, which is empty or ends in a slash.
+// Returns `path` as seen from `folder`, which is empty or ends in a slash.
 std::string path_from(const std::string& folder, const std::string& path);
 void make_folder(const std::string& path);
-// Changes whenever the file does.
+// Returns a text that changes whenever the file does.
 std::string stamp_of(const std::string& path);
 
 }  // namespace undula::experiments

@@ -1,4 +1,4 @@
-#include "experiments/runner/load.hpp"
+#include "experiments/config/load.hpp"
 
 #include <yaml-cpp/yaml.h>
 
@@ -43,7 +43,7 @@ bool is_utf8(std::string_view text) {
 }
 
 std::string key_of(std::string_view typed) {
-  std::string key = plain_name(typed);
+  std::string key = normalized_name(typed);
   std::replace(key.begin(), key.end(), '-', '_');
   return key;
 }
@@ -98,7 +98,8 @@ class Converter {
   Budget budget_;
 };
 
-// The child that one step of a path leads to. A missing key is added, for the config's own check to judge.
+// Returns the child that one step of a path leads to. A missing key is added, for the config's own check to
+// judge.
 Node& descend(Node& node, const std::string& step, const Node& value) {
   if (const auto position = io::to_count(step)) {
     if (*position >= node.items().size()) value.refuse(io::cited(node.key) + " has no item " + step);
@@ -155,7 +156,6 @@ Node parse_yaml(std::string_view text, const std::string& name) {
   Converter converter(name);
   try {
     // A second document is looked for by itself: LoadAll never returns from some malformed texts.
-
     const YAML::Node document = YAML::Load(std::string(text));
     const size_t divider = text.find("\n---", size_t(std::max(document.Mark().pos, 0)) + 1);
     if (divider != std::string_view::npos && !YAML::Load(std::string(text.substr(divider))).IsNull()) {

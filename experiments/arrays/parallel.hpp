@@ -1,5 +1,5 @@
-// Loops over samples, written once for both processors. A work's `operator()(first, last)` handles a run of
-// positions: a long one on the CPU, and one position on the GPU. A work with a `Sum` returns it.
+// Loops over samples, written once for both processors. A functor's `operator()(first, last)` handles a run
+// of positions: a long one on the CPU, and one position on the GPU. A functor with a `Sum` returns it.
 #pragma once
 
 #include <vector>
@@ -12,7 +12,7 @@ namespace undula::experiments {
 
 constexpr uint32_t partial_sums = 1024;
 
-// These only enqueue. parallel.hip lists the works that they take.
+// These only enqueue. parallel.hip lists the functors that they take.
 template <class Work>
 void each_on_device(const Work& work, uint64_t count, gpu::Queue queue);
 // `sums` is device memory for 1 + partial_sums of them, and the total is the first.
@@ -29,7 +29,7 @@ void each_on_host(const Work& work, uint64_t count, [[maybe_unused]] int threads
   for (uint64_t first = 0; first < count; first += host_run) work(first, min(first + host_run, count));
 }
 
-// The same at any number of threads.
+// The sum has the same bits at any number of threads.
 template <class Work>
 typename Work::Sum sum_on_host(const Work& work, uint64_t count, int threads) {
   std::vector<typename Work::Sum> sums(divide_up(count, host_run));

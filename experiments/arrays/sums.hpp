@@ -1,4 +1,4 @@
-// The sums behind the metrics: works for fields/parallel.hpp.
+// These functors for parallel.hpp compute the sums behind the metrics.
 #pragma once
 
 #include "core/portable.hpp"
@@ -50,14 +50,14 @@ struct Compare {
   }
 };
 
-// The finalizer of SplitMix64: a bijection in which every bit changes about half of the others.
-UNDULA_SHARED uint64_t scrambled(uint64_t bits) {
+// This is the finalizer of SplitMix64, a bijection in which every bit changes about half of the others.
+UNDULA_SHARED uint64_t mix64(uint64_t bits) {
   bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9U;
   bits = (bits ^ bits >> 27) * 0x94D049BB133111EBU;
   return bits ^ bits >> 31;
 }
 
-// One term per word and position, so the order of the sum does not matter.
+// The hash adds one term for each word and its position, so the order of the sum does not matter.
 struct Hash {
   uint64_t value = 0;
 
@@ -73,7 +73,7 @@ struct HashWords {
     for (uint64_t i = first; i < last; ++i) {
       uint32_t word = 0;
       __builtin_memcpy(&word, static_cast<const uint32_t*>(words) + i, sizeof word);
-      hash.value += scrambled(word + (i + 1) * 0x9E3779B97F4A7C15U);
+      hash.value += mix64(word + (i + 1) * 0x9E3779B97F4A7C15U);
     }
     return hash;
   }

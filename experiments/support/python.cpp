@@ -1,4 +1,4 @@
-#include "experiments/runner/python.hpp"
+#include "experiments/support/python.hpp"
 
 #include <spawn.h>
 #include <sys/socket.h>
@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "core/environment.hpp"
-#include "experiments/runner/files.hpp"
+#include "experiments/support/files.hpp"
 
 namespace undula::experiments {
 namespace {

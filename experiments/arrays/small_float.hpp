@@ -1,5 +1,5 @@
-// Floating-point formats of 8 and 16 bits, in arithmetic that is exact on any processor, and the works for
-// fields/parallel.hpp that cast arrays.
+// Floating-point formats of 8 and 16 bits, in arithmetic that is exact on any processor, and the functors for
+// parallel.hpp that cast arrays.
 #pragma once
 
 #include "core/portable.hpp"
@@ -46,7 +46,8 @@ struct SmallFloat {
            power_of_two(least_exponent() + int(binades) - fraction_bits);
   }
 
-  // The power of two that takes an array's largest magnitude just under the top exponent, so none saturates.
+  // Returns the power of two that takes an array's largest magnitude just under the top exponent, so none
+  // saturates.
   UNDULA_SHARED int shift_for(double largest) const {
     return largest == 0 ? 0 : top_exponent() - 1 - exponent_of(largest);
   }
@@ -56,7 +57,7 @@ constexpr SmallFloat binary16 = {5, 10, true};
 constexpr SmallFloat bfloat16 = {8, 7, true};
 constexpr SmallFloat fp8_e4m3 = {4, 3, false};
 
-// Of the finite magnitudes.
+// This tracks the largest finite magnitude.
 struct Largest {
   double value = 0;
 
@@ -77,7 +78,7 @@ struct FindLargest {
   }
 };
 
-// An array in a small format.
+// A cast holds an array in a small format.
 struct Cast {
   SmallFloat format;
   Largest* largest;

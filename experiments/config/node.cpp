@@ -1,4 +1,4 @@
-#include "experiments/runner/config.hpp"
+#include "experiments/config/node.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -26,17 +26,17 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-std::string plain_name(std::string_view name) {
-  std::string plain = io::lower_case(io::unquoted(name));
-  std::replace(plain.begin(), plain.end(), '_', '-');
-  return plain;
+std::string normalized_name(std::string_view name) {
+  std::string normalized = io::lower_case(io::unquoted(name));
+  std::replace(normalized.begin(), normalized.end(), '_', '-');
+  return normalized;
 }
 
 std::string suggestion(std::string_view name, const Names& valid) {
   if (valid.empty()) return "there is none to choose from";
-  const std::string start = plain_name(name.substr(0, 64));
+  const std::string start = normalized_name(name.substr(0, 64));
   const auto nearest = std::min_element(valid.begin(), valid.end(), [&](auto a, auto b) {
-    return edit_distance(start, plain_name(a)) < edit_distance(start, plain_name(b));
+    return edit_distance(start, normalized_name(a)) < edit_distance(start, normalized_name(b));
   });
   std::string text = "the nearest is " + io::cited(*nearest) + " (valid: ";
   const size_t listed = std::min<size_t>(valid.size(), 32);
@@ -107,13 +107,13 @@ bool Node::flag() const { return choice({"false", "true", "no", "yes", "off", "o
 Shape Node::shape() const {
   std::string joined;
   for (const Node& item : items()) joined += (joined.empty() ? "" : ",") + item.text();
-  return blame([&] { return io::parse_shape(joined); });
+  return with_place([&] { return io::parse_shape(joined); });
 }
 
 size_t Node::choice(const Names& valid) const {
-  const std::string name = plain_name(text());
+  const std::string name = normalized_name(text());
   for (size_t i = 0; i < valid.size(); ++i) {
-    if (plain_name(valid[i]) == name) return i;
+    if (normalized_name(valid[i]) == name) return i;
   }
   refuse("unknown name " + io::cited(value) + "; " + suggestion(value, valid));
 }

@@ -1,7 +1,7 @@
-// From YAML text and the command line's assignments to a resolved config.
+// Turns YAML text and the command line's assignments into a resolved config.
 #pragma once
 
-#include "experiments/runner/config.hpp"
+#include "experiments/config/node.hpp"
 
 namespace undula::experiments {
 
@@ -12,7 +12,8 @@ constexpr size_t max_config_depth = 32;
 // `name` is what messages call the text.
 Node parse_yaml(std::string_view text, const std::string& name);
 
-// KEY=VALUE. The key is a variable, or a path of keys and list positions such as `sweep.0.codecs`.
+// An assignment is the KEY=VALUE of --set. The key is a variable, or a path of keys and list positions such
+// as `sweep.0.codecs`.
 struct Assignment {
   std::string key;
   Node value;
