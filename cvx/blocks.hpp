@@ -1,4 +1,4 @@
-// The loops that the encoder and the decoder share.
+// These are the loops over blocks and rows that the encoder and the decoder of `cvx` share.
 #pragma once
 
 #include "cpu_pipeline/thread_pool.hpp"
@@ -6,16 +6,17 @@
 
 namespace undula::cvx {
 
-// Calls work(number, room for a block's samples) for every block.
+// Calls work(number, room) for every block, on a pool of threads. `room` can hold the block's samples.
 template <class Work>
 void for_each_block(const Layout& layout, int threads, const Work& work) {
-  constexpr size_t samples_in_a_run = size_t(1) << 18;
+  constexpr size_t samples_per_task = size_t(1) << 18;  // A thread takes this much work at a time.
   const auto blocks = uint32_t(layout.blocks());
   const size_t samples = layout.block_samples();
   cpu::ThreadPool pool(threads);
   pool.size_for(blocks);
-  pool.share(blocks, uint32_t(divide_up(samples_in_a_run, samples)),
+  pool.share(blocks, uint32_t(divide_up(samples_per_task, samples)),
              [&](cpu::Worker& worker, uint32_t begin, uint32_t end) {
+               // A block that is too large for the thread's workspace goes on the heap.
                std::vector<float> large(samples * sizeof(float) > sizeof worker.workspace ? samples : 0);
                float* room = large.empty() ? reinterpret_cast<float*>(worker.workspace) : large.data();
                for (uint32_t number = begin; number < end; ++number) work(number, std::span(room, samples));
@@ -23,7 +24,7 @@ void for_each_block(const Layout& layout, int threads, const Work& work) {
              });
 }
 
-// Calls visit(offset in the array, offset in the block, length) for the rows of a block that hold samples.
+// Calls visit(array_offset, block_offset, length) for each row of a block that holds samples.
 template <class Visit>
 void for_each_row(const Layout& layout, uint64_t number, const Visit& visit) {
   const Triple origin = layout.origin(number);

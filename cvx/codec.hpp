@@ -1,4 +1,5 @@
-// CvxCompress's own stream, read and written on the CPU. It has neither a magic number nor a checksum.
+// The codec `cvx` reads and writes CvxCompress's own stream, on the CPU. That stream has neither a magic
+// number nor a checksum.
 #pragma once
 
 #include <vector>
@@ -8,12 +9,12 @@
 namespace undula::cvx {
 
 struct Request {
-  Shape shape;   // at most three axes
-  Triple block;  // a side of 0 takes the default
-  bool local_rms;
-  Quality quality;  // scale or step
+  Shape shape;      // It has at most three axes.
+  Triple block;     // A side of 0 takes the default.
+  bool local_rms;   // whether each block's step follows from its own RMS
+  Quality quality;  // either `scale` or `step`
   double value;
-  double rms;  // negative: measure it
+  double rms;  // If this is negative, the encoder measures it.
   int threads;
 };
 
@@ -23,11 +24,11 @@ uint64_t max_stream_bytes(const Request& request);
 // Throws Fault::unsupported for samples that the format cannot hold.
 std::vector<std::byte> encode(const Request& request, const float* packed);
 
-// Whether the first words are a plausible shape and block size.
+// Returns true if the first words are a plausible shape and block size.
 bool looks_like_stream(Bytes stream);
 
-// Checks the header, every offset, and that the last block ends within the stream. With a local RMS, the step
-// is the scale.
+// Checks the header and every offset, and that the last block ends within the stream. If the stream has a
+// local RMS, the step of the result is the scale.
 Header inspect(Bytes stream);
 
 void decode(Bytes stream, float* packed, int threads);

@@ -29,13 +29,14 @@ Shape shape_of(Triple extent, int axes) {
 }  // namespace
 
 bool looks_like_stream(Bytes stream) {
-  return stream.size() >= header_bytes && objection(layout_in(stream)) == nullptr;
+  return stream.size() >= header_bytes && why_invalid(layout_in(stream)) == nullptr;
 }
 
 Header inspect(Bytes stream) {
   const DefaultFloatMode mode;
   const Container container(stream);
   const Layout& layout = container.layout();
+  // The stream does not store its length, so only decoding its last block shows where it ends.
   const StoredBlock last = container.block(container.last_in_payload());
   std::vector<float> coefficients(layout.block_samples());
   const size_t end = size_t(last.bytes.data() - stream.data()) + read_block(last, coefficients).bytes;

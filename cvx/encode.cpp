@@ -13,7 +13,8 @@
 namespace undula::cvx {
 namespace {
 
-// Below this, no coefficient of the largest block overflows, and no sum on the way to one.
+// If no sample exceeds this, no coefficient of the largest block overflows, and no sum on the way to one
+// does.
 constexpr float largest_sample = 0x1p110F;
 // Samples this far below the step change no token, and the subnormals among them are slow.
 constexpr float negligible_steps = 0x1p-40F;
@@ -29,19 +30,20 @@ Layout layout_of(const Request& request) {
   if (request.local_rms && request.quality != Quality::scale) {
     throw Failure(Fault::argument, "a local RMS goes with a scale, not with a step");
   }
+  // Axes are counted from the last, and one that the shape lacks has an extent of 1.
   const auto extent = [&](int from_last) {
     return from_last <= shape.axes ? int64_t(shape.extent[shape.axes - from_last]) : 1;
   };
-  const auto chosen = [&](int64_t given, int from_last, int64_t for_unit_axis) {
+  const auto block_side = [&](int64_t given, int from_last, int64_t for_unit_axis) {
     return given != 0 ? given : extent(from_last) == 1 ? for_unit_axis : side;
   };
   const Triple& block = request.block;
-  const Layout layout = {
-      {extent(3), extent(2), extent(1)},
-      {chosen(block.z, 3, 1), chosen(block.y, 2, least_side), chosen(block.x, 1, least_side)},
-      1,
-      request.local_rms};
-  if (const char* reason = objection(layout))
+  const Layout layout = {.extent = {extent(3), extent(2), extent(1)},
+                         .block = {block_side(block.z, 3, 1), block_side(block.y, 2, least_side),
+                                   block_side(block.x, 1, least_side)},
+                         .mulfac = 1,
+                         .local_rms = request.local_rms};
+  if (const char* reason = why_invalid(layout))
     throw Failure(Fault::argument, std::string("in cvx, ") + reason);
   return layout;
 }
@@ -58,7 +60,7 @@ double sum_of_squares(std::span<const float> values) {
   return std::accumulate(sums, sums + lanes, 0.0);
 }
 
-// The pieces and their order do not depend on the threads.
+// The pieces and their order do not depend on the number of threads, so neither does the result.
 double measured_rms(std::span<const float> samples, int threads) {
   constexpr size_t piece = size_t(1) << 16;
   std::vector<double> sums(divide_up(samples.size(), piece));
@@ -73,7 +75,8 @@ double measured_rms(std::span<const float> samples, int threads) {
 
 bool is_usable(float mulfac) { return std::isnormal(mulfac) && std::isnormal(1 / mulfac); }
 
-// The format's rule for a mulfac that overflows is to take 1, which would turn the whole array into zeros.
+// CvxCompress takes 1 for a mulfac that overflows. That would turn the whole array into zeros, so such a step
+// is refused here.
 float header_mulfac(const Request& request, std::span<const float> samples) {
   double step = request.value;
   if (request.quality == Quality::scale && !request.local_rms) {
@@ -85,10 +88,11 @@ float header_mulfac(const Request& request, std::span<const float> samples) {
   return float(1 / step);
 }
 
-// These order as the magnitudes do, with NaN last, and compilers compare them several at a time.
+// These integers are ordered as the magnitudes are, with NaN last, and compilers compare several at a time.
 int32_t magnitude_bits(float value) { return std::bit_cast<int32_t>(value) & INT32_MAX; }
 
-// Returns whether any sample is left.
+// Copies a block out of the array, and sets its negligible samples to zero. Returns false if it is then all
+// zero.
 bool load_block(const Layout& layout, uint32_t number, const float* packed, std::span<float> block) {
   const int32_t negligible = magnitude_bits(layout.local_rms ? 0 : negligible_steps / layout.mulfac);
   std::ranges::fill(block, 0.0F);
@@ -96,21 +100,22 @@ bool load_block(const Layout& layout, uint32_t number, const float* packed, std:
     std::copy_n(packed + from, length, &block[to]);
   });
   int32_t any = 0;
-  int32_t unfit = 0;
-#pragma omp simd reduction(| : any, unfit)
+  int32_t too_large = 0;
+#pragma omp simd reduction(| : any, too_large)
   for (size_t i = 0; i < block.size(); ++i) {
-    const int32_t size = magnitude_bits(block[i]);
-    const int32_t kept = size > negligible ? -1 : 0;
+    const int32_t magnitude = magnitude_bits(block[i]);
+    const int32_t kept = magnitude > negligible ? -1 : 0;  // This mask has all bits or none.
     block[i] = std::bit_cast<float>(std::bit_cast<int32_t>(block[i]) & kept);
     any |= kept;
-    unfit |= size > magnitude_bits(largest_sample) ? 1 : 0;
+    too_large |= magnitude > magnitude_bits(largest_sample) ? 1 : 0;
   }
-  if (unfit != 0) refuse("NaN, infinity or a magnitude above 1.3e33");
+  if (too_large != 0) refuse("NaN, infinity or a magnitude above 1.3e33");
   return any != 0;
 }
 
-// A block too faint for a mulfac of its own is stored as it is.
-StoredBlock code_block(const Layout& layout, std::span<const float> block, std::vector<std::byte>& bytes) {
+// A block is stored raw if its tokens cannot hold it or would be longer, or if its RMS is too small to give
+// it a usable mulfac.
+StoredBlock encode_block(const Layout& layout, std::span<const float> block, std::vector<std::byte>& bytes) {
   float mulfac = layout.mulfac;
   if (layout.local_rms) {
     const double rms = std::sqrt(sum_of_squares(block) / double(block.size()));
@@ -137,7 +142,7 @@ std::vector<std::byte> encode(const Request& request, const float* packed) {
   std::vector<StoredBlock> blocks(layout.blocks());
   for_each_block(layout, request.threads, [&](uint32_t number, std::span<float> block) {
     if (load_block(layout, number, packed, block)) forward_transform(layout.block, block.data());
-    blocks[number] = code_block(layout, block, bodies[number]);
+    blocks[number] = encode_block(layout, block, bodies[number]);
   });
   return assemble(layout, request.shape.axes, blocks);
 }

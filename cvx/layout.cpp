@@ -59,7 +59,7 @@ uint64_t Layout::payload_start() const {
   return header_bytes + blocks() * (sizeof(uint64_t) + (local_rms ? sizeof(float) : 0));
 }
 
-const char* objection(const Layout& layout) {
+const char* why_invalid(const Layout& layout) {
   if (!is_side(layout.block.x) || !is_side(layout.block.y) ||
       (layout.block.z != 1 && !is_side(layout.block.z))) {
     return "block sides are powers of two from 8 to 256, and the slowest of three may be 1";
@@ -97,22 +97,23 @@ std::vector<std::byte> assemble(const Layout& layout, int axes, std::span<const 
 
 Layout layout_in(Bytes stream) {
   const auto header = load<StoredHeader>(stream, 0);
-  return {{header.nz, header.ny, header.nx},
-          {header.bz, header.by, header.bx},
-          header.mulfac,
-          header.flags == local_rms_flag};
+  return {.extent = {header.nz, header.ny, header.nx},
+          .block = {header.bz, header.by, header.bx},
+          .mulfac = header.mulfac,
+          .local_rms = header.flags == local_rms_flag};
 }
 
 Container::Container(Bytes stream) : stream_(stream) {
   if (stream.size() < header_bytes) refuse_stream("it is cut short within its header");
   layout_ = layout_in(stream);
-  if (const char* reason = objection(layout_)) refuse_stream(reason);
+  if (const char* reason = why_invalid(layout_)) refuse_stream(reason);
   if (load<StoredHeader>(stream, 0).flags > local_rms_flag) refuse_stream("it has unknown flags");
   if (!is_mulfac(layout_.mulfac)) refuse_stream("its mulfac is not a positive number");
   if (layout_.payload_start() + spare_bytes > stream.size()) {
     refuse_stream("it is cut short within the index of its " + std::to_string(layout_.blocks()) + " blocks");
   }
   payload_ = stream.first(stream.size() - spare_bytes).subspan(layout_.payload_start());
+  // This checks every block's entry. The blocks may lie in any order, and the last has the fewest bytes left.
   size_t least_left = payload_.size();
   for (uint64_t number = 0, blocks = layout_.blocks(); number < blocks; ++number) {
     const size_t left = block(number).bytes.size();
@@ -127,13 +128,14 @@ StoredBlock Container::block(uint64_t number) const {
   if (offset >= payload_.size()) {
     refuse_stream("block " + std::to_string(number) + " starts past the end, as if it were cut short");
   }
+  // The blocks' own mulfacs end where the payload starts.
   const float mulfac =
       layout_.local_rms
           ? load<float>(stream_, layout_.payload_start() - (layout_.blocks() - number) * sizeof(float))
           : layout_.mulfac;
   if (!is_mulfac(mulfac))
     refuse_stream("the mulfac of block " + std::to_string(number) + " is not a positive number");
-  return {payload_.subspan(offset), mulfac, entry != offset};
+  return {.bytes = payload_.subspan(offset), .mulfac = mulfac, .raw = entry != offset};
 }
 
 int Container::axes(size_t end_of_payload) const {

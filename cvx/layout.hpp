@@ -1,9 +1,10 @@
-// The container, little-endian:
+// CvxCompress's container is little-endian:
 //
 //   nx ny nz bx by bz (u32) | mulfac (f32) | flags (u32) | an offset per block (u64) |
 //   with a local RMS, a mulfac per block (f32) | the blocks, in any order | 7 spare bytes
 //
-// The spare bytes may hold anything. Ours are "axes=N" and a zero, so that a plane returns as a plane.
+// A mulfac is CvxCompress's name for the reciprocal of a step. The spare bytes may hold anything. Undula
+// writes "axes=N" and a zero there, so that an array of two axes decodes to two axes.
 #pragma once
 
 #include <string>
@@ -16,37 +17,39 @@ namespace undula::cvx {
 constexpr int64_t least_side = 8;
 constexpr int64_t most_side = 256;
 constexpr size_t spare_bytes = 7;
-// In an offset: the block is its unquantized coefficients.
+// If a block's offset has this bit set, the block is raw: it holds its coefficients, not quantized.
 constexpr uint64_t raw_flag = uint64_t(1) << 63;
 
 struct Layout {
   Triple extent, block;
-  float mulfac;  // with a local RMS, 1 / scale
+  float mulfac;  // With a local RMS, this is 1 / scale.
   bool local_rms;
 
-  Triple counts() const;
+  Triple counts() const;  // the number of blocks along each axis
   uint64_t blocks() const;
   size_t block_samples() const { return size_t(block.z * block.y * block.x); }
   Triple origin(uint64_t number) const;
   uint64_t payload_start() const;
 };
 
-// Why the format has no room for this shape or these blocks; null if it has.
-const char* objection(const Layout& layout);
+// Returns the reason why the format cannot hold this shape or these blocks, or null if it can.
+const char* why_invalid(const Layout& layout);
 
 struct StoredBlock {
-  Bytes bytes;  // when read: up to the end of the payload
+  Bytes
+      bytes;  // A block's length is not stored, so in a block that is read, these reach to the payload's end.
   float mulfac;
   bool raw;
 };
 
 std::vector<std::byte> assemble(const Layout& layout, int axes, std::span<const StoredBlock> blocks);
 
-// Unchecked; the stream has at least `header_bytes`.
 constexpr size_t header_bytes = 32;
+
+// Reads the header without checking it. The stream must have at least `header_bytes`.
 Layout layout_in(Bytes stream);
 
-// A stream whose header and tables have been checked.
+// This is a stream whose header and tables have been checked. The constructor throws if they are damaged.
 class Container {
  public:
   explicit Container(Bytes stream);
@@ -54,7 +57,8 @@ class Container {
   const Layout& layout() const { return layout_; }
   StoredBlock block(uint64_t number) const;
   uint64_t last_in_payload() const { return last_; }
-  // The number of axes that the spare bytes after this many bytes of stream record; else 3.
+  // Returns the number of axes that the spare bytes record, or 3 if they record none. They start at
+  // `end_of_payload`.
   int axes(size_t end_of_payload) const;
 
  private:

@@ -12,9 +12,11 @@ namespace {
 
 using published::Token;
 
-constexpr uint32_t group = 8;
-constexpr int32_t group_16 = -126;
-constexpr int32_t group_24 = 126;
+// The encoder looks at eight coefficients at a time. If none of them is zero, they may share one of these
+// leads.
+constexpr uint32_t octet = 8;
+constexpr int32_t octet_16 = -126;
+constexpr int32_t octet_24 = 126;
 constexpr uint32_t longest_run = (1U << 24) - 1;
 constexpr float integer_limit = 0x1p23F;
 
@@ -25,30 +27,30 @@ Token value_token(float scaled) {
 
 class TokenWriter {
  public:
-  // What one group and the runs around it can add, with the spill of `put`.
+  // This is more than one octet and the runs around it can add, with the surplus bytes of `write_low_bytes`.
   static constexpr size_t slack = 64;
 
   explicit TokenWriter(std::byte* start) : start_(start), next_(start) {}
   size_t size() const { return size_t(next_ - start_); }
   bool overflowed() const { return overflowed_; }
 
-  void add_group(const float* coefficients, float mulfac) {
-    float scaled[group];
+  void add_octet(const float* coefficients, float mulfac) {
+    float scaled[octet];
     uint32_t nonzero = 0;
     uint32_t literal = 0;
-    for (uint32_t i = 0; i < group; ++i) {
+    for (uint32_t i = 0; i < octet; ++i) {
       scaled[i] = coefficients[i] * mulfac;
       nonzero += abs(scaled[i]) >= 1 ? 1 : 0;
       literal += abs(scaled[i]) < published::largest_literal + 1 ? 1 : 0;
     }
     if (nonzero == 0) {
-      zeros_ += group;
-    } else if (nonzero == group && literal == group) {
+      zeros_ += octet;
+    } else if (nonzero == octet && literal == octet) {
       end_run();
-      for (uint32_t i = 0; i < group; ++i) next_[i] = std::byte(int32_t(scaled[i]));
-      next_ += group;
-    } else if (nonzero == group) {
-      add_full_group(scaled);
+      for (uint32_t i = 0; i < octet; ++i) next_[i] = std::byte(int32_t(scaled[i]));
+      next_ += octet;
+    } else if (nonzero == octet) {
+      add_full_octet(scaled);
     } else {
       for (const float value : scaled) add_value(value);
     }
@@ -57,7 +59,7 @@ class TokenWriter {
   void end_run() {
     while (zeros_ > 0) {
       const uint32_t length = min(zeros_, longest_run);
-      put(published::run_token(length, published::line_zero));
+      write(published::run_token(length, published::line_zero));
       zeros_ -= length;
     }
   }
@@ -70,34 +72,36 @@ class TokenWriter {
     }
     end_run();
     overflowed_ = overflowed_ || !is_finite(scaled);
-    put(value_token(scaled));
+    write(value_token(scaled));
   }
 
-  void add_full_group(const float (&scaled)[group]) {
+  // Writes eight levels that are not zero, under one lead if that is shorter than a token for each.
+  void add_full_octet(const float (&scaled)[octet]) {
     end_run();
-    Token tokens[group];
-    uint32_t single_bytes = 0;
+    Token tokens[octet];
+    uint32_t separate_bytes = 0;
     uint32_t width = 2;
-    for (uint32_t i = 0; i < group; ++i) {
+    for (uint32_t i = 0; i < octet; ++i) {
       overflowed_ = overflowed_ || !is_finite(scaled[i]);
       tokens[i] = value_token(scaled[i]);
-      single_bytes += tokens[i].bytes;
+      separate_bytes += tokens[i].bytes;
       width = max(width, tokens[i].bytes - 1);
     }
-    if (width > 3 || 1 + group * width >= single_bytes) {
-      for (const Token& token : tokens) put(token);
+    if (width > 3 || 1 + octet * width >= separate_bytes) {
+      for (const Token& token : tokens) write(token);
       return;
     }
-    *next_++ = std::byte(width == 2 ? group_16 : group_24);
-    for (const float value : scaled) put_low_bytes(uint32_t(int32_t(value)), width);
+    *next_++ = std::byte(width == 2 ? octet_16 : octet_24);
+    for (const float value : scaled) write_low_bytes(uint32_t(int32_t(value)), width);
   }
 
-  void put(Token token) {
+  void write(Token token) {
     *next_++ = std::byte(token.lead);
-    put_low_bytes(token.operand, token.bytes - 1);
+    write_low_bytes(token.operand, token.bytes - 1);
   }
 
-  void put_low_bytes(uint32_t word, uint32_t bytes) {
+  // Stores a whole word, and the next write overwrites its surplus bytes.
+  void write_low_bytes(uint32_t word, uint32_t bytes) {
     std::memcpy(next_, &word, sizeof word);
     next_ += bytes;
   }
@@ -128,8 +132,8 @@ class TokenReader {
   }
 
   float wide_value(int32_t lead) {
-    if (lead == published::level_16 || lead == group_16) return float(level<2>());
-    if (lead == published::level_24 || lead == group_24) return float(level<3>());
+    if (lead == published::level_16 || lead == octet_16) return float(level<2>());
+    if (lead == published::level_24 || lead == octet_24) return float(level<3>());
     const auto value = bits_as<float>(bits<4>());
     if (!is_finite(value)) refuse_stream("a coefficient is not finite");
     return value;
@@ -146,8 +150,8 @@ std::vector<std::byte> write_tokens(std::span<const float> coefficients, float m
   const size_t limit = coefficients.size_bytes();
   const auto room = std::make_unique_for_overwrite<std::byte[]>(limit + TokenWriter::slack);
   TokenWriter writer(room.get());
-  for (size_t i = 0; i < coefficients.size() && writer.size() <= limit; i += group) {
-    writer.add_group(&coefficients[i], mulfac);
+  for (size_t i = 0; i < coefficients.size() && writer.size() <= limit; i += octet) {
+    writer.add_octet(&coefficients[i], mulfac);
   }
   writer.end_run();
   if (writer.size() > limit || writer.overflowed()) return {};
@@ -165,7 +169,7 @@ TokensRead read_tokens(Bytes tokens, float mulfac, std::span<float> coefficients
       continue;
     }
     const bool is_run = lead == published::short_run || lead == published::long_run;
-    uint32_t count = lead == group_16 || lead == group_24 ? group : 1;
+    uint32_t count = lead == octet_16 || lead == octet_24 ? octet : 1;
     if (is_run) count = lead == published::short_run ? reader.bits<1>() : reader.bits<3>();
     if (count == 0 || count > coefficients.size() - at) refuse_stream("a token does not fit its block");
     if (is_run) {

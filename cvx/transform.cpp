@@ -8,8 +8,8 @@
 namespace undula::cvx {
 namespace {
 
-// Four lines at a time, which every processor does in one instruction. The format asks for no exact bits, so
-// nothing is fused, and a processor without fused multiply-adds loses no speed.
+// The transform takes four lines at a time, which every processor does in one instruction. The format asks
+// for no exact bits, so nothing is fused, and a processor without fused multiply-adds loses no speed.
 struct FourLanes {
   using Lane = float __attribute__((vector_size(16)));
   static constexpr int count = 4;
@@ -21,7 +21,7 @@ struct FourLanes {
 using Lane = FourLanes::Lane;
 
 template <int N, bool Forward>
-[[gnu::noinline]] void change(Lane (&line)[N]) {
+[[gnu::noinline]] void transform_line(Lane (&line)[N]) {
   if constexpr (Forward) {
     Wavelet<FourLanes>::forward<N>(line);
   } else {
@@ -30,10 +30,10 @@ template <int N, bool Forward>
 }
 
 template <int N, bool Forward>
-void change_four_rows(float* rows) {
+void transform_four_rows(float* rows) {
   Lane line[N];
   for (int i = 0; i < N; ++i) line[i] = Lane{rows[i], rows[N + i], rows[2 * N + i], rows[3 * N + i]};
-  change<N, Forward>(line);
+  transform_line<N, Forward>(line);
   for (int i = 0; i < N; i += FourLanes::count) {
     UNDULA_UNROLL
     for (int row = 0; row < FourLanes::count; ++row) {
@@ -43,9 +43,10 @@ void change_four_rows(float* rows) {
   }
 }
 
-// Samples a power of two apart evict each other from the cache, so each visit takes several lanes.
+// Samples that lie a power of two apart evict each other from the cache, so each pass takes `Lanes` vectors
+// of neighbouring columns.
 template <int N, bool Forward, int Lanes>
-void change_columns(float* columns, size_t stride) {
+void transform_columns(float* columns, size_t stride) {
   for (size_t x = 0; x < stride; x += Lanes * FourLanes::count) {
     Lane lines[Lanes][N];
     const auto each_lane = [&](auto copy) {
@@ -55,42 +56,42 @@ void change_columns(float* columns, size_t stride) {
       }
     };
     each_lane([](Lane& lane, const float* samples) { std::memcpy(&lane, samples, sizeof lane); });
-    for (auto& line : lines) change<N, Forward>(line);
+    for (auto& line : lines) transform_line<N, Forward>(line);
     each_lane([](const Lane& lane, float* samples) { std::memcpy(samples, &lane, sizeof lane); });
   }
 }
 
-// All lines of `length` samples, `stride` apart.
+// Transforms all lines of `length` samples that lie `stride` apart. It doubles N until that is the length.
 template <bool Forward, int N = 8>
-void change_lines(std::span<float> block, int64_t length, size_t stride) {
+void transform_lines(std::span<float> block, int64_t length, size_t stride) {
   if (length != N) {
-    if constexpr (N < 256) change_lines<Forward, 2 * N>(block, length, stride);
+    if constexpr (N < 256) transform_lines<Forward, 2 * N>(block, length, stride);
     return;
   }
   for (size_t start = 0; start < block.size(); start += N * max<size_t>(stride, FourLanes::count)) {
     if (stride == 1) {
-      change_four_rows<N, Forward>(&block[start]);
+      transform_four_rows<N, Forward>(&block[start]);
     } else if (stride == 8) {
-      change_columns<N, Forward, 2>(&block[start], stride);
+      transform_columns<N, Forward, 2>(&block[start], stride);
     } else {
-      change_columns<N, Forward, 4>(&block[start], stride);
+      transform_columns<N, Forward, 4>(&block[start], stride);
     }
   }
 }
 
 // The axes commute, so the inverse takes them in the same order.
 template <bool Forward>
-void change_block(Triple sides, float* samples) {
+void transform_block(Triple sides, float* samples) {
   const auto plane = size_t(sides.y * sides.x);
   const std::span block(samples, sides.z * plane);
-  change_lines<Forward>(block, sides.x, 1);
-  change_lines<Forward>(block, sides.y, sides.x);
-  change_lines<Forward>(block, sides.z, plane);
+  transform_lines<Forward>(block, sides.x, 1);
+  transform_lines<Forward>(block, sides.y, sides.x);
+  transform_lines<Forward>(block, sides.z, plane);
 }
 
 }  // namespace
 
-void forward_transform(Triple sides, float* block) { change_block<true>(sides, block); }
-void inverse_transform(Triple sides, float* block) { change_block<false>(sides, block); }
+void forward_transform(Triple sides, float* block) { transform_block<true>(sides, block); }
+void inverse_transform(Triple sides, float* block) { transform_block<false>(sides, block); }
 
 }  // namespace undula::cvx

@@ -1,4 +1,4 @@
-// The 9/7 transform of a packed block whose sides are powers of two from 8 to 256, or 1 along z.
+// These apply the 9/7 wavelet to a packed block, whose sides are powers of two from 8 to 256, or 1 along z.
 #pragma once
 
 #include "core/geometry.hpp"
