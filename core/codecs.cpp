@@ -1,6 +1,9 @@
 #include "core/codecs.hpp"
 
+#include <algorithm>
+
 #include "core/failure.hpp"
+#include "core/published/format.hpp"
 
 namespace undula {
 namespace {
@@ -54,6 +57,40 @@ constexpr CodecRow table[] = {
     {.codec = Codec::ans, .name = "ans", .family = Family::ans, .least_rank = 1},
     {.codec = Codec::cvx, .name = "cvx", .family = Family::cvx, .least_rank = 1, .on_gpu = false},
 };
+
+// ---- What a published row must satisfy
+
+template <class Rule>
+constexpr bool holds_for_published_rows(Rule rule) {
+  return std::ranges::all_of(
+      table, [&](const CodecRow& row) { return row.family != Family::published || rule(row); });
+}
+
+constexpr bool parts_go_together(const CodecRow& row) {
+  const SignificancePart significance = row.parts.significance;
+  const bool has_runs =
+      significance == SignificancePart::line_runs || significance == SignificancePart::segment_runs;
+  return has_runs == (row.parts.values == ValuePart::tokens) &&
+         (!row.parts.byte_rans || significance == SignificancePart::octree);
+}
+static_assert(holds_for_published_rows(parts_go_together),
+              "tokens go with the run-length parts and with no other, and byte rANS needs an octree");
+
+constexpr bool parts_take_its_ranks(const CodecRow& row) {
+  const SignificancePart significance = row.parts.significance;
+  const bool needs_cube =
+      significance == SignificancePart::octree || significance == SignificancePart::segment_runs;
+  return row.least_rank >= (needs_cube ? 3 : 2) &&
+         row.most_rank <= (significance == SignificancePart::quadtree ? 2 : 3);
+}
+static_assert(holds_for_published_rows(parts_take_its_ranks),
+              "a published codec has rank 2 or 3; octrees and segments need 3, and quadtrees need 2");
+
+constexpr bool bodies_fit(const CodecRow& row) {
+  return published::max_body_words(row.parts, row.least_rank) <= max_coded_words &&
+         published::max_body_words(row.parts, row.most_rank) <= max_coded_words;
+}
+static_assert(holds_for_published_rows(bodies_fit), "a codec's longest body must fit `max_coded_words`");
 
 }  // namespace
 

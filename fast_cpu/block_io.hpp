@@ -1,5 +1,5 @@
-// Stage: load and store. It finds a block's samples in the caller's array, one slice at a time. Twin:
-// reference_cpu/block_io.cpp.
+// Stage: load and store. It finds a block's samples in the caller's array, one slice at a time.
+// Twin: reference_cpu/block_io.cpp.
 //
 // A full slice whose samples are adjacent along x is read and written in place. Any other passes through a
 // `Tile`.

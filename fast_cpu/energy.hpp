@@ -1,5 +1,5 @@
-// Stage: energy. It sums the squares of samples, in the order that core/sums.hpp fixes. Twin:
-// reference_cpu/energy.cpp.
+// Stage: energy. It sums the squares of samples, in the order that core/sums.hpp fixes.
+// Twin: reference_cpu/energy.cpp.
 //
 // Memory sets the speed here, so the stage reads slices of several blocks together, in long runs of
 // addresses.

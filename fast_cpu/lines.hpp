@@ -1,5 +1,5 @@
-// Stage: transform, for a bundle of lines at a time. transform.hpp applies these to a block. Twin:
-// reference_cpu/transform.cpp.
+// Stage: transform, for a bundle of lines at a time. transform.hpp applies these to a block.
+// Twin: reference_cpu/transform.cpp.
 #pragma once
 
 #include "core/transforms/lanes.hpp"

@@ -82,9 +82,7 @@ std::optional<CodedBlock> encode_published_block(const Field& field, const Codin
   if (!quantize_sparsely(view, coding.quantization.step, work)) return {};
   const QuantizedLines lines = {work.spectrum, view.rank};
   auto* const out = reinterpret_cast<uint8_t*>(body);
-  return row_of(coding.settings.codec).parts.significance == SignificancePart::octree
-             ? encode_octree(lines, work.sparse, out)
-             : encode_quadtree(view.slices, lines, work.sparse, out);
+  return encode_levels(row_of(coding.settings.codec).parts, view.slices, lines, work.sparse, out);
 }
 
 std::span<const uint32_t> padded_copy(std::span<const uint32_t> body, Workspace& work) {
@@ -109,9 +107,7 @@ bool decode_published_block(const Field& window, Codec codec, const Quantization
   PublishedWorkspace& work = work_in(workspace).published;
   const BlockView view(window, block);
   const auto* const in = reinterpret_cast<const uint8_t*>(padded_copy(body, work_in(workspace)).data());
-  const bool valid = row_of(codec).parts.significance == SignificancePart::octree
-                         ? decode_octree(in, in + body.size_bytes(), work.sparse)
-                         : decode_quadtree(view.slices, in, in + body.size_bytes(), work.sparse);
+  const bool valid = decode_levels(row_of(codec).parts, view.slices, in, in + body.size_bytes(), work.sparse);
   if (valid) reconstruct_sparsely(view, quantization.step, work);
   return valid;
 }

@@ -1,5 +1,5 @@
-// Stage: mode decision. It chooses a block's transform under `best`. Twin:
-// reference_cpu/ans/mode_decision.cpp.
+// Stage: mode decision. It chooses a block's transform under `best`.
+// Twin: reference_cpu/ans/mode_decision.cpp.
 #pragma once
 
 #include <optional>

@@ -1,5 +1,5 @@
-// Stage: quantizer. It turns the coefficients of an `ans` block into contexts and levels, and back. Twin:
-// reference_cpu/ans/quantizer.cpp.
+// Stage: quantizer. It turns the coefficients of an `ans` block into contexts and levels, and back.
+// Twin: reference_cpu/ans/quantizer.cpp.
 #pragma once
 
 #include "core/sums.hpp"

@@ -1,5 +1,5 @@
-// Stage: block statistics. It finds whether a block is constant, and its offset. Twin:
-// reference_cpu/ans/statistics.hpp.
+// Stage: block statistics. It finds whether a block is constant, and its offset.
+// Twin: reference_cpu/ans/statistics.hpp.
 //
 // Each function stops reading as soon as its answer is known, which for most blocks is in their first row.
 #pragma once

@@ -1,10 +1,13 @@
-// The bodies of `octree` and `quadtree`. Readers may look `body_slack` bytes past the end. They give false
-// for any body that no encoder writes, and the oracle then says what is wrong with it.
+// Stage: coder of the published codecs. It puts together the parts of the codecs for which `has_coder` holds.
+// Twin: reference_cpu/published/coders.cpp.
+//
+// A decoder may read `body_slack` bytes past the end of a body. It returns false for a body that no encoder
+// writes, and the oracle then says what is wrong with it.
 #pragma once
 
-#include "fast_cpu/published/octree.hpp"
-#include "fast_cpu/published/quadtree.hpp"
-#include "fast_cpu/published/values.hpp"
+#include "fast_cpu/published/significance/octree.hpp"
+#include "fast_cpu/published/significance/quadtree.hpp"
+#include "fast_cpu/published/values/pfor.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace undula::fast::HWY_NAMESPACE {
@@ -12,11 +15,13 @@ namespace undula::fast::HWY_NAMESPACE {
 constexpr size_t body_slack = 256;
 static_assert(body_slack > max_quadtree_bytes);
 
-// Pads to a word, and gives the number of words.
+// Pads the body to a whole word, and returns its length in words.
 HWY_INLINE uint16_t pad_body(const uint8_t* body, uint8_t* end) {
   store_word(end, 0);
   return uint16_t(words_for(end - body));
 }
+
+// ---- An octree and PFOR
 
 inline CodedBlock encode_octree(QuantizedLines lines, SparseLevels& sparse, uint8_t* body) {
   const uint32_t mode = min(write_octree(sparse.masks, body + 4), published::flat_octree);
@@ -24,7 +29,7 @@ inline CodedBlock encode_octree(QuantizedLines lines, SparseLevels& sparse, uint
   if (mode == published::flat_octree) std::memcpy(body + 4, sparse.masks.line, mode);
   uint8_t* const values = body + size_t(4) * pad_body(body, body + 4 + mode);
   const uint32_t count = gather_values(lines, 0, block_lines, sparse);
-  const Pfor layout = plan_pfor(sparse.values, count, published::octree_flag_unit);
+  const Pfor layout = choose_pfor_layout(sparse.values, count, published::block_flag_unit);
   store_word(values, layout.word());
   const uint16_t length = pad_body(body, write_pfor(values + 4, layout, sparse.values));
   return {length, 4U * length};
@@ -32,6 +37,7 @@ inline CodedBlock encode_octree(QuantizedLines lines, SparseLevels& sparse, uint
 
 inline bool decode_octree(const uint8_t* body, const uint8_t* end, SparseLevels& sparse) {
   const uint32_t mode = load_word(body);
+  // The mode and the layout of PFOR take a word each.
   if (mode > published::flat_octree || end - body < 8 + int64_t(published::round_up(mode, 4))) return false;
   if (mode == published::flat_octree) {
     std::memcpy(sparse.masks.line, body + 4, mode);
@@ -45,7 +51,9 @@ inline bool decode_octree(const uint8_t* body, const uint8_t* end, SparseLevels&
   return last != nullptr && end - last < 4;
 }
 
-// Gives the end of the tile's payload.
+// ---- A quadtree and PFOR, in each tile
+
+// Returns the end of the tile's payload.
 HWY_INLINE uint8_t* encode_tile(QuantizedLines lines, int first_line, SparseLevels& sparse, uint8_t* out) {
   const uint32_t count = gather_values(lines, first_line, side, sparse);
   const uint32_t* const rows = sparse.masks.line + first_line;
@@ -55,7 +63,7 @@ HWY_INLINE uint8_t* encode_tile(QuantizedLines lines, int first_line, SparseLeve
   if (count == 0) return out;
   if (flat) std::memcpy(out, rows, published::tile_mask_bytes);
   out += flat ? published::tile_mask_bytes : tree_bytes;
-  const Pfor layout = plan_pfor(sparse.values, count, published::quadtree_flag_unit);
+  const Pfor layout = choose_pfor_layout(sparse.values, count, published::tile_flag_unit);
   *out = layout.byte();
   return write_pfor(out + 1, layout, sparse.values);
 }
@@ -101,6 +109,20 @@ inline bool decode_quadtree(int tiles, const uint8_t* body, const uint8_t* end, 
     in += length;
   }
   return end - in < 4;
+}
+
+// ---- The choice between the two
+
+inline CodedBlock encode_levels(const PublishedParts& parts, int tiles, QuantizedLines lines,
+                                SparseLevels& sparse, uint8_t* body) {
+  if (parts.significance == SignificancePart::octree) return encode_octree(lines, sparse, body);
+  return encode_quadtree(tiles, lines, sparse, body);
+}
+
+inline bool decode_levels(const PublishedParts& parts, int tiles, const uint8_t* body, const uint8_t* end,
+                          SparseLevels& sparse) {
+  if (parts.significance == SignificancePart::octree) return decode_octree(body, end, sparse);
+  return decode_quadtree(tiles, body, end, sparse);
 }
 
 }  // namespace undula::fast::HWY_NAMESPACE

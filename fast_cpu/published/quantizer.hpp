@@ -1,4 +1,5 @@
-// The stages that all published coders share: load, 9/7 transform and quantizer, and their inverses.
+// Stage: the published quantizer, with the load and the transform before it. All published coders share it.
+// Twin: reference_cpu/published/quantizer.cpp.
 #pragma once
 
 #include "core/block_kernels.hpp"
@@ -12,7 +13,7 @@ struct alignas(64) Masks {
   uint32_t line[block_lines];
 };
 
-// The lines of a bundle, among those of `Levels`.
+// This maps the lanes of a bundle to the numbers that their lines have in `Levels`.
 struct LineNumbers {
   int64_t first, pitch;
 
@@ -23,14 +24,14 @@ struct LineNumbers {
   int64_t operator[](int lane) const { return first + lane * pitch; }
 };
 
-// A block between the transform and a coder: a mask for each line, and a list of the nonzero levels, line
-// after line.
+// This is a block between the transform and a coder. It has a mask for each line, and a list of the values,
+// which are the nonzero levels, line after line.
 struct SparseLevels {
   Masks masks;
-  uint16_t start[block_lines];  // of each line in the list, for decoding
+  uint16_t start[block_lines];  // Only a decoder sets where each line's values start.
   alignas(64) int32_t values[block_samples + width];
 
-  // Bit i is line `first + i`.
+  // Returns a mask in which bit i says whether line `first + i` is occupied.
   HWY_INLINE uint32_t occupied_lines(int first) const {
     uint32_t empty = 0;
     UNDULA_UNROLL
@@ -40,7 +41,7 @@ struct SparseLevels {
     return ~empty;
   }
 
-  // Places the values of `count` lines from value `at` on, and gives their number.
+  // Sets `start` for `count` lines whose values begin at index `at`, and returns the number of their values.
   HWY_INLINE uint32_t place_lines(int first, int count, uint32_t at) {
     uint32_t end = at;
     for (int line = first; line < first + count; ++line) {
@@ -51,8 +52,8 @@ struct SparseLevels {
   }
 };
 
-// A spectrum after `quantize_block`: each bundle now holds its lines one after another, in steps. Only the
-// levels that the masks name have a meaning.
+// This reads a spectrum after `quantize_block`. Each bundle then holds its lines one after another, in steps.
+// Only the coefficients that the masks mark have a meaning.
 struct QuantizedLines {
   const Spectrum& spectrum;
   int rank;
@@ -64,25 +65,30 @@ struct QuantizedLines {
   }
 };
 
+// Scales a bundle to steps, sets the masks of its lines, and transposes it as far as any line has a value.
 HWY_INLINE void quantize_bundle(Bundle& bundle, float to_steps, LineNumbers lines, Masks& masks) {
   Bundle steps;
   Words found = Zero(words);
   UNDULA_UNROLL
   for (int r = side - 1; r >= 0; --r) {
-    const Floats some = Load(floats, bundle.at[r]) * Set(floats, to_steps);
-    Store(some, floats, steps.at[r]);
-    found = found + found - BitCast(words, VecFromMask(floats, Abs(some) >= Set(floats, 1)));
+    const Floats chunk_values = Load(floats, bundle.at[r]) * Set(floats, to_steps);
+    Store(chunk_values, floats, steps.at[r]);
+    // A true lane of a mask is -1, so this shifts `found` left and appends one bit.
+    found = found + found - BitCast(words, VecFromMask(floats, Abs(chunk_values) >= Set(floats, 1)));
   }
   alignas(64) uint32_t own[width];
   Store(found, words, own);
   uint32_t any = 0;
   UNDULA_UNROLL
-  for (int lane = 0; lane < width; ++lane) any |= masks.line[lines[lane]] = own[lane];
+  for (int lane = 0; lane < width; ++lane) {
+    masks.line[lines[lane]] = own[lane];
+    any |= own[lane];
+  }
   for (int r = 0; r < side && any >> r != 0; r += width)
     transpose(steps.at[r], width, bundle.at[r / width], side);
 }
 
-// False declines the block.
+// Returns false to decline the block.
 template <class Sample>
 bool quantize_block(const BlockView& block, double step, Spectrum& spectrum, Masks& masks) {
   const Conversion<Sample> conversion = {Scaling<Sample>::of(step), 0};
@@ -95,7 +101,7 @@ bool quantize_block(const BlockView& block, double step, Spectrum& spectrum, Mas
   return true;
 }
 
-// Lists the nonzero levels of `count` lines, and gives their number.
+// Lists the values of `count` lines, and returns their number.
 HWY_INLINE uint32_t gather_values(QuantizedLines lines, int first, int count, SparseLevels& sparse) {
   int32_t* next = sparse.values;
   for (int base = first; base < first + count; base += side) {
@@ -110,12 +116,14 @@ HWY_INLINE uint32_t gather_values(QuantizedLines lines, int first, int count, Sp
       }
     }
   }
+  // The list holds the bits of floats so far. Converting them only now leaves out all the zeros.
   for (int32_t* at = sparse.values; at < next; at += width) {
     Store(ConvertTo(ints, BitCast(floats, Load(ints, at))), ints, at);
   }
   return uint32_t(next - sparse.values);
 }
 
+// The next two functions convert to and from `Levels`, for the codecs that run the oracle's coder.
 inline void copy_levels(QuantizedLines lines, const Masks& masks, Levels& levels) {
   for (int line = 0; line < block_lines; ++line) {
     UNDULA_UNROLL
@@ -133,9 +141,9 @@ inline void list_levels(const Levels& levels, SparseLevels& sparse) {
     uint32_t mask = 0;
     UNDULA_UNROLL
     for (int r = 0; r < side; r += width) {
-      const Ints some = LoadU(ints, &levels.line[line][r]);
-      const uint32_t bits = bits_of(ints, some == Zero(ints)) ^ all_lanes;
-      StoreU(compress_lanes(some, bits), ints, next);
+      const Ints chunk_values = LoadU(ints, &levels.line[line][r]);
+      const uint32_t bits = bits_of(ints, chunk_values == Zero(ints)) ^ all_lanes;
+      StoreU(compress_lanes(chunk_values, bits), ints, next);
       next += count_ones(bits);
       mask |= bits << r;
     }
@@ -143,7 +151,7 @@ inline void list_levels(const Levels& levels, SparseLevels& sparse) {
   }
 }
 
-// Levels r to r + width of all lines of a bundle.
+// Dequantizes `width` levels of each line of a bundle, from level r on.
 HWY_INLINE void dequantize_square(const SparseLevels& sparse, LineNumbers lines, int r, float step,
                                   Bundle& bundle) {
   alignas(64) float square[width][width];
@@ -152,9 +160,10 @@ HWY_INLINE void dequantize_square(const SparseLevels& sparse, LineNumbers lines,
     const uint32_t mask = sparse.masks.line[lines[lane]];
     const int32_t* const first =
         sparse.values + sparse.start[lines[lane]] + count_ones(mask & ((1U << r) - 1));
-    const Floats some = ConvertTo(floats, LoadU(ints, first)) * Set(floats, step);
+    const Floats chunk_values = ConvertTo(floats, LoadU(ints, first)) * Set(floats, step);
     const uint32_t bits = mask >> r & all_lanes;
-    Store(IfThenElseZero(RebindMask(floats, lanes_of(bits)), expand_lanes(some, bits)), floats, square[lane]);
+    Store(IfThenElseZero(RebindMask(floats, lanes_of(bits)), expand_lanes(chunk_values, bits)), floats,
+          square[lane]);
   }
   transpose(square[0], width, bundle.at[r], width);
 }

@@ -1,7 +1,8 @@
-// Fields of one to four bytes at any alignment, and loops over a block's values.
+// Writes and reads the fields of a body, which have one to four bytes at any alignment.
+// Twin: reference_cpu/published/bytes.hpp.
 #pragma once
 
-#include "gpu/published/slot.hpp"
+#include "gpu/published/coder_kernel.hpp"
 
 namespace undula::gpu::coders {
 
@@ -27,7 +28,8 @@ UNDULA_DEVICE uint32_t sum_of_bytes(uint32_t word) {
   return (pairs & 0xFFFF) + (pairs >> 16);
 }
 
-// The first threads of the group write the zeros.
+// Pads `size` bytes with zeros, and returns the padded size. The first threads of the workgroup write the
+// zeros.
 UNDULA_DEVICE uint32_t pad_to_word(uint8_t* start, uint32_t size) {
   const uint32_t padded = round_up(size, 4);
   if (size + thread() < padded) start[size + thread()] = 0;
@@ -39,8 +41,8 @@ struct Staging {
   Quad<uint32_t> quads[divide_up(Bytes, 16U)];
 };
 
-// Has `write(uint8_t*)` produce a body of `size` bytes and pads it. A body that fits the staging area is put
-// together there, so that scattered bytes reach memory as whole cache lines.
+// Calls write(out) to produce a body of `size` bytes, and pads it. A body that fits the staging area in LDS
+// is put together there, so that its scattered bytes reach memory as whole cache lines.
 template <int Threads, uint32_t Bytes, class Write>
 UNDULA_DEVICE void write_staged(Staging<Bytes>& staging, uint32_t* body, uint32_t size, Write write) {
   if (size > Bytes) {
@@ -55,52 +57,6 @@ UNDULA_DEVICE void write_staged(Staging<Bytes>& staging, uint32_t* body, uint32_
   for (uint32_t i = thread(); 16 * i < size; i += Threads) {
     store_streaming(view_as<Quad<uint32_t>>(body) + i, staging.quads[i]);
   }
-}
-
-// Calls `use(i, load(i))` for every i below `count`, across the group. Each thread has several loads in
-// flight, which the compiler could not arrange past the stores in `use`.
-template <int Threads, class Load, class Use>
-UNDULA_DEVICE void for_each_index(uint32_t count, Load load, Use use) {
-  constexpr uint32_t batch = 4;
-  UNDULA_KEEP_LOOP
-  for (uint32_t first = thread(); first < count; first += batch * Threads) {
-    int32_t loaded[batch];
-    UNDULA_UNROLL
-    for (uint32_t k = 0; k < batch; ++k)
-      loaded[k] = first + k * Threads < count ? load(first + k * Threads) : 0;
-    UNDULA_UNROLL
-    for (uint32_t k = 0; k < batch; ++k) {
-      if (first + k * Threads < count) use(first + k * Threads, loaded[k]);
-    }
-  }
-}
-
-template <int Threads, class Use>
-UNDULA_DEVICE void for_each_value(const EncodeSlot& local, Use use) {
-  for_each_index<Threads>(
-      local.count, [&](uint32_t i) { return local.values[i]; }, use);
-}
-
-template <int Threads, class Load>
-UNDULA_DEVICE void fill_values(const DecodeSlot& local, uint32_t count, Load load) {
-  for_each_index<Threads>(count, load, [&](uint32_t i, int32_t value) { local.values[i] = value; });
-}
-
-UNDULA_DEVICE uint32_t select_bits(uint32_t mask, uint32_t where_set, uint32_t where_clear) {
-  return where_clear ^ ((where_set ^ where_clear) & mask);
-}
-
-// Rows become columns in each square of bits that `Size` neighbouring lanes hold.
-template <uint32_t Size>
-UNDULA_DEVICE uint32_t transpose_bits(uint32_t row) {
-  UNDULA_UNROLL
-  for (uint32_t span = Size / 2; span > 0; span /= 2) {
-    const uint32_t lower = 0xFFFFFFFF / ((1U << span) + 1);  // `span` ones, `span` zeros, and so on
-    const uint32_t other = shuffle_xor(row, int(span));
-    const bool upper = (lane() & span) != 0;
-    row = upper ? select_bits(lower, other >> span, row) : select_bits(lower, row, other << span);
-  }
-  return row;
 }
 
 }  // namespace undula::gpu::coders

@@ -1,4 +1,6 @@
-// The block coders of the published codecs on the GPU. Plain C++: no vendor header is needed to include it.
+// Stage: coder of the published codecs. Twin: reference_cpu/published/coders.cpp.
+//
+// This header is ordinary C++, and needs no GPU compiler.
 #pragma once
 
 #include "gpu/batch.hpp"
@@ -6,16 +8,16 @@
 
 namespace undula::gpu {
 
-// Each call only enqueues work. The arrays of `levels` are 16-byte aligned, and `tuning` has its defaults
-// filled in: `twolevel` stages its body in more than 64 KB of LDS only where `slab_planes` is 32.
-// `octree-ans` overwrites the values of `levels`.
+// Each call only enqueues a kernel. The arrays of `levels` must be aligned to 16 bytes, and `tuning` must
+// have its defaults filled in. Byte rANS overwrites the values of `levels`.
 void encode_levels(Codec codec, const EncodeBatch& batch, const SparseLevels& levels, const Tuning& tuning,
                    void* queue);
 
-// Sets every local's count: 0 for a block of zeros, `skipped_block` if it has no body or a malformed one.
+// Sets the count of every block. It is 0 if the block is all zero, and `skipped_block` if the block has no
+// body or a malformed one.
 void decode_levels(Codec codec, const DecodeBatch& batch, const SparseLevels& levels, void* queue);
 
-// The launches that those calls make for a batch of `blocks`.
+// These describe the launches that the two calls make for a batch of `blocks`.
 Stage encode_stage(Codec codec, int rank, uint32_t blocks, const Tuning& tuning);
 Stage decode_stage(Codec codec, int rank, uint32_t blocks, const Tuning& tuning);
 

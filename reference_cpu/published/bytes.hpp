@@ -1,4 +1,4 @@
-// Little-endian fields, written in order and read with every length checked.
+// Writes and reads the fields of a published body, which are little-endian numbers of one to four bytes.
 #pragma once
 
 #include <cstring>
@@ -23,13 +23,14 @@ inline void store_bytes(uint8_t* at, uint32_t value, uint32_t bytes) {
   for (uint32_t i = 0; i < bytes; ++i) at[i] = uint8_t(value >> 8 * i);
 }
 
+// The writer checks no length, because a body has room for `published::max_body_words`.
 class ByteWriter {
  public:
   explicit ByteWriter(uint8_t* start) : start_(start) {}
 
   uint32_t size() const { return size_; }
 
-  void put(uint32_t value, uint32_t bytes) {
+  void write(uint32_t value, uint32_t bytes) {
     store_bytes(start_ + size_, value, bytes);
     size_ += bytes;
   }
@@ -49,42 +50,49 @@ class ByteWriter {
   uint32_t size_ = 0;
 };
 
-// The part of a ByteBreakdown that a field counts towards; null for the container's own bytes.
-using Part = uint32_t ByteBreakdown::*;
-constexpr Part fixed_part = &ByteBreakdown::fixed;
-constexpr Part significance_part = &ByteBreakdown::significance;
-constexpr Part value_part = &ByteBreakdown::values;
+// Every read names the share of a `ByteBreakdown` that its bytes count towards.
+using Share = uint32_t ByteBreakdown::*;
+constexpr Share fixed_share = &ByteBreakdown::fixed;
+constexpr Share significance_share = &ByteBreakdown::significance;
+constexpr Share value_share = &ByteBreakdown::values;
+constexpr Share no_share = nullptr;  // for bytes outside the payloads, or that another read counts
 
+// Reading past the end throws, because it means that the body is malformed.
 class ByteReader {
  public:
-  ByteReader(std::span<const uint8_t> bytes, ByteBreakdown& tally) : bytes_(bytes), tally_(&tally) {}
+  ByteReader(std::span<const uint8_t> bytes, ByteBreakdown& breakdown)
+      : bytes_(bytes), breakdown_(&breakdown) {}
 
   uint32_t left() const { return uint32_t(bytes_.size()) - position_; }
 
-  uint8_t peek() const {
-    require_valid(left() > 0, "it ends too soon");
-    return bytes_[position_];
-  }
-
-  std::span<const uint8_t> take(uint32_t bytes, Part part) {
+  // Returns the next bytes, and does not move past them.
+  std::span<const uint8_t> peek(uint32_t bytes) const {
     require_valid(bytes <= left(), "it ends too soon");
-    if (part != nullptr) tally_->*part += bytes;
-    position_ += bytes;
-    return bytes_.subspan(position_ - bytes, bytes);
+    return bytes_.subspan(position_, bytes);
   }
 
-  uint32_t get(uint32_t bytes, Part part) { return load_bytes(take(bytes, part).data(), bytes); }
+  std::span<const uint8_t> read_bytes(uint32_t bytes, Share share) {
+    const std::span<const uint8_t> field = peek(bytes);
+    if (share != no_share) breakdown_->*share += bytes;
+    position_ += bytes;
+    return field;
+  }
 
-  // The next `bytes`, as a reader of their own.
-  ByteReader split(uint32_t bytes) { return {take(bytes, nullptr), *tally_}; }
+  uint32_t read(uint32_t bytes, Share share) { return load_bytes(read_bytes(bytes, share).data(), bytes); }
 
-  void skip_to(uint32_t unit, Part part) { take(published::round_up(position_, unit) - position_, part); }
+  // Moves past the next bytes, and returns a reader of those alone.
+  ByteReader split(uint32_t bytes) { return {read_bytes(bytes, no_share), *breakdown_}; }
 
+  void skip_to(uint32_t unit, Share share) {
+    read_bytes(published::round_up(position_, unit) - position_, share);
+  }
+
+  // Throws unless every byte was read.
   void finish() const { require_valid(left() == 0, "it is longer than what it holds"); }
 
  private:
   std::span<const uint8_t> bytes_;
-  ByteBreakdown* tally_;
+  ByteBreakdown* breakdown_;
   uint32_t position_ = 0;
 };
 

@@ -1,4 +1,5 @@
-// The block coders of the published codecs: quantized levels to a body and back.
+// Stage: coder of the published codecs. It turns a block's levels into its body and back, with the parts that
+// the codec's row of the table names. See docs/format-published.md.
 #pragma once
 
 #include <span>
@@ -8,20 +9,20 @@
 
 namespace undula::reference {
 
-// `slices` is the number of tiles in a rank 2 block; the lines of the others are not read. Levels are exact
-// floats of a magnitude below 2^31. `body` has room for `published::max_body_words`.
-CodedBlock encode_levels(Codec codec, int slices, const Levels& levels, uint32_t* body, int rank);
+// `tiles` counts the tiles of a rank 2 block, and the lines past them are not read. Every level must be exact
+// as a float, with a magnitude below 2^31. `body` must have room for `published::max_body_words`.
+CodedBlock encode_levels(Codec codec, int tiles, const Levels& levels, uint32_t* body, int rank);
 
 // Sets every level. Throws Fault::corrupt if the body is malformed.
-void decode_levels(Codec codec, int slices, std::span<const uint32_t> body, Levels& levels, int rank);
+void decode_levels(Codec codec, int tiles, std::span<const uint32_t> body, Levels& levels, int rank);
 
-// What a block's payload is spent on. The three add up to its `payload_bytes`.
+// This says what a block's payload is spent on. The three shares add up to its `payload_bytes`.
 struct ByteBreakdown {
   uint32_t fixed = 0;         // line lengths, the tokens of empty lines, modes, block widths, tables, padding
   uint32_t significance = 0;  // masks, trees and the other tokens of zeros
   uint32_t values = 0;        // with their line widths and exception bits
 };
 
-ByteBreakdown break_down(Codec codec, int slices, std::span<const uint32_t> body, int rank);
+ByteBreakdown break_down(Codec codec, int tiles, std::span<const uint32_t> body, int rank);
 
 }  // namespace undula::reference

@@ -1,18 +1,18 @@
-// The coders that mix zeros and values in one sequence of tokens. Readers take levels that are all zero.
+// The run-length parts, which code zeros and values together, as one sequence of tokens. Each has a file in
+// run_length/. A reader gets levels that are all zero, and throws if its bytes are malformed.
 #pragma once
 
 #include "reference_cpu/published/bytes.hpp"
 
 namespace undula::reference {
 
-using Line = int32_t[side];
+using LevelLine = int32_t[side];
 
-// `zline`: a length byte for each line, then each line's tokens.
-void write_token_lines(ByteWriter& out, std::span<const Line> lines);
-void read_token_lines(ByteReader& in, std::span<Line> lines);
+void write_line_runs(ByteWriter& out, std::span<const LevelLine> lines);
+void read_line_runs(ByteReader& in, std::span<LevelLine> lines);
 
-// `segrle`: the tokens of a whole block, x fastest, in segments.
-void write_token_segments(ByteWriter& out, std::span<const Line> lines);
-void read_token_segments(ByteReader& in, std::span<Line> lines);
+// Segments take only blocks of rank 3.
+void write_segment_runs(ByteWriter& out, std::span<const LevelLine> lines);
+void read_segment_runs(ByteReader& in, std::span<LevelLine> lines);
 
 }  // namespace undula::reference

@@ -1,5 +1,8 @@
-// The significance coders, which say where the nonzero levels are. Bit i of a line's mask is set where its
-// level i is not 0. Readers take masks that are all zero.
+// The significance parts, which say where the nonzero levels are. Each has a file in significance/.
+//
+// A part gets the masks of one payload: 1,024 for a block of rank 3, and 32 for a tile. Bit i of a line's
+// mask is set where its level i is not 0. A reader gets masks that are all zero, and throws if its bytes are
+// malformed.
 #pragma once
 
 #include <vector>
@@ -11,26 +14,27 @@ namespace undula::reference {
 using Masks = std::span<uint32_t>;
 using ConstMasks = std::span<const uint32_t>;
 
+// Calls visit(i) for each bit i that is set, in rising order.
+template <class Visit>
+void for_each_one(uint32_t bits, Visit visit) {
+  for (; bits != 0; bits &= bits - 1) visit(lowest_one(bits));
+}
+
 void write_flat_masks(ByteWriter& out, ConstMasks masks);
 void read_flat_masks(ByteReader& in, Masks masks);
 
-// One bit per line, then the masks of the occupied lines.
 void write_occupied_masks(ByteWriter& out, ConstMasks masks);
 void read_occupied_masks(ByteReader& in, Masks masks);
 
-// A block: the mode, the tree or the flat masks, and padding to a word.
+// The octree takes only blocks of rank 3.
 void write_octree(ByteWriter& out, ConstMasks masks);
 void read_octree(ByteReader& in, Masks masks);
 
-// A tile: the mode, then the tree or the flat masks.
+// Returns the nodes of a block's octree, in the order of the stream.
+std::vector<uint8_t> octree_nodes(ConstMasks masks);
+
+// The quadtree takes only tiles.
 void write_quadtree(ByteWriter& out, ConstMasks masks);
 void read_quadtree(ByteReader& in, Masks masks);
-
-// The nodes of a block's octree in the stream's order.
-std::vector<uint8_t> level_major_octree(ConstMasks masks);
-
-// The cross-check, which shares no code with the above: the same nodes depth first, and their reordering.
-std::vector<uint8_t> depth_first_octree(ConstMasks masks);
-std::vector<uint8_t> to_level_major(std::span<const uint8_t> depth_first);
 
 }  // namespace undula::reference

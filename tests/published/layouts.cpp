@@ -144,7 +144,7 @@ TEST(PublishedLayout, AQuadtreeAsLongAsTheMasksStays) {
   EXPECT_EQ(Bytes(modes.begin() + 14, modes.end()), (Bytes{127, 128, 128, 255}));
 }
 
-TEST(PublishedLayout, OctreeAnsHeadAndHistogram) {
+TEST(PublishedLayout, OctreeAnsHeaderAndHistogram) {
   // The payload has 4096 bytes of 255, 32768 + 2 of 1, four of 0, and one each of 16 and 128.
   const Sample ones = sample("ones", [](Random&, int, int) { return 1; });
   const Body body = encode({"", Codec::octree_ans, 3}, *ones.levels).body;

@@ -16,17 +16,21 @@ namespace undula::samples {
 using Body = std::vector<uint32_t>;
 
 struct Coder {
-  const char* name;
+  std::string name;
   Codec codec;
   int rank;
 };
 
-constexpr std::array all_coders = {
-    Coder{"zline", Codec::zline, 3},       Coder{"segrle", Codec::segrle, 3},
-    Coder{"bitmap", Codec::bitmap, 3},     Coder{"bitmap-line", Codec::bitmap_line, 3},
-    Coder{"twolevel", Codec::twolevel, 3}, Coder{"octree-line", Codec::octree_line, 3},
-    Coder{"octree", Codec::octree, 3},     Coder{"zline tiles", Codec::zline, 2},
-    Coder{"quadtree", Codec::quadtree, 2}, Coder{"octree-ans", Codec::octree_ans, 3}};
+// Every published codec of the table, at each rank that it takes.
+inline std::vector<Coder> all_coders() {
+  std::vector<Coder> coders;
+  for (const CodecRow& row : codec_table()) {
+    if (row.family != Family::published) continue;
+    if (row.takes_rank(3)) coders.push_back({std::string(row.name), row.codec, 3});
+    if (row.takes_rank(2)) coders.push_back({std::string(row.name) + " tiles", row.codec, 2});
+  }
+  return coders;
+}
 
 constexpr int32_t largest_level = 0x7FFFFF80;  // the last float under 2^31
 
@@ -39,7 +43,7 @@ class Random {
     return uint32_t((state_ >> 32) * bound >> 32);
   }
 
-  // A level of up to `bits` bits that is an exact float, and not 0.
+  // Returns a level of up to `bits` bits that is an exact float, and not 0.
   int32_t level(int bits) {
     const uint32_t size = 1 + below((1U << bits) - 1);
     return int32_t(size > 1U << 24 ? size & ~0x7FU : size) * (below(2) == 0 ? 1 : -1);
@@ -54,7 +58,7 @@ struct Sample {
   std::shared_ptr<Levels> levels;
 };
 
-// `level_at(random, line, position)`
+// Makes a block whose levels are level_at(random, line, position).
 template <class LevelAt>
 Sample sample(const std::string& name, LevelAt level_at) {
   Sample made = {name, std::make_shared<Levels>()};
@@ -65,7 +69,7 @@ Sample sample(const std::string& name, LevelAt level_at) {
   return made;
 }
 
-// One value in each of the first leaves, for an octree of `nodes` bytes, from 3,913 to 4,169.
+// This block has one value in each of the first leaves, for an octree of `nodes` bytes, from 3,913 to 4,169.
 inline Sample with_octree_of(int nodes) {
   return sample("tree of " + std::to_string(nodes), [=](Random&, int line, int z) {
     const int y = line / side, x = line % side, leaf = (z / 2 * 16 + y / 2) * 16 + x / 2;
@@ -83,7 +87,7 @@ inline Sample with_quadtrees_near_the_limit() {
   });
 }
 
-// Like a wavefield: dense and large at low frequencies.
+// Like a wavefield, this block is dense and large at low frequencies.
 inline Sample decaying(const std::string& name, int reach, int bits) {
   return sample(name, [=](Random& random, int line, int z) {
     const int distance = line / side + line % side + z;
@@ -125,15 +129,15 @@ struct Coded {
   uint32_t payload_bytes;
 };
 
-inline Coded encode(Coder coder, const Levels& levels, int tiles = side) {
+inline Coded encode(const Coder& coder, const Levels& levels, int tiles = side) {
   Body body(published::max_body_words(coder.codec, coder.rank), 0xA5A5A5A5);
   const CodedBlock block = reference::encode_levels(coder.codec, tiles, levels, body.data(), coder.rank);
   body.resize(block.entry);
   return {body, block.payload_bytes};
 }
 
-// Null if the oracle refuses the body.
-inline std::unique_ptr<Levels> decode(Coder coder, const Body& body, int tiles = side) {
+// Returns null if the oracle refuses the body.
+inline std::unique_ptr<Levels> decode(const Coder& coder, const Body& body, int tiles = side) {
   auto levels = std::make_unique<Levels>();
   try {
     reference::decode_levels(coder.codec, tiles, body, *levels, coder.rank);
@@ -144,7 +148,8 @@ inline std::unique_ptr<Levels> decode(Coder coder, const Body& body, int tiles =
   return levels;
 }
 
-// Empty if the levels of the first `tiles` tiles agree, and those after them are zero in `got`.
+// Returns an empty string if the levels of the first `tiles` tiles agree, and those after them are zero in
+// `got`.
 inline std::string difference(const Levels& got, const Levels& expected, int tiles = side) {
   for (int line = 0; line < block_lines; ++line) {
     for (int i = 0; i < side; ++i) {
@@ -157,8 +162,8 @@ inline std::string difference(const Levels& got, const Levels& expected, int til
   return "";
 }
 
-// Cut, lengthened, or with a byte changed. The start of a body holds most of its structure and gets most
-// hits.
+// Cuts the body, lengthens it, or changes a byte. The start of a body holds most of its structure, so it gets
+// most of the changes.
 inline Body damaged(Body body, Random& random) {
   const uint32_t kind = random.below(12);
   if (kind == 0) body.resize(1 + random.below(body.size()));

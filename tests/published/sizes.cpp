@@ -44,7 +44,7 @@ TEST(PublishedCoders, MatchTheTableOfSizes) {
   while (std::getline(table, line)) {
     const std::vector<std::string> row = cells_of(line);
     const std::vector<Levels> blocks = quantized(io::read_array(folder + row[0] + ".npy"), std::stod(row[1]));
-    for (const Coder coder : all_coders) {
+    for (const Coder& coder : all_coders()) {
       const size_t column = std::ranges::find(columns, coder.name) - columns.begin();
       if (column == columns.size()) continue;
       double bytes = 0;

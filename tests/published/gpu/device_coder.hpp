@@ -7,24 +7,24 @@
 
 namespace undula::samples {
 
-// A batch of items of one block each.
-inline Grid grid_of(Coder coder, size_t blocks, int tiles) {
+// Returns the grid of a batch of items, each of which is one block.
+inline Grid grid_of(const Coder& coder, size_t blocks, int tiles) {
   const Shape volumes = {4, {blocks, side, side, side}}, planes = {3, {blocks, side, uint64_t(side) * tiles}};
   return make_grid(coder.rank == 3 ? volumes : planes, coder.rank);
 }
 
 class DeviceLevels {
  public:
-  explicit DeviceLevels(size_t slots)
-      : counts_(4 * slots), masks_(4 * slots * block_lines), values_(4 * slots * block_samples) {}
+  explicit DeviceLevels(size_t blocks)
+      : counts_(4 * blocks), masks_(4 * blocks * block_lines), values_(4 * blocks * block_samples) {}
 
   gpu::SparseLevels view() const {
     return {counts_.as<uint32_t>(), masks_.as<uint32_t>(), values_.as<int32_t>()};
   }
 
-  void set_count(size_t slot, uint32_t count) const { upload(view().counts + slot, std::vector{count}); }
+  void set_count(size_t local, uint32_t count) const { upload(view().counts + local, std::vector{count}); }
 
-  void set(size_t slot, const Levels& levels, int tiles) const {
+  void set(size_t local, const Levels& levels, int tiles) const {
     std::vector<uint32_t> masks(block_lines);
     std::vector<int32_t> values;
     for (int i = 0; i < tiles * block_lines; ++i) {
@@ -32,21 +32,21 @@ class DeviceLevels {
       masks[i / side] |= 1U << i % side;
       values.push_back(levels.line[i / side][i % side]);
     }
-    set_count(slot, values.size());
+    set_count(local, values.size());
     if (values.empty()) return;
-    upload(view().masks + slot * block_lines, masks);
-    upload(view().values + slot * block_samples, values);
+    upload(view().masks + local * block_lines, masks);
+    upload(view().values + local * block_samples, values);
   }
 
-  // Null for a skipped block.
-  std::unique_ptr<Levels> get(size_t slot) const {
-    const uint32_t count = download(view().counts + slot, 1)[0];
+  // Returns null for a skipped block.
+  std::unique_ptr<Levels> get(size_t local) const {
+    const uint32_t count = download(view().counts + local, 1)[0];
     if (count == gpu::skipped_block) return nullptr;
     auto levels = std::make_unique<Levels>();
     if (count == 0) return levels;
-    const auto masks = download(view().masks + slot * block_lines, block_lines);
+    const auto masks = download(view().masks + local * block_lines, block_lines);
     const auto values =
-        download(view().values + slot * block_samples, std::min<size_t>(count, block_samples));
+        download(view().values + local * block_samples, std::min<size_t>(count, block_samples));
     size_t next = 0;
     for (int line = 0; line < block_lines; ++line) {
       for (uint32_t rest = masks[line]; rest != 0; rest &= rest - 1)
@@ -78,23 +78,23 @@ struct DeviceBodies {
   std::vector<uint32_t> words;
   std::vector<gpu::StagedSize> sizes;
 
-  Body body(size_t slot) const {
-    const auto start = words.begin() + std::ptrdiff_t(slot * max_coded_words);
-    return {start, start + std::min(sizes[slot].entry, max_coded_words)};
+  Body body(size_t local) const {
+    const auto start = words.begin() + std::ptrdiff_t(local * max_coded_words);
+    return {start, start + std::min(sizes[local].entry, max_coded_words)};
   }
 };
 
-inline DeviceBodies encode_on_device(Coder coder, const DeviceLevels& levels, uint32_t slots, int tiles,
-                                     const gpu::Tuning& tuning = {}) {
-  const gpu::Buffer bodies(size_t(4) * slots * max_coded_words), sizes(slots * sizeof(gpu::StagedSize));
-  const gpu::EncodeBatch batch = {grid_of(coder, slots, tiles), 0, slots, bodies.as<uint32_t>(),
+inline DeviceBodies encode_on_device(const Coder& coder, const DeviceLevels& levels, uint32_t blocks,
+                                     int tiles, const gpu::Tuning& tuning = {}) {
+  const gpu::Buffer bodies(size_t(4) * blocks * max_coded_words), sizes(blocks * sizeof(gpu::StagedSize));
+  const gpu::EncodeBatch batch = {grid_of(coder, blocks, tiles), 0, blocks, bodies.as<uint32_t>(),
                                   sizes.as<gpu::StagedSize>()};
   gpu::encode_levels(coder.codec, batch, levels.view(), tuning, nullptr);
   return {gpu::to_host<uint32_t>(bodies), gpu::to_host<gpu::StagedSize>(sizes)};
 }
 
 // The stream has a word before the bodies, so that they are not aligned, and none after. Returns the fault.
-inline uint32_t decode_on_device(Coder coder, const std::vector<Body>& bodies, int tiles,
+inline uint32_t decode_on_device(const Coder& coder, const std::vector<Body>& bodies, int tiles,
                                  const DeviceLevels& levels) {
   Body stream = {0};
   std::vector<gpu::StoredBody> places;
@@ -103,7 +103,7 @@ inline uint32_t decode_on_device(Coder coder, const std::vector<Body>& bodies, i
     stream.insert(stream.end(), body.begin(), body.end());
   }
   const gpu::Buffer words = gpu::to_device(stream), stored = gpu::to_device(places);
-  const gpu::Buffer payloads(coder.codec == Codec::octree_ans ? 4 * bodies.size() * max_coded_words : 0);
+  const gpu::Buffer payloads(row_of(coder.codec).parts.byte_rans ? 4 * bodies.size() * max_coded_words : 0);
   const gpu::Buffer fault = gpu::to_device(std::vector<uint32_t>{gpu::no_fault});
   const gpu::DecodeBatch batch = {grid_of(coder, bodies.size(), tiles),
                                   0,

@@ -7,8 +7,8 @@ namespace {
 UNDULA_GPU_SUITE(PublishedKernels);
 
 std::vector<Coder> gpu_coders() {
-  std::vector<Coder> coders(all_coders.begin(), all_coders.end());
-  std::erase_if(coders, [](Coder coder) { return !find_codec(coder.codec)->on_gpu; });
+  std::vector<Coder> coders = all_coders();
+  std::erase_if(coders, [](const Coder& coder) { return !find_codec(coder.codec)->on_gpu; });
   return coders;
 }
 
@@ -19,25 +19,25 @@ std::string first_difference(const Body& got, const Body& expected) {
          std::to_string(expected.size()) + ")";
 }
 
-// The slot after the samples holds a raw block.
-void expect_oracle_bodies(Coder coder, const std::vector<Sample>& blocks, int tiles,
+// The batch ends in a raw block, after the samples.
+void expect_oracle_bodies(const Coder& coder, const std::vector<Sample>& blocks, int tiles,
                           const gpu::Tuning& tuning = {}) {
   const DeviceLevels levels(blocks.size() + 1);
-  for (size_t slot = 0; slot < blocks.size(); ++slot) levels.set(slot, *blocks[slot].levels, tiles);
+  for (size_t local = 0; local < blocks.size(); ++local) levels.set(local, *blocks[local].levels, tiles);
   levels.set_count(blocks.size(), gpu::raw_block);
   const DeviceBodies got = encode_on_device(coder, levels, blocks.size() + 1, tiles, tuning);
-  for (size_t slot = 0; slot < blocks.size(); ++slot) {
-    SCOPED_TRACE(blocks[slot].name + ", " + coder.name + ", " + std::to_string(tiles) + " slices");
-    const Coded expected = encode(coder, *blocks[slot].levels, tiles);
-    EXPECT_EQ(first_difference(got.body(slot), expected.body), "");
-    EXPECT_EQ(got.sizes[slot].payload_bytes, expected.payload_bytes);
+  for (size_t local = 0; local < blocks.size(); ++local) {
+    SCOPED_TRACE(blocks[local].name + ", " + coder.name + ", " + std::to_string(tiles) + " slices");
+    const Coded expected = encode(coder, *blocks[local].levels, tiles);
+    EXPECT_EQ(first_difference(got.body(local), expected.body), "");
+    EXPECT_EQ(got.sizes[local].payload_bytes, expected.payload_bytes);
   }
   EXPECT_EQ(got.sizes.back().entry, raw_entry);
   EXPECT_EQ(got.sizes.back().payload_bytes, 0U);
 }
 
-// The slot before the samples has no body.
-void expect_oracle_levels(Coder coder, const std::vector<Sample>& blocks, int tiles) {
+// The batch starts with a block that has no body, before the samples.
+void expect_oracle_levels(const Coder& coder, const std::vector<Sample>& blocks, int tiles) {
   std::vector<Body> bodies = {{}};
   for (const Sample& block : blocks) bodies.push_back(encode(coder, *block.levels, tiles).body);
   const DeviceLevels levels(bodies.size());
@@ -51,14 +51,14 @@ void expect_oracle_levels(Coder coder, const std::vector<Sample>& blocks, int ti
 }
 
 TEST_P(PublishedKernels, WriteTheOraclesBodies) {
-  for (const Coder coder : gpu_coders()) {
+  for (const Coder& coder : gpu_coders()) {
     expect_oracle_bodies(coder, all_samples(), side);
     if (coder.rank == 2) expect_oracle_bodies(coder, small_samples(), 5);
   }
 }
 
 TEST_P(PublishedKernels, ReadTheOraclesBodies) {
-  for (const Coder coder : gpu_coders()) {
+  for (const Coder& coder : gpu_coders()) {
     expect_oracle_levels(coder, all_samples(), side);
     if (coder.rank == 2) expect_oracle_levels(coder, small_samples(), 5);
   }
@@ -77,7 +77,7 @@ TEST_P(PublishedKernels, TwoLevelInLargeLdsWritesTheSameBytes) {
 }
 
 // Returns whether the oracle took the body. Each is a stream of its own, so a sanitizer sees any overrun.
-bool expect_same_verdict(Coder coder, const Body& body, int tiles, const DeviceLevels& levels) {
+bool expect_same_verdict(const Coder& coder, const Body& body, int tiles, const DeviceLevels& levels) {
   const auto expected = decode(coder, body, tiles);
   EXPECT_EQ(decode_on_device(coder, {body}, tiles, levels), expected ? gpu::no_fault : gpu::malformed_block);
   const auto got = levels.get(0);
@@ -92,7 +92,7 @@ TEST_P(PublishedKernels, JudgeDamagedBodiesAsTheOracleDoes) {
   // With --gtest_shuffle, every repeat tries other damage.
   const int seed = GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 0;
   Random random(GetParam() + 128 * seed);
-  for (const Coder coder : gpu_coders()) {
+  for (const Coder& coder : gpu_coders()) {
     std::array<int, 2> verdicts = {};
     const int tiles = coder.rank == 2 ? 7 : side;
     for (const Sample& block : blocks) {
