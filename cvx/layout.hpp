@@ -36,8 +36,8 @@ struct Layout {
 const char* why_invalid(const Layout& layout);
 
 struct StoredBlock {
-  Bytes
-      bytes;  // A block's length is not stored, so in a block that is read, these reach to the payload's end.
+  // A block's length is not stored, so in a block that is read, the bytes reach to the payload's end.
+  Bytes bytes;
   float mulfac;
   bool raw;
 };
