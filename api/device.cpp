@@ -54,7 +54,7 @@ Device::Device(const gpu::Request& request) : request_(request) {
   }
   gpu::require_device();
   const gpu::DeviceInfo device = gpu::device_info();
-  const uint32_t blocks = make_grid(request.shape, request.rank).blocks;
+  const uint32_t blocks = make_grid(request.shape, request.blocking).blocks;
   const ChosenTuning chosen = choose_tuning(solution_key(device.architecture, request.settings.codec, blocks),
                                             device.lds_bytes, request.tuning);
   request_.tuning = chosen.tuning;
@@ -63,7 +63,7 @@ Device::Device(const gpu::Request& request) : request_(request) {
 }
 
 Field Device::field(const void* data, const int64_t* strides, const Window& window) const {
-  return make_field(request_.shape, request_.rank, request_.type, data, strides, window);
+  return make_field(request_.shape, request_.blocking, request_.type, data, strides, window);
 }
 
 Field Device::upload(const Input& input) {

@@ -18,7 +18,8 @@ struct Named {
 constexpr Named<std::optional<Transform>> transforms[] = {{std::nullopt, "auto"},
                                                           {Transform::dct, "dct"},
                                                           {Transform::wavelet, "wavelet"},
-                                                          {Transform::best, "best"}};
+                                                          {Transform::best, "best"},
+                                                          {Transform::lapped, "lapped"}};
 constexpr Named<Backend> backends[] = {{Backend::automatic, "auto"},
                                        {Backend::reference, "reference"},
                                        {Backend::cpu, "cpu"},
@@ -26,7 +27,8 @@ constexpr Named<Backend> backends[] = {{Backend::automatic, "auto"},
 constexpr Named<Quality> qualities[] = {{Quality::scale, "scale"},
                                         {Quality::step, "step"},
                                         {Quality::snr, "snr"},
-                                        {Quality::max_error, "max_error"}};
+                                        {Quality::max_error, "max_error"},
+                                        {Quality::ratio, "ratio"}};
 constexpr Named<SampleType> sample_types[] = {{SampleType::f32, "f32"},
                                               {SampleType::f64, "f64"},
                                               {SampleType::f32, "float32"},

@@ -2,6 +2,7 @@
 
 #include "core/codecs.hpp"
 #include "core/failure.hpp"
+#include "core/lapped/region.hpp"
 
 namespace undula::api {
 namespace {
@@ -9,7 +10,7 @@ namespace {
 // The published coders pad every axis to 32 samples, which costs too much on a thinner one.
 constexpr int64_t thinnest_padded_axis = 8;
 
-bool is_target(Quality quality) { return quality == Quality::snr || quality == Quality::max_error; }
+bool is_target(Quality quality) { return quality != Quality::scale && quality != Quality::step; }
 
 template <class Able>
 std::string codecs_that(Able able) {
@@ -48,7 +49,7 @@ void check_codec(const CodecRow& row, int rank, const Options& options) {
            codecs_that([&](const CodecRow& other) { return other.takes_rank(rank); }));
   }
   if (row.family != Family::ans && options.transform.value_or(Transform::wavelet) != Transform::wavelet) {
-    refuse("has only the wavelet transform; ans has dct, wavelet and best");
+    refuse("has only the wavelet transform; ans has dct, wavelet, best and lapped");
   }
   const Triple& block = options.cvx_block;
   if (row.family != Family::cvx && (options.cvx_local_rms || block.z != 0 || block.y != 0 || block.x != 0)) {
@@ -56,22 +57,47 @@ void check_codec(const CodecRow& row, int rank, const Options& options) {
   }
 }
 
+// A short last axis holds the components of a vector, or the parts of a complex number. Those have little in
+// common, so each is coded as an array of its own. After three other axes, a tensor's nine components count
+// as short too.
+bool ends_in_components(const Shape& shape, const Options& options) {
+  if (options.rank != 0 || options.codec == Codec::cvx || sample_count(shape) == 0) return false;
+  const Shape kept = without_unit_axes(shape);
+  if (kept.axes < 2) return false;
+  const uint64_t last = kept.extent[kept.axes - 1];
+  return last <= (kept.axes > 3 ? 9 : 4) && last < kept.extent[kept.axes - 2];
+}
+
+Lapping lapping_for(const Grid& grid, const Options& options) {
+  if (options.transform) return options.transform == Transform::lapped ? Lapping::always : Lapping::never;
+  const bool has_inner_face = max(grid.extent.x, max(grid.extent.y, grid.extent.z)) > side;
+  const bool may_gain = is_target(options.quality) && grid.blocks > 0 && has_inner_face;
+  return may_gain && !lapped::is_too_wide(grid) ? Lapping::if_smaller : Lapping::never;
+}
+
+// The transform of a stream that is not lapped, which also serves where the lapped transform must be given
+// up.
+Transform block_transform_for(const Options& options) {
+  if (options.transform) return options.transform == Transform::lapped ? Transform::dct : *options.transform;
+  return is_target(options.quality) ? Transform::best : Transform::dct;
+}
+
 }  // namespace
 
 Resolved resolve(const Shape& shape, const Options& options) {
   check_value(options.quality, options.value);
-  const Grid grid = make_grid(shape, options.rank);
+  const Grid grid = make_grid(shape, {options.rank, ends_in_components(shape, options)});
   const CodecRow& row = row_of(options.codec.value_or(automatic_codec(grid, options)));
   check_codec(row, grid.rank, options);
   const bool is_ans = row.family == Family::ans;
-  const Transform usual = is_target(options.quality) ? Transform::best : Transform::dct;
   const Settings settings = {
       .codec = row.codec,
       .quality = options.quality,
       .value = options.value + 0.0,  // a bound of -0 becomes the +0 that a header holds
-      .transform = is_ans ? options.transform.value_or(usual) : Transform::wavelet,
-      .bin_centres = is_ans && options.bin_centres};
-  return {settings, grid.rank};
+      .transform = is_ans ? block_transform_for(options) : Transform::wavelet,
+      .bin_centres = is_ans && options.bin_centres,
+      .lapping = is_ans ? lapping_for(grid, options) : Lapping::never};
+  return {settings, grid.blocking()};
 }
 
 }  // namespace undula::api

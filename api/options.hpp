@@ -23,7 +23,7 @@ struct Options {
   int threads = 0;  // 0: as many as OpenMP offers the caller
   Quality quality = Quality::step;
   double value = 1;                    // of the quality
-  std::optional<Transform> transform;  // `ans` only; empty: `best` for snr and max_error, else `dct`
+  std::optional<Transform> transform;  // `ans` only; empty: see `resolve`
   int rank = 0;                        // axes that a block spans; 0: as many as the shape has, up to 3
   bool bin_centres = true;             // `ans` only; false quantizes as the published coders do
   Triple cvx_block = {};               // `cvx` only: block sides; a 0 takes the default
@@ -33,9 +33,12 @@ struct Options {
 
 struct Resolved {
   Settings settings;
-  int rank;
+  Blocking blocking;
 };
 
+// Without a transform, a step or a scale takes the DCT. The other qualities take the lapped transform or
+// `best`, whichever promises the shorter stream.
+//
 // Throws for a request that makes no sense, or that the codec or backend cannot serve, and says which can.
 Resolved resolve(const Shape& shape, const Options& options);
 

@@ -46,8 +46,8 @@ struct Plan::State {
   Options options;
   Resolved resolved;
   bool encodes;
-  Grid grid = make_grid(shape, resolved.rank);
-  cpu::Pipeline pipeline{options.backend != Backend::reference, options.threads};
+  Grid grid = make_grid(shape, resolved.blocking);
+  cpu::Pipeline pipeline{options.backend != Backend::reference, options.threads, options.tuning.batch_blocks};
   std::unique_ptr<Device> device = {};
 
   Codec codec() const { return resolved.settings.codec; }
@@ -62,12 +62,25 @@ struct Plan::State {
     if (!encodes) throw Failure(Fault::argument, "this plan was made from a stream, and only decodes");
   }
 
+  StreamSizes sizes(uint64_t metadata_bytes) const {
+    return stream_sizes(shape, grid, type, uint32_t(metadata_bytes));
+  }
+
+  uint64_t room() const { return room_for_stream(resolved.settings, sizes(0).raw_bytes); }
+
+  void check_room_at_ratio(uint64_t bytes, const std::string& what) const {
+    if (bytes <= room()) return;
+    throw Failure(Fault::capacity, "the ratio leaves " + std::to_string(room()) + " bytes, and " + what +
+                                       " of this array takes " + std::to_string(bytes));
+  }
+
   void check(const Input& input) const {
     require_encoder();
     check_pointer(input.data, shape);
     if (!is_finite(input.rms)) throw Failure(Fault::argument, "the RMS must be a finite number");
     if (input.metadata.size() > UINT32_MAX)
       throw Failure(Fault::argument, "metadata must be shorter than 4 GB");
+    check_room_at_ratio(sizes(input.metadata.size()).preamble_bytes, "even an empty stream");
   }
 
   void check(const Header& header) const {
@@ -104,15 +117,14 @@ struct Plan::State {
   }
 
   uint64_t encode_on_cpu(const Input& input, const cpu::Destination& to) {
-    const Field field = make_field(shape, grid.rank, type, input.data, input.strides, whole(shape));
-    const Coding coding = pipeline.choose_coding(field, resolved.settings, input.rms, input.progress);
-    return pipeline.encode(shape, field, coding, input.metadata, to, input.progress);
+    const Field field = make_field(shape, grid.blocking(), type, input.data, input.strides, whole(shape));
+    return pipeline.encode({shape, field, input.metadata, input.rms, input.progress}, resolved.settings, to);
   }
 
   uint64_t max_stream_bytes(uint64_t metadata_bytes) const {
     if (is_cvx(codec())) return max_cvx_bytes(shape, type, options);
     const uint64_t preamble = records_start(shape.axes, 0, grid.blocks) + words_for(metadata_bytes);
-    return 4 * (preamble + grid.blocks + max_body_words());
+    return min(4 * (preamble + grid.blocks + max_body_words()), room());
   }
 
   // `ans` stores a block raw rather than let it grow. The published coders do not.
@@ -130,15 +142,16 @@ struct Plan::State {
     const uint64_t bytes = is_cvx(codec())             ? encode_by_cvx(input, to)
                            : backend() == Backend::gpu ? encode_on_gpu(input, to)
                                                        : encode_on_cpu(input, to);
+    check_room_at_ratio(bytes, "the coarsest stream");
     report("encode", backend(), codec(), bytes);
     return bytes;
   }
 
   void decode_on_gpu(const Header& header, Bytes stream, const Output& output) {
-    if (header.codec == codec() && header.rank == grid.rank) {
+    if (header.codec == codec() && header.blocking() == grid.blocking()) {
       device->decode(stream, output);
     } else {
-      Device({header.shape, header.rank, type, {.codec = header.codec}, options.tuning})
+      Device({header.shape, header.blocking(), type, {.codec = header.codec}, options.tuning})
           .decode(stream, output);
     }
     if (output.progress) output.progress(Pass::decode, header.blocks, header.blocks);
@@ -163,8 +176,11 @@ Plan::Plan(const Shape& shape, SampleType type, const Options& options) {
 }
 
 Plan::Plan(const Header& header, const Options& options)
-    : state_(new State{
-          header.shape, header.type, with_threads(options), {{.codec = header.codec}, header.rank}, false}) {
+    : state_(new State{header.shape,
+                       header.type,
+                       with_threads(options),
+                       {{.codec = header.codec}, header.blocking()},
+                       false}) {
   if (options.backend == Backend::gpu) device();
 }
 
@@ -175,7 +191,7 @@ Plan::~Plan() = default;
 const Shape& Plan::shape() const { return state_->shape; }
 SampleType Plan::type() const { return state_->type; }
 const Settings& Plan::settings() const { return state_->resolved.settings; }
-int Plan::rank() const { return state_->grid.rank; }
+const Grid& Plan::grid() const { return state_->grid; }
 Backend Plan::backend() const { return state_->backend(); }
 int Plan::threads() const { return state_->options.threads; }
 uint64_t Plan::max_stream_bytes(uint64_t metadata_bytes) const {
@@ -193,10 +209,11 @@ uint64_t Plan::encode(const Input& input, const Sink& sink) { return state_->enc
 
 std::vector<std::byte> Plan::encode(const Input& input) {
   std::vector<std::byte> stream;
-  encode(input, [&](uint64_t offset, Bytes bytes) {
+  const uint64_t length = encode(input, [&](uint64_t offset, Bytes bytes) {
     stream.resize(max<uint64_t>(stream.size(), offset + bytes.size()));
     std::ranges::copy(bytes, stream.data() + offset);
   });
+  stream.resize(length);
   return stream;
 }
 
@@ -208,7 +225,7 @@ void Plan::decode(Bytes stream, const Output& output) {
                             : inspect(stream);
   state_->check(header);
   const Window window = output.window.value_or(whole(shape()));
-  const Field field = make_field(shape(), header.rank, type(), output.data, output.strides, window);
+  const Field field = make_field(shape(), header.blocking(), type(), output.data, output.strides, window);
   check_pointer(output.data, shape_of(window, shape().axes));
   if (backend() == Backend::gpu) {
     state_->decode_on_gpu(header, stream.first(header.stream_bytes), output);
@@ -235,8 +252,8 @@ gpu::Plan& Plan::device() {
                   "device arrays need the backend gpu, not " + std::string(name_of(backend())));
   }
   const DefaultFloatMode mode;
-  state.device =
-      std::make_unique<Device>(gpu::Request{shape(), rank(), type(), settings(), state.options.tuning});
+  state.device = std::make_unique<Device>(
+      gpu::Request{shape(), grid().blocking(), type(), settings(), state.options.tuning});
   return state.device->plan();
 }
 
@@ -246,7 +263,7 @@ gpu::Plan& Plan::encoding_device() {
 }
 
 Field Plan::field(const void* data, const int64_t* strides, const std::optional<Window>& window) const {
-  return make_field(shape(), rank(), type(), data, strides, window.value_or(whole(shape())));
+  return make_field(shape(), grid().blocking(), type(), data, strides, window.value_or(whole(shape())));
 }
 
 uint64_t Plan::wait() {

@@ -50,14 +50,14 @@ class Plan {
   const Shape& shape() const;
   SampleType type() const;
   const Settings& settings() const;
-  int rank() const;
+  const Grid& grid() const;
   Backend backend() const;  // of host arrays; never `automatic`
   int threads() const;
   uint64_t max_stream_bytes(uint64_t metadata_bytes = 0) const;
 
   // These finish before they return, and give the stream's length. `gpu` stages host data through the device.
   uint64_t encode(const Input& input, std::span<std::byte> stream);
-  uint64_t encode(const Input& input, const Sink& sink);
+  uint64_t encode(const Input& input, const Sink& sink);  // what it wrote past that length is to be dropped
   std::vector<std::byte> encode(const Input& input);
   // Reads and verifies the head, and the blocks of the window alone.
   void decode(Bytes stream, const Output& output);

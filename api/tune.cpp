@@ -110,7 +110,7 @@ Trial try_tuning(Bench& bench, const CodecRow& row, const gpu::Tuning& tuning) {
   options.value = tuning_step;
   const Shape shape = bench.shape_for(row);
   const Resolved resolved = resolve(shape, options);
-  gpu::Plan plan({shape, resolved.rank, SampleType::f32, resolved.settings, tuning});
+  gpu::Plan plan({shape, resolved.blocking, SampleType::f32, resolved.settings, tuning});
   return {plan.tuning(), bench.seconds(plan, shape)};
 }
 

@@ -36,12 +36,14 @@ class Command {
     option("--snr", arguments_.snr, "DB", "Signal-to-noise ratio of at least DB", quality);
     option("--max-error,--max_error", arguments_.max_error, "E",
            "No sample off by more than E; 0 is lossless", quality);
+    option("--ratio", arguments_.ratio, "R", "The best quality that takes at most 1/R of the samples' bytes",
+           quality);
     option("--scale", arguments_.scale, "S", "A step of S times the RMS of the input", quality);
     option("--step", arguments_.step, "D", "An absolute step", quality);
     std::string codecs = "auto";
     for (const CodecRow& row : codec_table()) codecs.append(", ").append(row.name);
     option("--codec", arguments_.codec, "NAME", codecs);
-    option("--transform", arguments_.transform, "NAME", "For ans: auto, dct, wavelet or best");
+    option("--transform", arguments_.transform, "NAME", "For ans: auto, dct, wavelet, best or lapped");
     option("--block", arguments_.block, "SIDES", "For cvx: block sides, as in 32 or 8,64,64");
     app_->add_flag("--local-rms,--local_rms", arguments_.local_rms, "For cvx: scale by each block's own RMS");
     return raw_options().machine_options();

@@ -12,7 +12,7 @@ using Word = std::optional<std::string>;
 struct Arguments {
   void (*command)(const Arguments&) = nullptr;  // null once help or the version has been printed
   std::string input, output, other;
-  Word scale, step, snr, max_error;
+  Word scale, step, snr, max_error, ratio;
   Word codec, transform, block;
   bool local_rms = false;
   Word shape, dtype, window;

@@ -43,12 +43,10 @@ double value_before_rounding(const io::Array& array, const api::Options& options
 }
 
 void encode(const io::Array& array, const api::Options& options, io::OutputFile& file, Meter& meter) {
-  file.clear();
   const api::Input input = {
       .data = array.data, .metadata = array.metadata, .progress = meter.progress({&array.storage})};
-  api::Plan(array.shape, array.type, options).encode(input, [&](uint64_t offset, Bytes bytes) {
-    file.write_at(offset, bytes);
-  });
+  const Sink sink = [&](uint64_t offset, Bytes bytes) { file.write_at(offset, bytes); };
+  file.truncate(api::Plan(array.shape, array.type, options).encode(input, sink));
 }
 
 // What rounding to integers adds depends on the samples, so it is measured.

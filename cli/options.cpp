@@ -24,6 +24,7 @@ void set_quality(api::Options& options, const Arguments& arguments) {
     const Word& word;
   } choices[] = {{Quality::snr, "--snr", arguments.snr},
                  {Quality::max_error, "--max-error", arguments.max_error},
+                 {Quality::ratio, "--ratio", arguments.ratio},
                  {Quality::scale, "--scale", arguments.scale},
                  {Quality::step, "--step", arguments.step}};
   int given = 0;
@@ -33,7 +34,7 @@ void set_quality(api::Options& options, const Arguments& arguments) {
     options.value = quality_value(choice.quality, choice.flag, *choice.word);
     ++given;
   }
-  if (given != 1) refuse("give exactly one of --snr, --max-error, --scale and --step");
+  if (given != 1) refuse("give exactly one of --snr, --max-error, --ratio, --scale and --step");
 }
 
 Triple block_sides(const std::string& word, const Shape& shape) {

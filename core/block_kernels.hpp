@@ -31,6 +31,9 @@ struct BlockKernels {
   bool (*energy)(const Field& field, uint32_t first, std::span<Energy> energies, void* workspace);
   // Returns the squared error of an `ans` block, as the search for an SNR counts it.
   std::optional<double> (*error)(const Field& field, const Coding& coding, uint32_t block, void* workspace);
+  // Returns the least cost that the mode decision of `best` finds for an `ans` block. It is 0 for a block
+  // that is constant, or too large for a transform.
+  std::optional<double> (*cost)(const Field& field, const Coding& coding, uint32_t block, void* workspace);
   // Writes the body, padding included. `body` has room for `max_coded_words`.
   std::optional<CodedBlock> (*encode)(const Field& field, const Coding& coding, uint32_t block,
                                       uint32_t* body, void* workspace);

@@ -1,5 +1,6 @@
 #include "core/geometry.hpp"
 
+#include <algorithm>
 #include <string>
 
 #include "core/failure.hpp"
@@ -16,11 +17,12 @@ struct KeptAxes {
   int axis[max_axes] = {};
 };
 
-KeptAxes kept_axes(const Shape& shape) {
+KeptAxes kept_axes(const Shape& shape, bool components) {
   KeptAxes kept;
   for (int axis = shape.axes - 1; axis >= 0; --axis) {
     if (shape.extent[axis] != 1) kept.axis[kept.count++] = axis;
   }
+  if (components && kept.count > 0) std::rotate(kept.axis, kept.axis + 1, kept.axis + kept.count);
   return kept;
 }
 
@@ -74,13 +76,15 @@ uint64_t sample_count(const Shape& shape) {
   return none ? 0 : count;
 }
 
-Grid make_grid(const Shape& shape, int rank) {
+Grid make_grid(const Shape& shape, Blocking blocking) {
+  const int rank = blocking.rank;
   if (rank < 0 || rank > 3) {
     throw Failure(Fault::argument, "blocks span 1, 2 or 3 axes, not " + std::to_string(rank));
   }
   const uint64_t samples = sample_count(shape);
-  const KeptAxes kept = kept_axes(shape);
+  const KeptAxes kept = kept_axes(shape, blocking.components);
   Grid grid = {};
+  grid.components = blocking.components;
   grid.rank = clamp(kept.count, 1, rank == 0 ? 3 : rank);
   grid.extent = {1, 1, 1};
   grid.tiles_x = grid.tiles_y = grid.item_blocks = 1;
@@ -107,20 +111,24 @@ Window whole(const Shape& shape) {
   return window;
 }
 
-Field make_field(const Shape& shape, int rank, SampleType type, const void* data, const int64_t* strides,
-                 const Window& window) {
+Field make_field(const Shape& shape, Blocking blocking, SampleType type, const void* data,
+                 const int64_t* strides, const Window& window) {
   Field field = {};
-  field.grid = make_grid(shape, rank);
+  field.grid = make_grid(shape, blocking);
   check_window(shape, window);
   field.type = type;
   field.data = const_cast<void*>(data);  // encoders only read through it
   field.end = {1, 1, 1};
-  int64_t packed = 1;
-  const KeptAxes kept = kept_axes(shape);
+  int64_t packed[max_axes];
+  for (int axis = shape.axes - 1; axis >= 0; --axis) {
+    packed[axis] = axis + 1 == shape.axes
+                       ? 1
+                       : packed[axis + 1] * int64_t(window.end[axis + 1] - window.begin[axis + 1]);
+  }
+  const KeptAxes kept = kept_axes(shape, blocking.components);
   for (int i = 0; i < kept.count; ++i) {
     const int axis = kept.axis[i];
-    const int64_t stride = strides != nullptr ? strides[axis] : packed;
-    packed *= int64_t(window.end[axis] - window.begin[axis]);
+    const int64_t stride = strides != nullptr ? strides[axis] : packed[axis];
     if (i < field.grid.rank) {
       along(field.stride, i) = stride;
       along(field.begin, i) = int64_t(window.begin[axis]);

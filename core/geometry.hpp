@@ -37,10 +37,21 @@ struct Triple {
   int64_t z, y, x;
 };
 
+// Which axes of a shape are cut into blocks.
+struct Blocking {
+  int rank = 0;             // how many; 0 takes as many as there are, up to three
+  bool components = false;  // whether the last axis holds the components of a sample, and counts as the first
+
+  Blocking(int axes = 0, bool last_holds_components = false)
+      : rank(axes), components(last_holds_components) {}
+  bool operator==(const Blocking&) const = default;
+};
+
 // A shape without its unit axes: the last `rank` axes are cut into blocks, and any axes before them
 // number independent items.
 struct Grid {
   int rank;
+  bool components;
   int item_axes;
   Triple extent;                        // 1 along the axes that the rank lacks
   uint32_t item_extent[max_item_axes];  // fastest first
@@ -48,6 +59,8 @@ struct Grid {
   uint32_t item_blocks;
   uint32_t blocks;  // 0 for a shape without samples
   Divider by_tiles_x, by_tiles_y, by_item_blocks;
+
+  Blocking blocking() const { return {rank, components}; }
 };
 
 // A window of the array in memory. Strides count samples and may be negative.
@@ -60,13 +73,13 @@ struct Field {
   uint32_t item_begin[max_item_axes], item_end[max_item_axes];
 };
 
-// `rank` 0 blocks as many axes as it can, up to three. Throws for a shape past the limits.
-Grid make_grid(const Shape& shape, int rank = 0);
+// Throws for a shape past the limits.
+Grid make_grid(const Shape& shape, Blocking blocking = {});
 uint64_t sample_count(const Shape& shape);
 Window whole(const Shape& shape);
 // `strides` has one entry per axis of the shape; null means a packed window, last axis fastest.
-Field make_field(const Shape& shape, int rank, SampleType type, const void* data, const int64_t* strides,
-                 const Window& window);
+Field make_field(const Shape& shape, Blocking blocking, SampleType type, const void* data,
+                 const int64_t* strides, const Window& window);
 
 // A block's position: its item, and its number within that item.
 struct Place {

@@ -45,7 +45,7 @@ void check_magic(Bytes start) {
 
 Grid grid_of(const Header& header) {
   try {
-    const Grid grid = make_grid(header.shape, header.rank);
+    const Grid grid = make_grid(header.shape, header.blocking());
     if (grid.rank == header.rank) return grid;
   } catch (const Failure& failure) {
     damaged(failure.what());
@@ -64,6 +64,8 @@ Header read_geometry(Bytes start) {
     header.shape.extent[axis] = get<uint64_t>(start, metadata_start(axis));
   }
   header.rank = byte_of(start, blocking_word, 0);
+  header.components = (byte_of(start, blocking_word, 3) & components_flag) != 0;
+  header.lapped = (byte_of(start, blocking_word, 3) & lapped_flag) != 0;
   header.blocks = grid_of(header).blocks;
   return header;
 }
@@ -95,7 +97,9 @@ void read_coding(Bytes preamble, Header& header) {
   if (row == nullptr || row->family == Family::cvx)
     throw LaterFormat("its codec number " + std::to_string(int(header.codec)));
   if (!row->takes_rank(header.rank)) damaged("its codec does not fit its shape");
-  if (byte_of(preamble, blocking_word, 3) != 0) damaged("a reserved byte is set");
+  if ((byte_of(preamble, blocking_word, 3) & ~(header.version > 1 ? known_flags : 0)) != 0)
+    damaged("a reserved flag is set");
+  if (header.lapped && row->family != Family::ans) damaged("its codec has no lapped transform");
   if (!is_valid(header.quantization, header.type)) damaged("its step or bound is not a usable number");
 }
 
@@ -104,7 +108,7 @@ uint64_t record_bytes(const Header& header) {
   uint64_t words = 0;
   for (uint32_t block = 0; block < header.blocks; ++block) {
     const uint16_t entry = header.entry(block);
-    if (entry > max_coded_words && entry != raw_entry)
+    if (entry > max_coded_words && (entry != raw_entry || header.lapped))
       damaged("block " + std::to_string(block) + " is too long");
     words += record_words(grid, header.type, block, entry);
   }
@@ -114,11 +118,14 @@ uint64_t record_bytes(const Header& header) {
 }  // namespace
 
 Header header_for(const Shape& shape, const Grid& grid, SampleType type, const Coding& coding) {
-  return {.version = row_of(coding.settings.codec).format_version,
+  const uint8_t for_flags = coding.lapped || grid.components ? 2 : 1;
+  return {.version = max(row_of(coding.settings.codec).format_version, for_flags),
           .shape = shape,
           .type = type,
           .codec = coding.settings.codec,
           .rank = grid.rank,
+          .components = grid.components,
+          .lapped = coding.lapped,
           .quantization = coding.quantization,
           .blocks = grid.blocks};
 }
@@ -132,7 +139,7 @@ void write_preamble(const Header& header, std::vector<uint32_t>& preamble) {
   preamble[identity_word] =
       pack_bytes(header.version, uint8_t(header.type), uint8_t(header.codec), uint8_t(axes));
   preamble[blocking_word] = pack_bytes(uint8_t(header.rank), uint8_t(quantization.centre_one),
-                                       uint8_t(quantization.centre_rest), 0);
+                                       uint8_t(quantization.centre_rest), header.flags());
   put(preamble, step_word, &quantization.step, 8);
   put(preamble, bound_word, &quantization.bound, 8);
   put(preamble, payload_bytes_word, &header.payload_bytes, 8);

@@ -18,12 +18,15 @@ struct Header {
   SampleType type = SampleType::f32;
   Codec codec = Codec::ans;
   int rank = 0;
+  bool components = false, lapped = false;
   Quantization quantization = {};
   uint32_t blocks = 0;
   uint64_t payload_bytes = 0;
   uint64_t stream_bytes = 0;        // the true length; bytes after it are ignored
   Bytes metadata = {}, index = {};  // these point into the stream
 
+  uint8_t flags() const { return (lapped ? lapped_flag : 0) | (components ? components_flag : 0); }
+  Blocking blocking() const { return {rank, components}; }
   uint16_t entry(uint32_t block) const {
     return uint16_t(unsigned(index[2 * size_t(block)]) | unsigned(index[2 * size_t(block) + 1]) << 8);
   }

@@ -12,7 +12,7 @@
 namespace undula {
 
 constexpr uint32_t stream_magic = 0x444E5589;  // 0x89 "UND"
-constexpr uint8_t latest_format_version = 1;
+constexpr uint8_t latest_format_version = 2;
 constexpr uint16_t empty_entry = 0;
 constexpr uint16_t raw_entry = 0xFFFF;
 
@@ -24,13 +24,16 @@ enum HeaderWord {
   magic_word = 0,
   identity_word = 1,       // bytes: version, sample type, codec, axes
   checksum_word = 2,       // of all words before the records, this one taken as 0
-  blocking_word = 3,       // bytes: rank, centre_one, centre_rest, 0
+  blocking_word = 3,       // bytes: rank, centre_one, centre_rest, flags
   step_word = 4,           // binary64
   bound_word = 6,          // binary64
   payload_bytes_word = 8,  // u64: the coded blocks alone, without checksums, tile lengths or padding
   metadata_bytes_word = 10,
   shape_word = 11,
 };
+
+// The header's flags. A stream that sets any has format version 2.
+enum HeaderFlag : uint8_t { lapped_flag = 1, components_flag = 2, known_flags = 3 };
 
 UNDULA_SHARED constexpr uint64_t words_for(uint64_t bytes) { return (bytes + 3) / 4; }
 UNDULA_SHARED constexpr uint64_t metadata_start(int axes) { return shape_word + 2 * uint64_t(axes); }

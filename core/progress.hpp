@@ -9,10 +9,13 @@
 
 namespace undula {
 
-// Takes the records in rising order without gaps, and last the preamble, at offset 0.
+// Takes the records in rising order without gaps, and last the preamble, at offset 0. An encoder that gives
+// up the lapped transform starts over, so what lies past the length that it returns is not part of the
+// stream.
 using Sink = std::function<void(uint64_t offset, std::span<const std::byte> bytes)>;
 
-// `energy` runs once, for `scale` and `snr`; `search` several times, for `snr`.
+// `energy` runs once, for `scale`, `snr` and `ratio`. `search` runs several times, for the last two and for
+// the choice of transform.
 enum class Pass : uint8_t { energy, search, encode, decode };
 
 // This pass is done with the blocks before `done`, of `blocks`. Called at least every 1,024 blocks.

@@ -20,16 +20,27 @@ enum class Codec : uint8_t {
   cvx = 255,
 };
 
-enum class Quality : uint8_t { scale, step, snr, max_error };
-enum class Transform : uint8_t { dct, wavelet, best };
+enum class Quality : uint8_t { scale, step, snr, max_error, ratio };
+
+// Whether the step comes from a `StepSearch`.
+UNDULA_SHARED constexpr bool is_searched(Quality quality) {
+  return quality == Quality::snr || quality == Quality::ratio;
+}
+
+// The first three transform each block alone. `best` chooses for each block.
+enum class Transform : uint8_t { dct, wavelet, best, lapped };
+
+// Whether a stream takes the lapped transform.
+enum class Lapping : uint8_t { never, always, if_smaller };
 
 // A request with every `auto` resolved.
 struct Settings {
   Codec codec = Codec::ans;
   Quality quality = Quality::step;
   double value = 1;                      // of the quality
-  Transform transform = Transform::dct;  // `ans` only
+  Transform transform = Transform::dct;  // of `ans`, for a stream that is not lapped
   bool bin_centres = true;               // false quantizes as the published coders do, and is theirs
+  Lapping lapping = Lapping::never;      // of `ans`
 };
 
 // What a header tells a decoder about the numbers in its blocks.
@@ -45,6 +56,15 @@ struct Coding {
   Settings settings;
   Quantization quantization;
   bool lossless;  // `ans` only: every block is empty, constant or raw
+  bool lapped;
+  double transform_step;  // what the lapped transform scales its working values by; see `lapped::Working`
+};
+
+// What a pass over the blocks finds for each, before the stream is written.
+enum class Measure : uint8_t {
+  cost,   // the estimate of `ans::coefficient_cost`, for the choice of transform
+  error,  // the squared error, for an SNR
+  bytes,  // the length of its record, for a ratio
 };
 
 // Smaller steps tell no more samples apart, and larger ones zero every sample.
@@ -57,7 +77,11 @@ UNDULA_SHARED Coding coding_at(const Settings& settings, SampleType type, double
   const double bound = settings.quality == Quality::max_error ? settings.value : 0;
   const Quantization quantization = {usable_step(step, type), bound, int8_t(centred ? 2 : 0),
                                      int8_t(centred ? 13 : 0)};
-  return {settings, quantization, step == 0};
+  return {.settings = settings,
+          .quantization = quantization,
+          .lossless = step == 0,
+          .lapped = settings.lapping == Lapping::always && step != 0,
+          .transform_step = quantization.step};
 }
 
 // The sum of the squares of the finite samples, and their number.
@@ -70,7 +94,7 @@ UNDULA_SHARED double root_mean_square(Energy energy) {
   return energy.count == 0 ? 0 : __builtin_sqrt(energy.sum / double(energy.count));
 }
 
-// The coding of every quality but `snr`, which takes a search. Only `scale` reads the RMS; where that is
+// The coding of a quality that takes no search. Only `scale` reads the RMS; where that is
 // of no use (zero, or with squares past the range of binary64), nothing is given up.
 UNDULA_SHARED Coding direct_coding(const Settings& settings, SampleType type, double rms) {
   // With every coefficient significant, this step leaves about 5% of the samples to correct, which costs

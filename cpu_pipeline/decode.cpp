@@ -71,8 +71,61 @@ uint32_t Pipeline::gather_batch(const Header& header, const Field& window, uint3
   return count;
 }
 
+// Decodes the part of the window that lies in one region of a lapped stream.
+void Pipeline::decode_region(const Header& header, const Field& window, const lapped::Region& region,
+                             const LappedStages::Pause& pause) {
+  // Calls visit(block, worker) for the blocks of a region that have a record and touch a window.
+  const auto for_each_record = [&](const lapped::Region& within, const Field& touched, const auto& visit) {
+    for (const lapped::Span blocks : lapped::blocks_touching(window.grid, within)) {
+      pool_.for_each(blocks.size(), max_blocks_in_a_row, [&](Worker& worker, uint32_t i) {
+        const uint32_t block = blocks.first + i;
+        if (header.entry(block) != empty_entry && touches(touched, block)) visit(block, worker);
+      });
+    }
+  };
+  const auto body_of = [&](uint32_t block, Worker& worker) {
+    return aligned(record_of_[block] + 4, header.entry(block), worker);
+  };
+
+  const Field part = lapped::window_in(window, region);
+  const lapped::Spectra spectra = lapped_.cleared_spectra(window.grid, region);
+  std::atomic<bool> has_lists = false;
+  for_each_record(lapped::with_neighbours(window.grid, region), lapped::with_overlap(part),
+                  [&](uint32_t block, Worker& worker) {
+                    verify(record_of_[block], 1 + header.entry(block), block);
+                    const auto body = body_of(block, worker);
+                    lapped_.kernels().decode(window, header.quantization, block, body, spectra,
+                                             worker.workspace);
+                    if (ans::header_of(body[0]).lists != 0) has_lists = true;
+                  });
+  lapped_.inverse_slices(window, header.quantization.step, region, spectra, pause);
+  if (!has_lists) return;
+  for_each_record(region, part, [&](uint32_t block, Worker& worker) {
+    lapped_.kernels().apply_outliers(part, header.quantization.bound, block, body_of(block, worker),
+                                     worker.workspace);
+  });
+}
+
+void Pipeline::decode_lapped(const Header& header, Bytes stream, const Field& window,
+                             const Progress& progress) {
+  record_of_.resize(header.blocks);
+  const std::byte* source = stream.data() + header.records_offset();
+  for (uint32_t block = 0; block < header.blocks; ++block) {
+    record_of_[block] = source;
+    source += 4 * size_t(record_words(window.grid, header.type, block, header.entry(block)));
+  }
+  const auto report = [&](uint32_t done) {
+    if (progress) progress(Pass::decode, done, header.blocks);
+  };
+  for (const lapped::Region& region : lapped_.start_decoding(window))
+    decode_region(header, window, region,
+                  [&] { report(lapped::blocks_starting_in(window.grid, region).first); });
+  report(header.blocks);
+}
+
 void Pipeline::decode(const Header& header, Bytes stream, const Field& window, const Progress& progress) {
   pool_.size_for(header.blocks);
+  if (header.lapped) return decode_lapped(header, stream, window, progress);
   const std::byte* source = stream.data() + header.records_offset();
   for (uint32_t block = 0; block < header.blocks;) {
     const uint32_t count = gather_batch(header, window, block, source);

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstring>
 
 #include "cpu_pipeline/pipeline.hpp"
@@ -5,15 +6,23 @@
 
 namespace undula::cpu {
 
+CodedBlock Pipeline::code_body(const Field& field, const Coding& coding, uint32_t block, uint32_t* body,
+                               void* workspace) {
+  if (coding.lapped)
+    return lapped_.kernels()
+        .encode(lapped_.comparison(field), coding, false, block, lapped_.spectra(), body, workspace)
+        .coded;
+  return kernels_for(coding.settings.codec)
+      .call(&BlockKernels::encode, field, coding, block, body, workspace)
+      .value();
+}
+
 // Appends the block's record to the worker's, and notes its entry in the index.
 void Pipeline::encode_block(const Field& field, const Coding& coding, uint32_t block, Worker& worker,
                             Record& record) {
   uint32_t* const checksum = worker.records + worker.used_words;
   uint32_t* const body = checksum + 1;
-  void* const workspace = worker.workspace;
-  const CodedBlock coded = kernels_for(coding.settings.codec)
-                               .call(&BlockKernels::encode, field, coding, block, body, workspace)
-                               .value();
+  const CodedBlock coded = code_body(field, coding, block, body, worker.workspace);
   index_[block] = coded.entry;
   record.source = reinterpret_cast<const std::byte*>(checksum);
   record.words = record_words(field.grid, field.type, block, coded.entry);
@@ -27,13 +36,13 @@ void Pipeline::encode_block(const Field& field, const Coding& coding, uint32_t b
   worker.used_words += record.words;
 }
 
-// Codes blocks from `first` on, and returns their number. A batch ends early when a worker runs short of
+// Codes the first of these blocks, and returns their number. A batch ends early when a worker runs short of
 // room.
-uint32_t Pipeline::encode_batch(const Field& field, const Coding& coding, uint32_t first) {
+uint32_t Pipeline::encode_batch(const Field& field, const Coding& coding, lapped::Span blocks) {
   pool_.clear_records();
-  const uint32_t count = min(batch_blocks, field.grid.blocks - first);
+  const uint32_t count = min(batch_blocks, blocks.size());
   return pool_.share(count, max_blocks_in_a_row, [&](Worker& worker, uint32_t begin, uint32_t end) {
-    for (uint32_t i = begin; i < end; ++i) encode_block(field, coding, first + i, worker, records_[i]);
+    for (uint32_t i = begin; i < end; ++i) encode_block(field, coding, blocks.first + i, worker, records_[i]);
     return worker.used_words + max_blocks_in_a_row * max_record_words <= Worker::record_room;
   });
 }
@@ -52,27 +61,33 @@ void Pipeline::pack_batch(uint32_t count, uint64_t begin, uint64_t end, const De
   if (to_sink) (*destination.sink)(begin, {target, end - begin});
 }
 
-uint64_t Pipeline::encode(const Shape& shape, const Field& field, const Coding& coding, Bytes metadata,
-                          const Destination& destination, const Progress& progress) {
-  const uint32_t blocks = field.grid.blocks;
-  pool_.size_for(blocks);
-  index_.resize(blocks);
-  Header header = header_for(shape, field.grid, field.type, coding);
-  header.metadata = metadata;
+// Returns the stream's length, or nothing if the lapped transform must be given up.
+std::optional<uint64_t> Pipeline::write_stream(const Source& source, const Coding& coding,
+                                               const Destination& destination) {
+  const Field& field = source.field;
+  index_.resize(field.grid.blocks);
+  Header header = header_for(source.shape, field.grid, field.type, coding);
+  header.metadata = source.metadata;
   header.index = std::as_bytes(std::span(index_));
   uint64_t offset = header.records_offset();
-  for (uint32_t first = 0; first < blocks;) {
-    const uint32_t count = encode_batch(field, coding, first);
-    const uint64_t begin = offset;
-    for (Record& record : std::span(records_).first(count)) {
-      record.offset = offset;
-      offset += 4 * uint64_t(record.words);
-      header.payload_bytes += record.payload_bytes;
+  const bool complete = for_each_run(source, coding, Pass::encode, Measure::bytes, [&](lapped::Span blocks) {
+    while (blocks.size() > 0) {
+      const uint32_t count = encode_batch(field, coding, blocks);
+      const uint64_t begin = offset;
+      for (Record& record : std::span(records_).first(count)) {
+        record.offset = offset;
+        offset += 4 * uint64_t(record.words);
+        header.payload_bytes += record.payload_bytes;
+      }
+      const bool any_raw = std::ranges::count(std::span(index_).subspan(blocks.first, count), raw_entry) > 0;
+      if (coding.lapped && (any_raw || offset > source.sizes().longest())) return false;
+      pack_batch(count, begin, offset, destination);
+      blocks.first += count;
+      if (source.progress) source.progress(Pass::encode, blocks.first, field.grid.blocks);
     }
-    pack_batch(count, begin, offset, destination);
-    first += count;
-    if (progress) progress(Pass::encode, first, blocks);
-  }
+    return true;
+  });
+  if (!complete) return {};
   write_preamble(header, preamble_);
   if (destination.sink != nullptr) {
     (*destination.sink)(0, std::as_bytes(std::span(preamble_)));
@@ -80,6 +95,14 @@ uint64_t Pipeline::encode(const Shape& shape, const Field& field, const Coding& 
     std::memcpy(destination.buffer.data(), preamble_.data(), 4 * preamble_.size());
   }
   return offset;
+}
+
+uint64_t Pipeline::encode(const Source& source, const Settings& settings, const Destination& destination) {
+  pool_.size_for(source.field.grid.blocks);
+  lapped_.forget();
+  const Coding coding = choose_coding(source, settings);
+  if (const auto bytes = write_stream(source, coding, destination)) return *bytes;
+  return write_stream(source, lapped::fallback(coding, source.field.type), destination).value();
 }
 
 }  // namespace undula::cpu

@@ -38,6 +38,7 @@ const BlockKernels* simd_kernels(const CodecRow& row) {
   // Most of the time goes into the transform, so a coder gains much from the SIMD one even as it is.
   static const BlockKernels mixed = {.energy = fastest().published.energy,
                                      .error = nullptr,
+                                     .cost = nullptr,
                                      .encode = encode_with_oracle_coder,
                                      .decode = decode_with_oracle_coder};
   return &mixed;
@@ -47,6 +48,11 @@ const BlockKernels* simd_kernels(const CodecRow& row) {
 
 Kernels::Kernels(Codec codec, bool simd) : oracle_(&reference::kernels(row_of(codec).family)) {
   if (simd && !fast::targets().empty()) simd_ = simd_kernels(row_of(codec));
+}
+
+const lapped::Kernels& lapped_kernels(bool simd) {
+  const bool has_simd = !fast::targets().empty() && fastest().lapped.encode != nullptr;
+  return simd && has_simd ? fastest().lapped : reference::lapped_kernels();
 }
 
 }  // namespace undula::cpu

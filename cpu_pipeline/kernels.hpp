@@ -1,7 +1,7 @@
 // Chooses the block kernels of a CPU backend, by the codec's row of the table.
 #pragma once
 
-#include "core/block_kernels.hpp"
+#include "core/lapped/kernels.hpp"
 
 namespace undula::cpu {
 
@@ -23,5 +23,7 @@ class Kernels {
   const BlockKernels* simd_ = nullptr;
   const BlockKernels* oracle_;
 };
+
+const lapped::Kernels& lapped_kernels(bool simd);
 
 }  // namespace undula::cpu

@@ -49,6 +49,7 @@ class ThreadPool {
 
   // No more threads start than there are blocks. The size then stays, since OpenMP ends idle threads.
   void size_for(uint32_t blocks) { size_ = int(clamp<size_t>(blocks, 1, workers_.size())); }
+  int size() const { return size_; }
   void clear_records();
 
   // Calls work(worker, begin, end) for runs of the items 0 .. count - 1, until one call returns false.

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "core/block_kernels.hpp"
+#include "core/lapped/kernels.hpp"
 
 namespace undula::fast {
 
@@ -25,6 +25,7 @@ constexpr bool has_coder(const PublishedParts& parts) {
 struct Target {
   const char* name;
   BlockKernels ans;
+  lapped::Kernels lapped;
   BlockKernels published;  // for the codecs of which `has_coder` holds
   // The transform and the quantizer alone, for the other published codecs. False declines the block.
   bool (*quantize)(const Field& field, double step, uint32_t block, Levels& levels, void* workspace);

@@ -10,6 +10,7 @@
 // included here, and nothing may include them earlier.
 HWY_BEFORE_NAMESPACE();
 #include "core/transforms/dct.hpp"
+#include "core/transforms/lapped.hpp"
 #include "core/transforms/polynomials.hpp"
 #include "core/transforms/wavelet.hpp"
 HWY_AFTER_NAMESPACE();

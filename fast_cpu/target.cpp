@@ -67,6 +67,13 @@ void reconstruct(const Field& window, double step, uint32_t block, const Levels&
   reconstruct_sparsely(BlockView(window, block), step, work);
 }
 
+std::optional<double> cost(const Field& field, const Coding& coding, uint32_t block, void* workspace) {
+  const BlockView view(field, block);
+  return with_type(field, [&](auto sample) HWY_ATTR {
+    return ans_cost<decltype(sample)>(view, coding, work_in(workspace).ans);
+  });
+}
+
 std::optional<CodedBlock> encode_ans_block(const Field& field, const Coding& coding, uint32_t block,
                                            uint32_t* body, void* workspace) {
   const BlockView view(field, block);
@@ -121,9 +128,10 @@ namespace undula::fast {
 extern const Target UNDULA_TARGET;
 constinit const Target UNDULA_TARGET = {
     .name = UNDULA_TARGET_NAME,
-    .ans = {HWY_NAMESPACE::energy, HWY_NAMESPACE::error, HWY_NAMESPACE::encode_ans_block,
+    .ans = {HWY_NAMESPACE::energy, HWY_NAMESPACE::error, HWY_NAMESPACE::cost, HWY_NAMESPACE::encode_ans_block,
             HWY_NAMESPACE::decode_ans_block},
-    .published = {HWY_NAMESPACE::energy, nullptr, HWY_NAMESPACE::encode_published_block,
+    .lapped = {},
+    .published = {HWY_NAMESPACE::energy, nullptr, nullptr, HWY_NAMESPACE::encode_published_block,
                   HWY_NAMESPACE::decode_published_block},
     .quantize = HWY_NAMESPACE::quantize,
     .reconstruct = HWY_NAMESPACE::reconstruct};

@@ -18,14 +18,16 @@ void require_aligned(const void* pointer, size_t bytes, const char* what) {
 
 Machine machine_for(const Request& request) {
   require_device();
+  if (request.settings.lapping != Lapping::never || request.settings.quality == Quality::ratio)
+    throw Failure(Fault::unsupported, "the backend gpu has neither the lapped transform nor a ratio");
   const DeviceInfo device = device_info();
   return {.config = config_for(device),
-          .tuning = resolve_tuning(request, make_grid(request.shape, request.rank), device),
+          .tuning = resolve_tuning(request, make_grid(request.shape, request.blocking), device),
           .compute_units = uint32_t(device.compute_units)};
 }
 
 HeaderWords header_words_for(const Request& request) {
-  Header header = header_for(request.shape, make_grid(request.shape, request.rank), request.type,
+  Header header = header_for(request.shape, make_grid(request.shape, request.blocking), request.type,
                              coding_at(request.settings, request.type, 1));
   header.blocks = 0;  // the index is not wanted
   std::vector<uint32_t> preamble;
@@ -38,7 +40,7 @@ HeaderWords header_words_for(const Request& request) {
 
 Pipeline::Pipeline(const Request& request)
     : request_(request),
-      grid_(make_grid(request.shape, request.rank)),
+      grid_(make_grid(request.shape, request.blocking)),
       machine_(machine_for(request)),
       scratch_(request.type, grid_, machine_.tuning.batch_blocks),
       kernels_(make_kernels(request, machine_, scratch_)),
@@ -57,7 +59,8 @@ void Pipeline::for_each_batch(uint32_t blocks, Each each) const {
 
 void Pipeline::begin_call(const Launcher& launcher, const Field& field) {
   if (launcher.mode() == Launcher::Mode::list) return;
-  if (field.type != request_.type || field.grid.blocks != grid_.blocks || field.grid.rank != grid_.rank) {
+  if (field.type != request_.type || field.grid.blocks != grid_.blocks ||
+      field.grid.blocking() != grid_.blocking()) {
     throw Failure(Fault::argument, "the array is not of the plan's shape and sample type");
   }
   require_aligned(field.data, sample_bytes(field.type), "samples");
@@ -83,12 +86,13 @@ EncodeBatch Pipeline::batch_of(const Source& source) const {
 // Every pass is enqueued, and those after the search has ended return at once.
 void Pipeline::search_step(const Launcher& launcher, Source source) {
   source.purpose = Purpose::trial;
-  for (int pass = 0; pass < SnrSearch::max_passes; ++pass) {
-    for_each_batch(SnrSearch::blocks_in_pass(grid_.blocks, pass), [&](uint32_t first, uint32_t count) {
-      source.first = first;
-      source.count = count;
-      kernels_->encode(launcher, source, batch_of(source));
-    });
+  for (int pass = 0; pass < StepSearch::max_passes; ++pass) {
+    for_each_batch(StepSearch::sample_in_pass(Quality::snr, grid_.blocks, pass).count,
+                   [&](uint32_t first, uint32_t count) {
+                     source.first = first;
+                     source.count = count;
+                     kernels_->encode(launcher, source, batch_of(source));
+                   });
     record_trial(launcher, scratch_.errors, grid_.blocks <= tuning().batch_blocks, scratch_.control);
   }
 }

@@ -13,7 +13,7 @@ struct Plan::State {
 
   explicit State(const Request& request) : pipeline(request) {
     const Field field =
-        make_field(request.shape, request.rank, request.type, nullptr, nullptr, whole(request.shape));
+        make_field(request.shape, request.blocking, request.type, nullptr, nullptr, whole(request.shape));
     pipeline.encode(Launcher::listing(encode_stages), {.field = field});
     pipeline.decode(Launcher::listing(decode_stages), {.window = field});
     // A stage is charged with the scratch that it writes.

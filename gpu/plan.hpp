@@ -22,7 +22,7 @@ struct Tuning {
 
 struct Request {
   Shape shape;
-  int rank = 0;
+  Blocking blocking;
   SampleType type = SampleType::f32;
   Settings settings;  // a decoder needs only the codec
   Tuning tuning;

@@ -2,7 +2,7 @@
 // its kernel, and all pointers are device memory.
 #pragma once
 
-#include "core/snr_search.hpp"
+#include "core/step_search.hpp"
 #include "gpu/batch.hpp"
 #include "gpu/launcher.hpp"
 #include "gpu/platform/configs.hpp"
@@ -23,7 +23,7 @@ struct Machine {
 struct Control {
   Outcome outcome;  // unless the caller gave a place for it
   Coding coding;    // for an encoder whose step depends on the data; a decoder uses its quantization
-  SnrSearch search;
+  StepSearch search;
   uint32_t search_done;
   uint32_t already_quantized;  // whether the scratch holds the levels of the search's result
   uint64_t words;              // of the stream, up to the end of this batch
@@ -70,7 +70,7 @@ struct Source {
   }
 
   UNDULA_SHARED uint32_t block(uint32_t local) const {
-    return is_trial() ? control->search.block(first + local) : first + local;
+    return is_trial() ? control->search.sample.block(first + local) : first + local;
   }
 };
 

@@ -12,7 +12,7 @@ namespace {
 
 // If the array is one batch and the search ends on its last trial, that trial's levels need not be made
 // again.
-UNDULA_DEVICE void publish(const SnrSearch& search, bool one_batch, Control& control) {
+UNDULA_DEVICE void publish(const StepSearch& search, bool one_batch, Control& control) {
   control.search = search;
   control.search_done = search.done ? 1 : 0;
   control.coding = search.done ? search.result() : search.trial;
@@ -33,7 +33,7 @@ struct StepFromEnergies {
     const Energy total = total_energy(shared, energies, blocks);
     if (thread_index() != 0) return;
     if (settings.quality == Quality::snr) {
-      publish(SnrSearch::start(settings, type, blocks, total), false, *control);
+      publish(StepSearch::start(settings, type, {blocks, 0, 0}, total), false, *control);
     } else {
       control->coding = direct_coding(settings, type, root_mean_square(total));
     }
@@ -65,9 +65,9 @@ struct RecordTrial {
   UNDULA_DEVICE void operator()(Shared& shared) const {
     if (control->search_done != 0) return;
     const auto error =
-        sum_over_blocks<double>(shared, control->search.count, [&](uint32_t i) { return errors[i]; });
+        sum_over_blocks<double>(shared, control->search.sample.count, [&](uint32_t i) { return errors[i]; });
     if (thread_index() != 0) return;
-    SnrSearch search = control->search;
+    StepSearch search = control->search;
     search.record(error);
     publish(search, one_batch, *control);
   }

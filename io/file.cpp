@@ -92,9 +92,9 @@ void OutputFile::write_at(uint64_t offset, Bytes bytes) {
   size_ = max(size_, offset);
 }
 
-void OutputFile::clear() {
-  if (ftruncate(descriptor_, 0) != 0) fail("write", path_);
-  size_ = 0;
+void OutputFile::truncate(uint64_t size) {
+  if (ftruncate(descriptor_, off_t(size)) != 0) fail("write", path_);
+  size_ = size;
 }
 
 // A store to a mapping cannot report a full disk, so the room is taken first.

@@ -60,7 +60,7 @@ class OutputFile {
 
   void append(Bytes bytes) { write_at(size_, bytes); }
   void write_at(uint64_t offset, Bytes bytes);
-  void clear();
+  void truncate(uint64_t size);
   uint64_t size() const { return size_; }
   // Reserves room for `extra` more bytes, and maps the whole file for reading and writing.
   Mapping map(uint64_t extra = 0);

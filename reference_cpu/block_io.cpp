@@ -1,7 +1,6 @@
 #include "reference_cpu/block_io.hpp"
 
 #include <cstring>
-#include <optional>
 
 namespace undula::reference {
 namespace {
@@ -38,18 +37,23 @@ bool in_window(const Field& field, Triple at) {
 // Calls visit(z, y, x, address) for each sample of the block that lies in the window.
 template <class Visit>
 void for_each_address(const Field& field, const BlockShape& shape, Visit visit) {
-  const std::optional<int64_t> item = item_offset(field, shape.item());
-  if (!item) return;
+  const ItemView item(field, shape.item());
   shape.for_each_sample([&](int z, int y, int x) {
-    const Triple at = shape.coordinates(z, y, x);
-    if (!in_window(field, at)) return;
-    const int64_t offset = *item + (at.z - field.begin.z) * field.stride.z +
-                           (at.y - field.begin.y) * field.stride.y + (at.x - field.begin.x) * field.stride.x;
-    visit(z, y, x, static_cast<char*>(field.data) + offset * sample_bytes(field.type));
+    if (char* const address = item.address(shape.coordinates(z, y, x))) visit(z, y, x, address);
   });
 }
 
 }  // namespace
+
+ItemView::ItemView(const Field& field, uint32_t item) : field_(field), offset_(item_offset(field, item)) {}
+
+char* ItemView::address(Triple at) const {
+  if (!offset_ || !in_window(field_, at)) return nullptr;
+  const int64_t offset = *offset_ + (at.z - field_.begin.z) * field_.stride.z +
+                         (at.y - field_.begin.y) * field_.stride.y +
+                         (at.x - field_.begin.x) * field_.stride.x;
+  return static_cast<char*>(field_.data) + offset * sample_bytes(field_.type);
+}
 
 BlockShape::BlockShape(const Grid& grid, uint32_t block)
     : rank_(grid.rank), item_(block / grid.item_blocks), extent_(grid.extent), slice_origins_() {

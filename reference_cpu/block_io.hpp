@@ -2,6 +2,7 @@
 // copies them between the caller's array and a cube.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "core/geometry.hpp"
@@ -17,6 +18,19 @@ struct Cube {
   std::span<const T, block_samples> all() const {
     return std::span<const T, block_samples>(at[0][0], block_samples);
   }
+};
+
+// One item of an array, as far as a window holds it.
+class ItemView {
+ public:
+  ItemView(const Field& field, uint32_t item);
+
+  // Returns null for a sample outside the window.
+  char* address(Triple at) const;
+
+ private:
+  const Field& field_;
+  std::optional<int64_t> offset_;
 };
 
 // Says which of a block's 32x32x32 places hold a sample, and where in the array those lie.

@@ -18,6 +18,8 @@ constexpr BlockKernels ans_kernels = {
     .energy = measure_energies,
     .error = [](const Field& field, const Coding& coding, uint32_t block,
                 void*) { return std::optional(ans_error(field, coding, block)); },
+    .cost = [](const Field& field, const Coding& coding, uint32_t block,
+               void*) { return std::optional(ans_cost(field, coding, block)); },
     .encode = [](const Field& field, const Coding& coding, uint32_t block, uint32_t* body,
                  void*) { return std::optional(encode_ans(field, coding, block, body)); },
     .decode =
@@ -44,8 +46,11 @@ bool decode_published(const Field& window, Codec codec, const Quantization& quan
   return true;
 }
 
-constexpr BlockKernels published_kernels = {
-    .energy = measure_energies, .error = nullptr, .encode = encode_published, .decode = decode_published};
+constexpr BlockKernels published_kernels = {.energy = measure_energies,
+                                            .error = nullptr,
+                                            .cost = nullptr,
+                                            .encode = encode_published,
+                                            .decode = decode_published};
 
 }  // namespace
 

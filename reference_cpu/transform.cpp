@@ -12,7 +12,6 @@
 namespace undula::reference {
 namespace {
 
-using Line = float[side];
 enum class Axis { y, x, z };
 
 void forward_by_matrix(Line& line, int length, const LineMatrices& matrix) {
@@ -31,19 +30,6 @@ void inverse_by_matrix(Line& line, int length, const LineMatrices& matrix) {
     for (int j = 0; j < length; ++j) sums[k % 2][j] = fma(line[k], row[j], sums[k % 2][j]);
   }
   for (int j = 0; j < length; ++j) line[j] = sums[0][j] + sums[1][j];
-}
-
-void forward_line(Line& line, int length, Basis basis) {
-  if (length < side) return forward_by_matrix(line, length, matrices().of(basis));
-  switch (basis) {
-    case Basis::padded_wavelet:
-    case Basis::wavelet:
-      return Wavelet<ScalarLanes>::forward<side>(line);
-    case Basis::dct:
-      return Dct<ScalarLanes>::forward(line);
-    case Basis::polynomial:
-      return Polynomials<ScalarLanes>::forward(line);
-  }
 }
 
 void inverse_line(Line& line, int length, Basis basis) {
@@ -98,6 +84,19 @@ void change_lines(const BlockShape& shape, Basis basis, Cube<float>& block, Chan
 }
 
 }  // namespace
+
+void forward_line(Line& line, int length, Basis basis) {
+  if (length < side) return forward_by_matrix(line, length, matrices().of(basis));
+  switch (basis) {
+    case Basis::padded_wavelet:
+    case Basis::wavelet:
+      return Wavelet<ScalarLanes>::forward<side>(line);
+    case Basis::dct:
+      return Dct<ScalarLanes>::forward(line);
+    case Basis::polynomial:
+      return Polynomials<ScalarLanes>::forward(line);
+  }
+}
 
 void forward_transform(const BlockShape& shape, Basis basis, Cube<float>& block, bool has_missing) {
   const auto change = [&](Line& line, int length) {

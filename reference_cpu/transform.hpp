@@ -6,6 +6,11 @@
 
 namespace undula::reference {
 
+using Line = float[side];
+
+// Transforms the first `length` elements of a line.
+void forward_line(Line& line, int length, Basis basis);
+
 // With `has_missing`, a NaN stands for a missing sample, and an `Extrapolator` gives it a value. A line
 // without any sample stays missing for the next axis to fill, and what is still missing in the end becomes
 // zero.

@@ -152,6 +152,15 @@ def tables_of(contexts: Integers) -> Integers:
     return np.clip(sixteenths // 16, 0, CONTEXTS - 1)
 
 
+def count_contexts(contexts: Integers, weight: float, counts: Floats) -> None:
+    """Adds each context that a block stores to the counts of its table."""
+    if not contexts.any():
+        return
+    box = contexts[tuple(slice(axis.max() + 1) for axis in contexts.nonzero())]
+    tables = np.concatenate([np.full_like(box[:1], CONTEXTS + box.max()), box[:-1]])
+    np.add.at(counts, (tables, box), weight)
+
+
 def count_symbols(
     random: np.random.Generator, cubes: Iterator[Floats], trials: list[tuple[int, int, bool, float]]
 ) -> tuple[Floats, Floats]:
@@ -165,9 +174,7 @@ def count_symbols(
                 continue
             pairs = (tables_of(contexts) * TOKENS + tokens)[contexts > 0].ravel()
             token_counts += weight * np.bincount(pairs, minlength=token_counts.size).reshape(CONTEXTS, TOKENS)
-            box = contexts[tuple(slice(axis.max() + 1) for axis in contexts.nonzero())]
-            tables = np.concatenate([np.full_like(box[:1], CONTEXTS + box.max()), box[:-1]])
-            np.add.at(context_counts, (tables, box), weight)
+            count_contexts(contexts, weight, context_counts)
     return token_counts, context_counts
 
 
@@ -214,7 +221,7 @@ def main() -> None:
     print('#pragma once\n\n#include "core/ans/format.hpp"\n\nnamespace undula::ans {\n\n// clang-format off')
     print_table("token_frequencies[token_tables][max_token + 1]", token_rows)
     context_rows = [context_frequencies(row, table) for table, row in enumerate(context_counts)]
-    print_table("context_frequencies[context_tables][context_count]", context_rows)
+    print_table("context_frequencies[context_tables_per_set][context_count]", context_rows)
     print("// clang-format on\n\n}  // namespace undula::ans")
 
 

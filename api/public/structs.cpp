@@ -42,9 +42,10 @@ int number_in(const Enum& value) {
 
 Quality quality_from(const undula_quality& quality) {
   const int number = number_in(quality);
-  if (number >= UNDULA_SCALE && number <= UNDULA_MAX_ERROR) return Quality(number - UNDULA_SCALE);
-  throw Failure(Fault::argument,
-                "the quality must be UNDULA_SCALE, UNDULA_STEP, UNDULA_SNR or UNDULA_MAX_ERROR");
+  if (number >= UNDULA_SCALE && number <= UNDULA_RATIO) return Quality(number - UNDULA_SCALE);
+  throw Failure(
+      Fault::argument,
+      "the quality must be UNDULA_SCALE, UNDULA_STEP, UNDULA_SNR, UNDULA_MAX_ERROR or UNDULA_RATIO");
 }
 
 const char* or_auto(const char* name) { return name != nullptr ? name : "auto"; }
@@ -104,7 +105,9 @@ Header header_from(const undula_info* given) {
   header.shape = shape_from(given->axes, given->shape);
   header.type = type_from(given->type);
   header.codec = *codec;
-  header.rank = make_grid(header.shape, given->block_rank).rank;
+  header.components = (given->reserved & components_flag) != 0;
+  header.lapped = (given->reserved & lapped_flag) != 0;
+  header.rank = make_grid(header.shape, {given->block_rank, header.components}).rank;
   if (!row_of(*codec).takes_rank(header.rank)) {
     throw Failure(Fault::argument,
                   "the undula_info's codec does not fit its shape: fill it by undula_inspect");
@@ -125,6 +128,8 @@ void write_info(const Header& header, undula_info* info) {
   info->stream_bytes = header.stream_bytes;
   info->payload_bytes = header.payload_bytes;
   info->block_rank = header.rank;
+  // A decoder's plan needs the flags, and programs pass the struct on as they got it.
+  info->reserved = header.flags();
 }
 
 undula_call call_from(const undula_call* given) {

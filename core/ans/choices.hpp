@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/ans/format.hpp"
+#include "core/block_sample.hpp"
 #include "core/layout.hpp"
 
 namespace undula::ans {
@@ -138,10 +139,12 @@ struct Quantizer {
 // ---- Entropy coder
 
 // A lane costs about two bytes, and its symbols form a serial chain. So each lane gets 64 to 128 symbols, for
-// as long as there are lanes left.
-UNDULA_SHARED uint32_t log_lanes_for(uint32_t significant_groups) {
+// as long as there are lanes left. A lapped block has half the bytes to spread that cost over, so it gives
+// its lanes twice as many.
+UNDULA_SHARED uint32_t log_lanes_for(uint32_t significant_groups, uint32_t kind, Grouping grouping) {
   if (significant_groups == 0) return no_lanes;
-  return min(bit_length((significant_groups - 1) / 2), 6);
+  const uint32_t groups_per_lane = (kind == lapped_kind ? 256 : 128) / grouping.size();
+  return min(bit_length((significant_groups - 1) / groups_per_lane), grouping.flat ? 4 : 6);
 }
 
 // A coded body must be shorter than this, or the block is stored raw. The margin under `max_coded_words` lets
@@ -180,10 +183,15 @@ struct Bound {
 
 // ---- The error that the search for an SNR counts
 
-// The DCT is orthonormal, so the search may take a block's error from its coefficients. Up to 60 dB, a
-// worst-case allowance for the rounding of the transforms then costs under 0.07 dB.
-UNDULA_SHARED bool error_from_coefficients(const Settings& settings, SampleType type) {
-  return settings.transform == Transform::dct && type == SampleType::f32 && settings.value <= 60;
+// The DCT and the lapped transform are orthonormal, so the search may take a block's error from its
+// coefficients. Up to 60 dB, a worst-case allowance for the rounding of the transforms then costs under 0.07
+// dB.
+constexpr double max_snr_from_coefficients = 60;
+
+UNDULA_SHARED bool error_from_coefficients(const Coding& coding, SampleType type) {
+  const bool orthonormal =
+      coding.lapped || (coding.settings.transform == Transform::dct && type == SampleType::f32);
+  return orthonormal && coding.settings.value <= max_snr_from_coefficients;
 }
 
 // Line (a, b) adds its squared errors along r with this function. `tree_sum` then joins the lines, which are

@@ -18,9 +18,16 @@ namespace undula::ans {
 
 // ---- The block header
 
-// The three coded kinds differ in their transform. Later versions of the format may add kinds up to 15.
-enum Kind : uint32_t { dct_kind = 0, constant_kind = 1, wavelet_kind = 2, polynomial_kind = 3 };
-constexpr uint32_t last_known_kind = polynomial_kind;
+// The coded kinds differ in their transform. A lapped stream has only lapped blocks, and any other stream has
+// none. Later versions of the format may add kinds up to 15.
+enum Kind : uint32_t {
+  dct_kind = 0,
+  constant_kind = 1,
+  wavelet_kind = 2,
+  polynomial_kind = 3,
+  lapped_kind = 4
+};
+constexpr uint32_t last_known_kind = lapped_kind;
 
 UNDULA_SHARED Basis basis_of(uint32_t kind) {
   return kind == wavelet_kind ? Basis::wavelet : kind == polynomial_kind ? Basis::polynomial : Basis::dct;
@@ -66,6 +73,45 @@ UNDULA_SHARED constexpr Cell cell_of(int group, int position) {
           4 * (group & 7) + (position & 3)};
 }
 
+// How a block's cube is cut into groups.
+//
+// In a plane or a line, b counts tiles, whose spectra have little in common. So their lapped blocks have flat
+// groups of 4x1x4 cells, each within one tile. Such a block has four sections of 8 tiles, and each section
+// has 512 groups that are coded like those of a whole block. Group g of section s has the number 512 s + g.
+struct Grouping {
+  bool flat;
+
+  UNDULA_SHARED static constexpr Grouping of(uint32_t kind, int rank) {
+    return {kind == lapped_kind && rank < 3};
+  }
+  UNDULA_SHARED constexpr int size() const { return flat ? 16 : group_size; }
+  UNDULA_SHARED constexpr int sections() const { return flat ? 4 : 1; }
+  UNDULA_SHARED constexpr int count() const { return sections() * group_count; }
+
+  UNDULA_SHARED constexpr int group(int a, int b, int r) const {
+    return flat ? group_count * (b / 8) + 64 * (a / 4) + 8 * (b % 8) + r / 4 : group_of(a, b, r);
+  }
+  UNDULA_SHARED constexpr Cell cell(int group, int position) const {
+    if (!flat) return cell_of(group, position);
+    return {4 * (group >> 6 & 7) + (position >> 2), 8 * (group >> 9) + (group >> 3 & 7),
+            4 * (group & 7) + (position & 3)};
+  }
+
+  // With flat groups, the header's `last_b` is the last section, and each section has contexts for all its
+  // tiles.
+  UNDULA_SHARED int last_section(BlockHeader header) const { return flat ? int(header.last_b) : 0; }
+  UNDULA_SHARED BlockHeader section_header(BlockHeader header, int section, int tiles) const {
+    if (flat) header.last_b = min(tiles - 8 * section, 8) - 1;
+    return header;
+  }
+  // A round never spans two groups, and a section without a tile has none.
+  UNDULA_SHARED bool allows(BlockHeader header, int tiles) const {
+    return !flat || (1 << header.log_lanes <= size() && 8 * last_section(header) < tiles);
+  }
+};
+
+constexpr int max_groups = 4 * group_count;
+
 // There is a token table for each context. Blocks under the polynomials have a second set of them, since
 // their spectra fall much faster.
 constexpr int token_tables = 2 * context_count;
@@ -75,7 +121,13 @@ UNDULA_SHARED int first_table(BlockHeader header) {
 
 // Tables 0 to 39 code a group's context, given that of the group before it along a. The first layer has no
 // group before it, and takes table 40 + `peak_context`.
-constexpr int context_tables = 2 * context_count;
+// The lapped kind has two more such sets: one for cubes of cells, and one for flat groups.
+constexpr int context_tables_per_set = 2 * context_count;
+constexpr int context_tables = 3 * context_tables_per_set;
+
+UNDULA_SHARED int first_context_table(BlockHeader header, Grouping grouping) {
+  return header.kind != lapped_kind ? 0 : (grouping.flat ? 2 : 1) * context_tables_per_set;
+}
 
 // ---- Tokens
 

@@ -138,7 +138,7 @@ constexpr uint16_t token_frequencies[token_tables][max_token + 1] = {
      23, 9, 7, 7},
 };
 
-constexpr uint16_t context_frequencies[context_tables][context_count] = {
+constexpr uint16_t context_frequencies[context_tables_per_set][context_count] = {
     {963, 1, 1, 7, 8, 5, 4, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,
      1, 1, 1, 1, 1, 1},
     {624, 209, 54, 30, 32, 16, 12, 7, 7, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,

@@ -71,8 +71,10 @@ UNDULA_SHARED void write_sample(uint32_t* words, Sample sample) {
   if constexpr (sizeof(Sample) == 8) words[1] = uint32_t(sample_bits(sample) >> 32);
 }
 
-UNDULA_SHARED bool is_coded(BlockHeader header) {
-  return header.kind != constant_kind && header.kind <= last_known_kind;
+// Whether the header is that of a coded body, of a kind that a lapped or an unlapped stream may have.
+UNDULA_SHARED bool is_coded(BlockHeader header, bool lapped) {
+  if (lapped) return header.kind == lapped_kind && header.has_offset == 0;
+  return header.kind != constant_kind && header.kind < lapped_kind;
 }
 
 UNDULA_SHARED bool is_constant(const uint32_t* body, uint32_t words, uint32_t sample_words) {
@@ -90,9 +92,10 @@ struct Parts {
   uint32_t rans_start, half_words;
 };
 
-UNDULA_SHARED Parts find_parts(const uint32_t* body, uint32_t words, uint32_t sample_words) {
+UNDULA_SHARED Parts find_parts(const uint32_t* body, uint32_t words, uint32_t sample_words,
+                               bool lapped = false) {
   const BlockHeader header = header_of(body[0]);
-  if (!is_coded(header) || header.peak_context >= context_count) return {};
+  if (!is_coded(header, lapped) || header.peak_context >= context_count) return {};
   uint32_t at = lists_start(header, sample_words);
   for (int list = 0; list < list_count; ++list) {
     if ((header.lists >> list & 1) == 0) continue;

@@ -44,19 +44,21 @@ struct alignas(8) CellContexts {
   // negative, borrow from it and not from the result. Bits 0 to 10 are free for the caller.
   uint32_t origin;
 
-  // has_group(group) tells whether the first cell of a group lies within the block's edges.
-  template <class HasGroup>
+  // has_group(group) tells whether the first cell of a group lies within the block's edges. A flat group has
+  // no slope along b. Its positions are 4 a + r, so its slope along a takes that place.
+  template <bool Flat = false, class HasGroup>
   UNDULA_SHARED static CellContexts of(const uint8_t* contexts, int group, HasGroup has_group) {
     int constant = 16 * contexts[group] + 8;
     uint32_t slopes = 0;
     UNDULA_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
+      if (Flat && axis == 1) continue;
       const int stride = 64 >> 3 * axis;
       const int coordinate = group >> (6 - 3 * axis) & 7;
       const int slope = contexts[coordinate < 7 && has_group(group + stride) ? group + stride : group] -
                         contexts[coordinate > 0 ? group - stride : group];
       constant -= slope * (slope < 0 ? 2 : 4);  // this is 3 slope + |slope|
-      slopes += uint32_t(slope) << 11 * axis;
+      slopes += uint32_t(slope) << 11 * (Flat && axis == 0 ? 1 : axis);
     }
     return {slopes, uint32_t(constant) << 21 | 1U << 20};
   }

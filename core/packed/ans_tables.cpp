@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/ans/frequencies.hpp"
+#include "core/lapped/frequencies.hpp"
 
 namespace undula::ans {
 namespace {
@@ -66,7 +67,10 @@ struct Expanded : Tables {
       expand_tokens(token_frequencies[table], level_symbols[table] + max_entry, token_slots[table]);
     }
     for (int table = 0; table < context_tables; ++table) {
-      expand_contexts(context_frequencies[table], context_symbols[table], context_slots[table]);
+      const uint16_t* frequencies = table < context_tables_per_set
+                                        ? context_frequencies[table]
+                                        : lapped_context_frequencies[table - context_tables_per_set];
+      expand_contexts(frequencies, context_symbols[table], context_slots[table]);
     }
   }
 };

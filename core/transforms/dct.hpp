@@ -10,12 +10,18 @@
 
 namespace undula {
 
-// cos(pi * numerator / denominator) for a ratio from 0 to 1/2, by its series: no libm shapes a stream.
-UNDULA_SHARED constexpr double cosine_of(int numerator, int denominator) {
-  const double angle = 3.14159265358979323846 * numerator / denominator;
+constexpr double pi = 3.14159265358979323846;
+
+// The cosine of an angle from 0 to pi / 2, by its series, so that no libm shapes a stream.
+UNDULA_SHARED constexpr double cosine_at(double angle) {
   double sum = 1;
   for (int k = 12; k >= 1; --k) sum = 1 - sum * angle * angle / ((2 * k - 1) * (2 * k));
-  return 2 * numerator == denominator ? 0 : sum;
+  return sum;
+}
+
+// Returns cos(pi * numerator / denominator), for a ratio from 0 to 1/2.
+UNDULA_SHARED constexpr double cosine_of(int numerator, int denominator) {
+  return 2 * numerator == denominator ? 0 : cosine_at(pi * numerator / denominator);
 }
 
 template <class Lanes>
@@ -24,6 +30,8 @@ struct Dct {
 
   UNDULA_SHARED static void forward(Lane (&line)[32]) { type_two<32, true>(line); }
   UNDULA_SHARED static void inverse(Lane (&line)[32]) { type_three<32, true>(line); }
+  // The orthonormal DCT-IV, which is its own inverse.
+  UNDULA_SHARED static void fourth(Lane (&line)[32]) { type_four<32, true>(line); }
 
  private:
   // With `Scaled`, the last multiplication on each path also applies s(k) for n = 32.

@@ -4,6 +4,8 @@
 //   forward:  X[k] = sum over j of x[j] M(k, j)
 //   inverse:  x[j] = (sum over even k of X[k] M(k, j)) + (the same over odd k)
 //
+// Under the lapped transform, the inverse is one sum over all k.
+//
 // M(k, n - 1 - j) is exactly (-1)^k M(k, j), so the difference of the same two sums is x[n - 1 - j].
 #pragma once
 

@@ -37,7 +37,7 @@ uint64_t block_of(const Grid& grid, uint64_t at) {
 
 std::vector<Bytes> bodies_of(Bytes stream) {
   const Header header = read_preamble(stream, stream.size());
-  const Grid grid = make_grid(header.shape, header.rank);
+  const Grid grid = make_grid(header.shape, header.blocking());
   std::vector<Bytes> bodies(header.blocks);
   uint64_t offset = header.records_offset();
   for (uint32_t block = 0; block < header.blocks; ++block) {

@@ -25,7 +25,7 @@ void add_slices(const Array& input, const Array& decoded, std::vector<Attachment
 // The published layouts give a block of zeros a size, which `payload_bytes` counts and our container does not
 // store: that is `unstored_bytes`.
 void describe_published_bytes(const Header& header, Bytes stream, Row& row) {
-  const Grid grid = make_grid(header.shape, header.rank);
+  const Grid grid = make_grid(header.shape, header.blocking());
   const std::vector<Bytes> bodies = bodies_of(stream);
   uint64_t fixed = 0, significance = 0, values = 0;
 #pragma omp parallel for schedule(dynamic, 16) reduction(+ : fixed, significance, values)

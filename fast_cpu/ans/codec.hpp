@@ -1,7 +1,7 @@
 // This file takes one `ans` block through the stages. Twin: reference_cpu/ans/codec.cpp.
 //
-// It declines a block that has a missing sample, or a level near the limit of what is representable. The
-// oracle then takes that block.
+// Its encoder declines a block that has a missing sample, or a level near the limit of what is representable.
+// The oracle then takes that block.
 #pragma once
 
 #include <optional>
@@ -63,7 +63,7 @@ struct AnsBlock {
       Tile<Sample> samples;
       Tile<Sample> decoded;
       store_values(plane, conversion, decoded.rows(), prefetch);
-      compare(z, read_slice(view.field, view.slice[z], conversion.offset, samples), decoded);
+      compare(z, read_slice(view.field, view.slice[z], conversion.offset, samples), decoded.rows());
     });
   }
 };
@@ -77,9 +77,9 @@ bool transform_and_find_contexts(const Coding& coding, bool keeps_zeros, AnsBloc
   block.header.kind = ans::kind_for(coding.settings.transform);
   const float zero_steps = keeps_zeros ? 0 : 1 - block.quantizer(coding).rounding;
   if (coding.settings.transform == Transform::best) {
-    const auto kind = choose_kind(block.view, block.conversion, block.spectrum, block.spectrum + 1);
-    if (!kind) return false;
-    block.header.kind = *kind;
+    const auto decision = decide_mode(block.view, block.conversion, block.spectrum, block.spectrum + 1);
+    if (!decision) return false;
+    block.header.kind = decision->best;
   } else if (!forward_transform(block.view, block.conversion, block.basis(), zero_steps, *block.spectrum)) {
     return false;
   }
@@ -99,7 +99,7 @@ uint32_t write_body(AnsBlock<Sample>& block, OutlierLists& lists, uint32_t* body
   if (block.quantization.bound > 0) {
     const auto bound = ans::Bound<Sample>::of(block.quantization.bound);
     lists.clear();
-    block.compare_with_samples([&](int z, Rows<Sample> samples, const Tile<Sample>& decoded) HWY_ATTR {
+    block.compare_with_samples([&](int z, Rows<Sample> samples, Rows<Sample> decoded) HWY_ATTR {
       find_outliers(block.view.slice[z], z, samples, decoded, bound, lists);
     });
     length = write_outliers<Sample>(block.view, lists, block.header, body, length, limit);
@@ -137,12 +137,12 @@ std::optional<CodedBlock> encode_ans(const BlockView& view, const Coding& coding
 
 // Returns the sum of a slice's squared errors, in the order of core/sums.hpp.
 template <class Sample>
-HWY_INLINE double slice_error(Rows<Sample> samples, const Tile<Sample>& decoded) {
+HWY_INLINE double slice_error(Rows<Sample> samples, Rows<Sample> decoded) {
   TreeTerms columns;
   for (int y = 0; y < side; ++y) {
     UNDULA_UNROLL
     for (int x = 0; x < side; x += lanes_in<double>) {
-      columns.add_squares(x, load_as<double>(samples[y] + x) - load_as<double>(&decoded.at[y][x]));
+      columns.add_squares(x, load_as<double>(samples[y] + x) - load_as<double>(decoded[y] + x));
     }
   }
   return columns.tree_sum();
@@ -151,7 +151,7 @@ HWY_INLINE double slice_error(Rows<Sample> samples, const Tile<Sample>& decoded)
 template <class Sample>
 std::optional<double> ans_error(const BlockView& view, const Coding& coding, AnsWorkspace& work) {
   if (is_constant<Sample>(view)) return 0;
-  const bool from_coefficients = ans::error_from_coefficients(coding.settings, view.field.type);
+  const bool from_coefficients = ans::error_from_coefficients(coding, view.field.type);
   AnsBlock<Sample> block(view, coding.quantization, work);
   if (!transform_and_find_contexts(coding, from_coefficients, block)) return {};
   if (from_coefficients) {
@@ -161,9 +161,18 @@ std::optional<double> ans_error(const BlockView& view, const Coding& coding, Ans
   }
   find_levels(*block.spectrum, block.quantizer(coding), block.groups);
   TreeTerms slices;
-  block.compare_with_samples([&](int z, Rows<Sample> samples, const Tile<Sample>& decoded)
+  block.compare_with_samples([&](int z, Rows<Sample> samples, Rows<Sample> decoded)
                                  HWY_ATTR { slices.at[z] = slice_error(samples, decoded); });
   return slices.tree_sum();
+}
+
+template <class Sample>
+std::optional<double> ans_cost(const BlockView& view, const Coding& coding, AnsWorkspace& work) {
+  if (is_constant<Sample>(view)) return 0;
+  AnsBlock<Sample> block(view, coding.quantization, work);
+  block.conversion.offset = choose_offset<Sample>(view, coding);
+  const auto decision = decide_mode(view, block.conversion, block.spectrum, block.spectrum + 1);
+  return decision ? std::optional<double>(decision->least_cost) : std::nullopt;
 }
 
 template <class Sample>
@@ -180,18 +189,13 @@ void fill_block(const BlockView& view, Sample sample) {
 // false if a list is malformed.
 template <class Sample>
 bool store_with_outliers(AnsBlock<Sample>& block, const uint32_t* in, OutlierLists& lists) {
-  ListReader readers[ans::list_count];
-  for (const int list : coded_lists) {
-    if ((block.header.lists >> list & 1) == 0) continue;
-    if (!readers[list].open(list, in, sizeof(Sample) / 4, lists[list])) return false;
-    in += readers[list].length();
-  }
-  const auto unit = ans::correction_unit<Sample>(block.quantization.bound);
+  OutlierReader<Sample> outliers(lists, block.quantization.bound);
+  if (!outliers.open(block.header, in)) return false;
   block.reconstruct([&](int z, const Plane& plane, Prefetch& prefetch) HWY_ATTR {
     if (block.header.lists == 0) return store_slice(block.view, z, block.conversion, plane, prefetch);
     Tile<Sample> tile;
     store_values(plane, block.conversion, tile.rows(), prefetch);
-    for (const int list : coded_lists) readers[list].apply(list, z, unit, tile);
+    outliers.apply(z, [&](int y, int x, auto result) HWY_ATTR { tile.at[y][x] = result(tile.at[y][x]); });
     write_slice(block.view.field, block.view.slice[z], tile);
   });
   return true;
@@ -210,7 +214,7 @@ bool decode_ans(const BlockView& view, const Quantization& quantization, std::sp
   const ans::Parts parts = ans::find_parts(body.data(), body.size(), sample_words);
   AnsBlock<Sample> block(view, quantization, work);
   block.header = ans::header_of(body[0]);
-  if (!parts.valid || (block.header.lists >> ans::mask_corners & 1) != 0) return false;
+  if (!parts.valid) return false;
   if (block.header.has_offset != 0) {
     block.conversion.offset = ans::read_sample<Sample>(&body[1]);
     if (block.conversion.offset == 0 || !is_finite(block.conversion.offset)) return false;

@@ -11,17 +11,27 @@ namespace undula::fast::HWY_NAMESPACE {
 
 using ans::group_count, ans::group_size, ans::BlockHeader;
 
-struct Groups {
-  uint8_t contexts[group_count];
-  uint16_t significant[group_count];  // the numbers of the significant groups, in rising order
-  int significant_count;
-  // levels[i] belongs to group significant[i]. One more group follows the last, because a round with fewer
-  // lanes than a vector still reads a whole vector.
-  alignas(64) int32_t levels[group_count + 1][group_size];
+// The stages take `ans::Grouping::flat` as a template argument, so that their loops have fixed lengths.
+template <bool Flat>
+constexpr ans::Grouping grouping = {Flat};
 
-  void find_significant() {
+struct Groups {
+  uint8_t contexts[ans::max_groups];
+  uint16_t significant[ans::max_groups];  // the numbers of the significant groups, in rising order
+  int significant_count;
+  // The levels of the significant groups lie one after another. One more group follows the last, because a
+  // round with fewer lanes than a vector still reads a whole vector.
+  alignas(64) int32_t all_levels[block_samples + group_size];
+
+  // Returns the levels of group significant[i].
+  template <bool Flat>
+  int32_t* levels(int64_t i) {
+    return all_levels + i * grouping<Flat>.size();
+  }
+
+  void find_significant(int count) {
     significant_count = 0;
-    for (int first = 0; first < group_count; first += width) {
+    for (int first = 0; first < count; first += width) {
       const auto all_zero = PromoteTo(words, LoadU(bytes, contexts + first)) == Zero(words);
       for (uint32_t rest = bits_of(words, all_zero) ^ all_lanes; rest != 0; rest &= rest - 1) {
         significant[significant_count++] = uint16_t(first + __builtin_ctz(rest));
@@ -31,11 +41,12 @@ struct Groups {
 };
 
 // Returns a mask with a bit for each position of the group that lies within the block's edges.
+template <bool Flat>
 HWY_INLINE uint64_t present_cells(const BlockView& block, int group) {
-  if (block.samples == block_samples) return ~uint64_t(0);
+  if (block.samples == block_samples) return ~uint64_t(0) >> (64 - grouping<Flat>.size());
   uint64_t present = 0;
-  for (int position = 0; position < group_size; position += 4) {
-    const ans::Cell cell = ans::cell_of(group, position);
+  for (int position = 0; position < grouping<Flat>.size(); position += 4) {
+    const ans::Cell cell = grouping<Flat>.cell(group, position);
     const int along_r = clamp(block.line_length(cell.a, cell.b) - cell.r, 0, 4);
     present |= uint64_t((1 << along_r) - 1) << position;
   }
@@ -44,12 +55,14 @@ HWY_INLINE uint64_t present_cells(const BlockView& block, int group) {
 
 // For each position of a group, this holds the start of its token table: its context times `table_size`. A
 // vector of zeros follows, for a round that has fewer lanes than a vector.
+template <bool Flat>
 struct alignas(64) TableStarts {
-  int32_t at[group_size + width];
+  static constexpr int size = grouping<Flat>.size();
+  int32_t at[size + width];
 
   HWY_INLINE TableStarts(const BlockView& block, const Groups& groups, int group, int table_size) {
-    const auto model = ans::CellContexts::of(groups.contexts, group, [&](int other) {
-      const ans::Cell cell = ans::cell_of(other, 0);
+    const auto model = ans::CellContexts::of<Flat>(groups.contexts, group, [&](int other) {
+      const ans::Cell cell = grouping<Flat>.cell(other, 0);
       return block.samples == block_samples || cell.r < block.line_length(cell.a, cell.b);
     });
     // This is `CellContexts::at`. Its product is linear in the position, so the part that differs between the
@@ -58,13 +71,13 @@ struct alignas(64) TableStarts {
     for (int position = 0; position < width; ++position) first_fields[position] = model.fields_of(position);
     const Words first_terms = Load(words, first_fields) * Set(words, model.slopes);
     UNDULA_UNROLL
-    for (int first = 0; first < group_size; first += width) {
+    for (int first = 0; first < size; first += width) {
       const Words sums = first_terms + Set(words, model.origin + model.slopes * model.fields_of(first));
       const Ints table =
           Min(Max(ShiftRight<25>(BitCast(ints, sums)), Zero(ints)), Set(ints, ans::context_count - 1));
       Store(table * Set(ints, table_size), ints, at + first);
     }
-    Store(Zero(ints), ints, at + group_size);
+    Store(Zero(ints), ints, at + size);
   }
 };
 

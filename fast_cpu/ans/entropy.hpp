@@ -33,14 +33,15 @@ struct Layer {
   int group[max_lanes];
   LaneValues table_start = {};
 
-  Layer(BlockHeader header, int layer, const Groups& groups, int table_size)
-      : size(ans::layer_size(header)), mask(~uint64_t(0) >> (64 - size)) {
+  // `box` is the header of the layer's section.
+  Layer(BlockHeader box, int section, int layer, const Groups& groups, int table_size)
+      : size(ans::layer_size(box)), mask(~uint64_t(0) >> (64 - size)) {
     int i = 0;
-    for (int b = 0; b <= int(header.last_b); ++b) {
-      for (int r = 0; r <= int(header.last_r); ++r, ++i) {
-        group[i] = 64 * layer + 8 * b + r;
+    for (int b = 0; b <= int(box.last_b); ++b) {
+      for (int r = 0; r <= int(box.last_r); ++r, ++i) {
+        group[i] = group_count * section + 64 * layer + 8 * b + r;
         const int table =
-            layer == 0 ? ans::context_count + int(header.peak_context) : groups.contexts[group[i] - 64];
+            layer == 0 ? ans::context_count + int(box.peak_context) : groups.contexts[group[i] - 64];
         table_start.at[i] = table * table_size;
       }
     }
@@ -48,27 +49,31 @@ struct Layer {
 };
 
 // Fills in the fields of the header that describe the significant groups.
-inline void describe_groups(const Groups& groups, BlockHeader& header) {
+template <bool Flat>
+void describe_groups(const Groups& groups, BlockHeader& header) {
+  uint32_t last_a = 0;
   uint32_t last_b = 0;
   uint32_t last_r = 0;
   uint32_t peak = 0;
   for (int i = 0; i < groups.significant_count; ++i) {
     const uint32_t group = groups.significant[i];
-    last_b = max(last_b, group / 8 % 8);
+    last_a = max(last_a, group / 64 % 8);
+    last_b = max(last_b, Flat ? group / group_count : group / 8 % 8);
     last_r = max(last_r, group % 8);
     peak = max<uint32_t>(peak, groups.contexts[group]);
   }
-  header.last_a = groups.significant_count == 0 ? 0 : groups.significant[groups.significant_count - 1] / 64;
+  header.last_a = last_a;
   header.last_b = last_b;
   header.last_r = last_r;
   header.peak_context = peak;
-  header.log_lanes = ans::log_lanes_for(groups.significant_count);
+  header.log_lanes = ans::log_lanes_for(groups.significant_count, header.kind, grouping<Flat>);
 }
 
-HWY_INLINE void encode_contexts(BlockHeader header, const Groups& groups, RansEncoder& encoder) {
-  const RansSymbol* const symbols = ans::tables().context_symbols[0];
-  for (int number = header.last_a; number >= 0; --number) {
-    Layer layer(header, number, groups, ans::context_count);
+// Encodes the contexts of one section, whose header is `box`.
+HWY_INLINE void encode_contexts(BlockHeader box, int section, const RansSymbol* symbols, const Groups& groups,
+                                RansEncoder& encoder) {
+  for (int number = box.last_a; number >= 0; --number) {
+    Layer layer(box, section, number, groups, ans::context_count);
     for (int i = 0; i < layer.size; ++i) layer.table_start.at[i] += groups.contexts[layer.group[i]];
     for (int first = 0; first < layer.size; first += encoder.lanes()) {
       encoder.encode_round([&](int lane) HWY_ATTR {
@@ -108,15 +113,16 @@ HWY_INLINE void encode_pending(const int32_t* levels, const Symbols* symbols, Ra
 }
 
 // `entries` arrives with the start of each cell's table, and leaves with the index of each cell's symbol.
-HWY_INLINE void encode_levels(const int32_t* levels, const RansSymbol* tables, TableStarts& entries,
+template <bool Flat>
+HWY_INLINE void encode_levels(const int32_t* levels, const RansSymbol* tables, TableStarts<Flat>& entries,
                               uint64_t present, RansEncoder& encoder) {
   UNDULA_UNROLL
-  for (int first = 0; first < group_size; first += width) {
+  for (int first = 0; first < entries.size; first += width) {
     Store(Load(ints, entries.at + first) + level_entries(Load(ints, levels + first)), ints,
           entries.at + first);
   }
   Symbols symbols[max_lanes / width];
-  for (int first = 0; first < group_size; first += encoder.lanes()) {
+  for (int first = 0; first < entries.size; first += encoder.lanes()) {
     Words flags = Zero(words);
     for (int lane = 0; lane < encoder.lanes(); lane += width) {
       symbols[lane / width] = Symbols::gather(tables, entries.at + first + lane)
@@ -130,21 +136,27 @@ HWY_INLINE void encode_levels(const int32_t* levels, const RansSymbol* tables, T
 
 // Returns the stream's length in words, and fills in the fields of the header that describe it. If the stream
 // grows to `limit`, the encoder stops within one group and returns `limit`.
-HWY_NOINLINE inline uint32_t entropy_encode(const BlockView& block, Groups& groups, BlockHeader& header,
-                                            uint32_t* out, uint32_t limit) {
-  describe_groups(groups, header);
+template <bool Flat = false>
+HWY_NOINLINE uint32_t entropy_encode(const BlockView& block, Groups& groups, BlockHeader& header,
+                                     uint32_t* out, uint32_t limit) {
+  describe_groups<Flat>(groups, header);
   if (groups.significant_count == 0) return 0;
-  Store(Zero(ints), ints, groups.levels[groups.significant_count]);
+  Store(Zero(ints), ints, groups.levels<Flat>(groups.significant_count));
   const RansSymbol* const tables = &ans::tables().level_symbols[ans::first_table(header)][ans::max_entry];
+  const RansSymbol* const context_symbols =
+      ans::tables().context_symbols[ans::first_context_table(header, grouping<Flat>)];
   for (int attempt = 0;; ++attempt) {
     RansEncoder encoder(out, 1 << header.log_lanes, start_state(attempt));
     for (int i = 0; i < groups.significant_count && !encoder.started_too_low(); ++i) {
       if (encoder.half_words() / 2 >= limit) return limit;
       const int group = groups.significant[i];
-      TableStarts entries(block, groups, group, ans::entry_count);
-      encode_levels(groups.levels[i], tables, entries, present_cells(block, group), encoder);
+      TableStarts<Flat> entries(block, groups, group, ans::entry_count);
+      encode_levels(groups.levels<Flat>(i), tables, entries, present_cells<Flat>(block, group), encoder);
     }
-    if (!encoder.started_too_low()) encode_contexts(header, groups, encoder);
+    for (int section = grouping<Flat>.last_section(header); section >= 0 && !encoder.started_too_low();
+         --section)
+      encode_contexts(grouping<Flat>.section_header(header, section, block.slices), section, context_symbols,
+                      groups, encoder);
     if (encoder.started_too_low()) continue;
     encoder.finish();
     header.odd_half_words = encoder.half_words() % 2;
@@ -152,10 +164,11 @@ HWY_NOINLINE inline uint32_t entropy_encode(const BlockView& block, Groups& grou
   }
 }
 
-HWY_INLINE void decode_contexts(BlockHeader header, RansDecoder& decoder, Groups& groups) {
-  const RansSlot* const slots = ans::tables().context_slots[0];
-  for (int number = 0; number <= int(header.last_a); ++number) {
-    const Layer layer(header, number, groups, slot_count);
+// Decodes the contexts of one section, whose header is `box`.
+HWY_INLINE void decode_contexts(BlockHeader box, int section, const RansSlot* slots, RansDecoder& decoder,
+                                Groups& groups) {
+  for (int number = 0; number <= int(box.last_a); ++number) {
+    const Layer layer(box, section, number, groups, slot_count);
     // The mask rounds down to a multiple of the lanes, which are a power of two.
     const int last_start = (layer.size - 1) & -decoder.lanes();
     for (int first = last_start; first >= 0; first -= decoder.lanes()) {
@@ -234,21 +247,27 @@ HWY_INLINE uint64_t decode_tokens(RansDecoder& decoder, const ans::TokenSlot* sl
 }
 
 // Returns false if the stream is malformed.
-HWY_NOINLINE inline bool entropy_decode(const BlockView& block, BlockHeader header, const uint32_t* in,
-                                        uint32_t half_words, Groups& groups) {
+template <bool Flat = false>
+HWY_NOINLINE bool entropy_decode(const BlockView& block, BlockHeader header, const uint32_t* in,
+                                 uint32_t half_words, Groups& groups) {
   groups.significant_count = 0;
   if (header.log_lanes == ans::no_lanes) return true;
+  if (!grouping<Flat>.allows(header, block.slices)) return false;
   RansDecoder decoder(in, half_words, 1 << header.log_lanes);
   if (!decoder.starts_validly()) return false;
-  std::memset(groups.contexts, 0, sizeof groups.contexts);
-  decode_contexts(header, decoder, groups);
-  groups.find_significant();
+  std::memset(groups.contexts, 0, grouping<Flat>.count());
+  const RansSlot* const context_slots =
+      ans::tables().context_slots[ans::first_context_table(header, grouping<Flat>)];
+  for (int section = 0; section <= grouping<Flat>.last_section(header); ++section)
+    decode_contexts(grouping<Flat>.section_header(header, section, block.slices), section, context_slots,
+                    decoder, groups);
+  groups.find_significant(grouping<Flat>.count());
   const ans::TokenSlot* const slots = ans::tables().token_slots[ans::first_table(header)];
   for (int i = groups.significant_count - 1; i >= 0; --i) {
-    const TableStarts starts(block, groups, groups.significant[i], slot_count);
-    const uint64_t present = present_cells(block, groups.significant[i]);
-    for (int first = group_size - decoder.lanes(); first >= 0; first -= decoder.lanes()) {
-      int32_t* const levels = &groups.levels[i][first];
+    const TableStarts<Flat> starts(block, groups, groups.significant[i], slot_count);
+    const uint64_t present = present_cells<Flat>(block, groups.significant[i]);
+    for (int first = starts.size - decoder.lanes(); first >= 0; first -= decoder.lanes()) {
+      int32_t* const levels = groups.levels<Flat>(i) + first;
       const uint64_t pending = decode_tokens(decoder, slots, starts.at + first, present >> first, levels);
       if (pending != 0 && !decode_pending(decoder, pending, levels)) return false;
     }

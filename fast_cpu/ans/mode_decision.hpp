@@ -25,15 +25,15 @@ HWY_NOINLINE inline uint32_t block_cost(const Spectrum& spectrum, float to_steps
 // Tries the transforms of `best`, and leaves `chosen` pointing at the coefficients of the winner. The result
 // is empty if the block is declined.
 template <class Sample>
-std::optional<ans::Kind> choose_kind(const BlockView& block, const Conversion<Sample>& conversion,
-                                     Spectrum*& chosen, Spectrum* trial) {
+std::optional<ans::ModeDecision> decide_mode(const BlockView& block, const Conversion<Sample>& conversion,
+                                             Spectrum*& chosen, Spectrum* trial) {
   auto decision = ans::ModeDecision::start(Transform::best, block.samples);
   while (!decision.done) {
     if (!forward_transform(block, conversion, ans::basis_of(decision.next), costless_steps, *trial))
       return {};
     if (decision.record(block_cost(*trial, conversion.scaling.to_steps))) std::swap(trial, chosen);
   }
-  return decision.best;
+  return decision;
 }
 
 }  // namespace undula::fast::HWY_NAMESPACE

@@ -1,8 +1,9 @@
-// Stage: outliers. It finds, writes and applies the corrections and the verbatim samples of a block under a
-// bound. Twin: reference_cpu/ans/outliers.cpp.
-//
-// A block with a mask of missing samples is left to the oracle.
+// Stage: outliers. It finds, writes and applies a block's corrections, its mask of missing samples, and its
+// verbatim samples. Twin: reference_cpu/ans/outliers.cpp.
 #pragma once
+
+#include <limits>
+#include <span>
 
 #include "core/ans/choices.hpp"
 #include "core/packed/ans_body.hpp"
@@ -23,28 +24,62 @@ struct OutlierList {
   }
 };
 
-// These are the lists that this backend codes, in the order in which a body stores them.
-constexpr int coded_lists[] = {ans::small_corrections, ans::large_corrections, ans::verbatim_samples};
-
 struct OutlierLists {
-  OutlierList corrections[2], verbatim;
+  OutlierList list[ans::list_count];
+  // The mask has a word for each column. Bit y of word 32 z + x is set where the sample is missing.
+  uint32_t mask[block_lines];
+  bool any_missing;  // The mask has no meaning without this.
+  uint64_t missing_bits;
 
-  OutlierList& operator[](int list) { return list == ans::verbatim_samples ? verbatim : corrections[list]; }
   void clear() {
-    for (const int list : coded_lists) (*this)[list].count = (*this)[list].payloads = 0;
+    for (OutlierList& entries : list) entries.count = entries.payloads = 0;
+    any_missing = false;
+  }
+
+  void start_mask(uint64_t bits) {
+    std::memset(mask, 0, sizeof mask);
+    any_missing = true;
+    missing_bits = bits;
+  }
+
+  // The first missing sample gives the mask its value. One with other bits is also stored verbatim.
+  void add_missing(uint32_t position, uint64_t bits) {
+    if (!any_missing) start_mask(bits);
+    mask[position / side] |= 1U << position % side;
+    if (bits != missing_bits) list[ans::verbatim_samples].add(position, 0);
+  }
+
+  // Lists the corners of the mask: its difference modulo 2 along each axis.
+  void list_corners() {
+    const auto along_x = [&](int i) { return i < 0 ? 0 : mask[i] ^ (i % side > 0 ? mask[i - 1] : 0); };
+    for (int i = 0; any_missing && i < block_lines; ++i) {
+      const uint32_t along_z = along_x(i) ^ along_x(i - side);
+      for (uint32_t rest = along_z ^ along_z << 1; rest != 0; rest &= rest - 1)
+        list[ans::mask_corners].add(side * i + __builtin_ctz(rest), 0);
+    }
+  }
+
+  // The inverse of `list_corners`.
+  void mask_from_corners(uint32_t count, uint64_t bits) {
+    start_mask(bits);
+    for (const uint16_t position : std::span(list[ans::mask_corners].position, count))
+      mask[position / side] |= 1U << position % side;
+    for (int i = 0; i < block_lines; ++i)
+      mask[i] = ans::running_parity(mask[i]) ^ (i % side > 0 ? mask[i - 1] : 0);
+    for (int i = side; i < block_lines; ++i) mask[i] ^= mask[i - side];
   }
 };
 
 // Sets bit y of masks[x] where the bound does not hold for sample (y, x).
 template <class Sample>
-HWY_INLINE void mark_outliers(Rows<Sample> samples, const Tile<Sample>& decoded, Sample limit,
+HWY_INLINE void mark_outliers(Rows<Sample> samples, Rows<Sample> decoded, Sample limit,
                               hwy::MakeUnsigned<Sample> (&masks)[side]) {
   const Tag<Sample> tag;
   const hn::RebindToUnsigned<Tag<Sample>> bits;
   for (int x = 0; x < side; x += lanes_in<Sample>) {
     auto holding = Zero(bits);
     for (int y = side - 1; y >= 0; --y) {
-      const auto holds = Abs(LoadU(tag, samples[y] + x) - Load(tag, &decoded.at[y][x])) < Set(tag, limit);
+      const auto holds = Abs(LoadU(tag, samples[y] + x) - LoadU(tag, decoded[y] + x)) < Set(tag, limit);
       // A true lane of a mask is -1, so this shifts `holding` left and appends one bit.
       holding = holding + holding - BitCast(bits, VecFromMask(tag, holds));
     }
@@ -54,7 +89,7 @@ HWY_INLINE void mark_outliers(Rows<Sample> samples, const Tile<Sample>& decoded,
 
 // Appends the outliers of slice z to the lists.
 template <class Sample>
-HWY_NOINLINE void find_outliers(const Slice& slice, int z, Rows<Sample> samples, const Tile<Sample>& decoded,
+HWY_NOINLINE void find_outliers(const Slice& slice, int z, Rows<Sample> samples, Rows<Sample> decoded,
                                 ans::Bound<Sample> bound, OutlierLists& lists) {
   hwy::MakeUnsigned<Sample> masks[side];
   mark_outliers(samples, decoded, bound.limit, masks);
@@ -64,14 +99,26 @@ HWY_NOINLINE void find_outliers(const Slice& slice, int z, Rows<Sample> samples,
                             HWY_ATTR { return masks[at] & ((uint64_t(1) << slice.column_length(at)) - 1); };
     for (uint64_t rest = column(x) | column(x + 1) << side; rest != 0; rest &= rest - 1) {
       const int at = side * x + __builtin_ctzll(rest);
-      const uint32_t payload =
-          bound.correction(samples.at(at % side, at / side), decoded.at[at % side][at / side]);
+      const Sample sample = samples.at(at % side, at / side);
+      if (HWY_UNLIKELY(!is_finite(sample))) {
+        lists.add_missing(z * block_lines + at, ans::sample_bits(sample));
+        continue;
+      }
+      const uint32_t payload = bound.correction(sample, decoded.at(at % side, at / side));
       // The payloads 0 and 1 move a sample by one unit, and are the small corrections.
-      OutlierList& entries =
-          payload == bound.uncorrectable ? lists.verbatim : lists.corrections[payload < 2 ? 0 : 1];
-      entries.add(z * block_lines + at, payload);
+      const int list = payload == bound.uncorrectable ? ans::verbatim_samples
+                       : payload < 2                  ? ans::small_corrections
+                                                      : ans::large_corrections;
+      lists.list[list].add(z * block_lines + at, payload);
     }
   }
+}
+
+// Appends the missing samples of slice z to the lists, for a stream without a bound.
+template <class Sample>
+HWY_INLINE void find_missing(const Slice& slice, int z, Rows<Sample> samples, OutlierLists& lists) {
+  alignas(64) Sample zeros[side] = {};
+  find_outliers(slice, z, samples, {zeros, 0}, {std::numeric_limits<Sample>::infinity(), 0}, lists);
 }
 
 // This writer appends up to 32 bits at a time. It may write one word past the last.
@@ -124,14 +171,17 @@ void write_list(const BlockView& block, int list, ans::ListLayout layout, const 
 template <class Sample>
 uint32_t write_outliers(const BlockView& block, OutlierLists& lists, ans::BlockHeader& header, uint32_t* body,
                         uint32_t length, uint32_t limit) {
-  for (const int list : coded_lists) {
-    const OutlierList& entries = lists[list];
+  lists.list_corners();
+  for (int list = 0; list < ans::list_count; ++list) {
+    const OutlierList& entries = lists.list[list];
     if (entries.count == 0) continue;
-    const uint32_t payload_bits =
-        list == ans::verbatim_samples ? 8 * sizeof(Sample) : bit_length(entries.payloads | 1);
+    const uint32_t payload_bits = list == ans::verbatim_samples ? 8 * sizeof(Sample)
+                                  : list == ans::mask_corners   ? 0
+                                                                : bit_length(entries.payloads | 1);
     const auto layout = ans::ListLayout::of(list, entries.count, payload_bits, sizeof(Sample) / 4);
     if (length + layout.words >= limit) return limit;
     write_list<Sample>(block, list, layout, entries, body + length);
+    if (list == ans::mask_corners) std::memcpy(body + length + 1, &lists.missing_bits, sizeof(Sample));
     header.lists |= 1U << list;
     length += layout.words;
   }
@@ -164,17 +214,21 @@ class ListReader {
   }
 
   uint32_t length() const { return layout_.words; }
+  uint32_t count() const { return layout_.count; }
 
-  template <class Sample>
-  HWY_INLINE void apply(int list, int z, Sample unit, Tile<Sample>& tile) {
+  // Calls change(y, x, result) for the entries of slice z. result(sample) returns what becomes of that
+  // sample.
+  template <class Sample, class Change>
+  HWY_INLINE void apply(int list, int z, Sample unit, Change change) {
     // The slices outside the window never come here, so their entries are passed over.
     while (next_ < layout_.count && position_[next_] < z * block_lines) ++next_;
     for (; next_ < layout_.count && position_[next_] < (z + 1) * block_lines; ++next_) {
-      Sample& sample = tile.at[position_[next_] % side][position_[next_] / side % side];
       const uint32_t bit = layout_.entry_bit(next_) + layout_.low_bits;
-      sample = list == ans::verbatim_samples
+      change(position_[next_] % side, position_[next_] / side % side, [&](Sample sample) HWY_ATTR {
+        return list == ans::verbatim_samples
                    ? ans::read_sample<Sample>(in_, bit)
                    : ans::corrected(sample, bits_at(bit, layout_.payload_bits), unit);
+      });
     }
   }
 
@@ -190,6 +244,47 @@ class ListReader {
   const uint16_t* position_ = nullptr;
   ans::ListLayout layout_ = {};
   uint32_t next_ = 0;
+};
+
+// This applies all of a block's lists to its slices, in rising order.
+template <class Sample>
+class OutlierReader {
+ public:
+  OutlierReader(OutlierLists& lists, double bound)
+      : lists_(lists), unit_(ans::correction_unit<Sample>(bound)) {}
+
+  // The lists start at `in`, and lie within the body. Returns false if one is malformed.
+  HWY_INLINE bool open(ans::BlockHeader header, const uint32_t* in) {
+    lists_.any_missing = false;
+    for (int list = 0; list < ans::list_count; ++list) {
+      if ((header.lists >> list & 1) == 0) continue;
+      if (!readers_[list].open(list, in, sizeof(Sample) / 4, lists_.list[list])) return false;
+      if (list == ans::mask_corners)
+        lists_.mask_from_corners(readers_[list].count(), ans::sample_bits(ans::read_sample<Sample>(in + 1)));
+      in += readers_[list].length();
+    }
+    return true;
+  }
+
+  // For `change`, see `ListReader::apply`.
+  template <class Change>
+  HWY_INLINE void apply(int z, Change change) {
+    for (const int list : {ans::small_corrections, ans::large_corrections})
+      readers_[list].apply(list, z, unit_, change);
+    const auto missing = [&](Sample /*decoded*/) HWY_ATTR {
+      return bits_as<Sample>(hwy::MakeUnsigned<Sample>(lists_.missing_bits));
+    };
+    for (int x = 0; lists_.any_missing && x < side; ++x) {
+      for (uint32_t rest = lists_.mask[side * z + x]; rest != 0; rest &= rest - 1)
+        change(__builtin_ctz(rest), x, missing);
+    }
+    readers_[ans::verbatim_samples].apply(ans::verbatim_samples, z, unit_, change);
+  }
+
+ private:
+  OutlierLists& lists_;
+  Sample unit_;
+  ListReader readers_[ans::list_count];
 };
 
 }  // namespace undula::fast::HWY_NAMESPACE

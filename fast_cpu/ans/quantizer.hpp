@@ -48,13 +48,18 @@ HWY_INLINE void add_tokens(const Bundle& bundle, ans::Quantizer quantizer, Ints 
   }
 }
 
-// Finds the contexts of the groups that lie in the four bundles from `first_b` on.
+// A group reaches over this many bundles along b.
+template <bool Flat>
+constexpr int group_depth = Flat ? 1 : 4;
+
+// Finds the contexts of the groups that start in the bundle `first_b`.
+template <bool Flat>
 HWY_INLINE void find_contexts_in_bundles(const BlockView& block, const Spectrum& spectrum, int chunk,
                                          int first_b, ans::Quantizer quantizer, Groups& groups) {
   Ints sums[2][4];
   UNDULA_UNROLL
   for (int g = 0; g < side / 4; ++g) sums[g / 4][g % 4] = Zero(ints);
-  for (int b = first_b; b < first_b + 4; ++b) {
+  for (int b = first_b; b < first_b + group_depth<Flat>; ++b) {
     if (spectrum.is_significant(chunk, b)) add_tokens(spectrum.bundle[chunk][b], quantizer, sums);
   }
   UNDULA_UNROLL
@@ -67,32 +72,35 @@ HWY_INLINE void find_contexts_in_bundles(const BlockView& block, const Spectrum&
     Store(total, ints, totals);
     for (uint32_t rest = bits_of(ints, total > Zero(ints)); rest != 0; rest &= rest - 1) {
       const int lane = __builtin_ctz(rest);
-      const int group = ans::group_of(chunk * width + lane, first_b, 16 * half + 4 * (lane % 4));
-      groups.contexts[group] = quantizer.context_of(totals[lane], count_ones(present_cells(block, group)));
+      const int group = grouping<Flat>.group(chunk * width + lane, first_b, 16 * half + 4 * (lane % 4));
+      groups.contexts[group] =
+          quantizer.context_of(totals[lane], count_ones(present_cells<Flat>(block, group)));
     }
   }
 }
 
-HWY_NOINLINE inline void find_contexts(const BlockView& block, const Spectrum& spectrum,
-                                       ans::Quantizer quantizer, Groups& groups) {
-  std::memset(groups.contexts, 0, sizeof groups.contexts);
+template <bool Flat = false>
+HWY_NOINLINE void find_contexts(const BlockView& block, const Spectrum& spectrum, ans::Quantizer quantizer,
+                                Groups& groups) {
+  std::memset(groups.contexts, 0, grouping<Flat>.count());
   for (int chunk = 0; chunk < chunks; ++chunk) {
-    for (int b = 0; b < side; b += 4) {
-      if ((spectrum.significant[chunk] >> b & 0xF) != 0)
-        find_contexts_in_bundles(block, spectrum, chunk, b, quantizer, groups);
+    for (int b = 0; b < side; b += group_depth<Flat>) {
+      if ((spectrum.significant[chunk] >> b & ((1U << group_depth<Flat>)-1)) != 0)
+        find_contexts_in_bundles<Flat>(block, spectrum, chunk, b, quantizer, groups);
     }
   }
-  groups.find_significant();
+  groups.find_significant(grouping<Flat>.count());
 }
 
 // Quantizes the significant groups. A bundle runs along a and a group along r, so the values are transposed.
-HWY_NOINLINE inline void find_levels(const Spectrum& spectrum, ans::Quantizer quantizer, Groups& groups) {
+template <bool Flat = false>
+HWY_NOINLINE void find_levels(const Spectrum& spectrum, ans::Quantizer quantizer, Groups& groups) {
   const hn::FixedTag<int32_t, 4> int_quad;
   for (int i = 0; i < groups.significant_count; ++i) {
-    const ans::Cell corner = ans::cell_of(groups.significant[i], 0);
+    const ans::Cell corner = grouping<Flat>.cell(groups.significant[i], 0);
     const ans::Quantizer in_context = quantizer.in_context(groups.contexts[groups.significant[i]]);
     const int chunk = corner.a / width;
-    for (int64_t b = 0; b < 4; ++b) {
+    for (int64_t b = 0; b < group_depth<Flat>; ++b) {
       const Bundle& bundle = spectrum.bundle[chunk][corner.b + b];
       const bool significant = spectrum.is_significant(chunk, int(corner.b + b));
       hn::Vec<decltype(quad)> rows[4];
@@ -104,7 +112,7 @@ HWY_NOINLINE inline void find_levels(const Spectrum& spectrum, ans::Quantizer qu
       UNDULA_UNROLL
       for (int64_t a = 0; a < 4; ++a) {
         const auto levels = ConvertTo(int_quad, CopySignToAbs(steps_of(quad, in_context, rows[a]), rows[a]));
-        Store(levels, int_quad, groups.levels[i] + 16 * a + 4 * b);
+        Store(levels, int_quad, groups.levels<Flat>(i) + 4 * (group_depth<Flat> * a + b));
       }
     }
   }
@@ -118,22 +126,24 @@ HWY_INLINE hn::Vec<D> dequantized(D tag, const ans::Dequantizer& dequantizer, hn
          Set(tag, dequantizer.step);
 }
 
-HWY_NOINLINE inline void dequantize(const Groups& groups, ans::Dequantizer dequantizer, Spectrum& spectrum) {
+template <bool Flat = false>
+HWY_NOINLINE void dequantize(Groups& groups, ans::Dequantizer dequantizer, Spectrum& spectrum) {
   const hn::FixedTag<int32_t, 4> int_quad;
   spectrum.clear_significant();
   for (int i = 0; i < groups.significant_count; ++i) {
-    const ans::Cell corner = ans::cell_of(groups.significant[i], 0);
+    const ans::Cell corner = grouping<Flat>.cell(groups.significant[i], 0);
     const int chunk = corner.a / width;
-    // The first group that lies in these four bundles clears them.
+    // The first group that lies in these bundles clears them.
     const bool is_first = !spectrum.is_significant(chunk, corner.b);
-    spectrum.significant[chunk] |= 0xFU << corner.b;
-    for (int64_t b = 0; b < 4; ++b) {
+    spectrum.significant[chunk] |= ((1U << group_depth<Flat>)-1) << corner.b;
+    for (int64_t b = 0; b < group_depth<Flat>; ++b) {
       Bundle& bundle = spectrum.bundle[chunk][corner.b + b];
       if (is_first) clear(bundle);
       hn::Vec<decltype(quad)> rows[4];
       UNDULA_UNROLL
       for (int64_t a = 0; a < 4; ++a) {
-        const auto levels = ConvertTo(quad, Load(int_quad, groups.levels[i] + 16 * a + 4 * b));
+        const auto levels =
+            ConvertTo(quad, Load(int_quad, groups.levels<Flat>(i) + 4 * (group_depth<Flat> * a + b)));
         rows[a] = CopySign(dequantized(quad, dequantizer, Abs(levels)), levels);
       }
       transpose_quads(rows);
@@ -170,11 +180,12 @@ HWY_INLINE Floats line_errors(const Bundle& bundle, const uint8_t* contexts, ans
 
 // Returns the block's squared error, in working values. Every bundle that holds a coefficient other than zero
 // must be marked as significant.
-HWY_NOINLINE inline float coefficient_error(const Spectrum& spectrum, const Groups& groups,
-                                            ans::Quantizer quantizer, ans::Dequantizer dequantizer) {
+template <bool Flat = false>
+HWY_NOINLINE float coefficient_error(const Spectrum& spectrum, const Groups& groups, ans::Quantizer quantizer,
+                                     ans::Dequantizer dequantizer) {
   Plane errors = {};
   for_each_significant(spectrum, [&](int chunk, int b) HWY_ATTR {
-    const uint8_t* const contexts = groups.contexts + ans::group_of(chunk * width, b, 0);
+    const uint8_t* const contexts = groups.contexts + grouping<Flat>.group(chunk * width, b, 0);
     Store(line_errors(spectrum.bundle[chunk][b], contexts, quantizer, dequantizer), floats,
           errors.chunk[chunk].at[b]);
   });

@@ -25,7 +25,7 @@ void AnsKernels::quantize(const Launcher& launcher, const Source& source, uint32
   const Settings& settings = source.coding.settings;
   const SampleType type = source.field.type;
   const bool decodes = settings.quality == Quality::max_error ||
-                       (source.is_trial() && !ans::error_from_coefficients(settings, type));
+                       (source.is_trial() && !ans::error_from_coefficients(source.coding, type));
   if (type != SampleType::f32 || settings.transform != Transform::dct || decodes)
     return quantize_general(launcher, machine_, source, groups_, matrices_, bodies, Share::all_blocks);
   quantize_dct(launcher, machine_, source, groups_, matrices_);

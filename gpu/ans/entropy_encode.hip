@@ -67,7 +67,7 @@ struct EntropyEncode {
                       .levels = groups.levels + size_t(local) * block_samples,
                       .words = batch.bodies + size_t(local) * max_coded_words + words,
                       .room = limit - min(words, limit)};
-    header.log_lanes = job.header.log_lanes = ans::log_lanes_for(job.significant);
+    header.log_lanes = job.header.log_lanes = ans::log_lanes_for(job.significant, header.kind, {false});
     if (job.significant == 0) return 0;
     describe_groups(model, job);
     job.partial = model.find_edges(batch.grid, batch.first + local);
@@ -96,7 +96,7 @@ struct EntropyEncode {
     const bool any_significant = (own.at[0] | own.at[1] | own.at[2] | own.at[3]) != 0;
     const int layers = divide_up(bit_length(uint32_t(ballot(any_significant))), 4);
     wave_sync();
-    if (words != raw_block && ans::is_coded(header))
+    if (words != raw_block && ans::is_coded(header, false))
       words += append_stream(model, local, layers, words, limit, header);
     if (lane_index() != 0) return;
     batch.bodies[size_t(local) * max_coded_words] = ans::word_of(header);

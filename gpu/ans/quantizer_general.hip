@@ -77,7 +77,7 @@ struct QuantizeGeneral {
   }
 
   UNDULA_DEVICE bool measures_coefficients() const {
-    return source.is_trial() && error_from_coefficients(source.coding.settings, source.field.type);
+    return source.is_trial() && error_from_coefficients(source.coding, source.field.type);
   }
   UNDULA_DEVICE bool measures_samples() const { return source.is_trial() && !measures_coefficients(); }
 

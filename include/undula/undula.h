@@ -38,6 +38,7 @@ typedef enum undula_quality {
   UNDULA_SCALE = 1,    /* the step is `value` times the RMS of the input */
   UNDULA_STEP = 2,     /* the step is `value` */
   UNDULA_SNR = 3,      /* 20 log10(norm of input / norm of error) is at least `value` */
+  UNDULA_RATIO = 5,    /* the best quality whose stream takes at most 1 / `value` of the array's bytes */
   UNDULA_MAX_ERROR = 4 /* no sample is off by more than `value`; 0 is lossless */
 } undula_quality;
 

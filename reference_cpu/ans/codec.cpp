@@ -32,22 +32,30 @@ struct AnsBlock {
       : shape(grid, block), quantization(numbers) {}
 };
 
+// Puts the working values in the place of the coefficients. Returns false if they are too large for a
+// transform.
+template <class Sample>
+bool load_values(const Coding& coding, const BlockStatistics<Sample>& statistics, AnsBlock<Sample>& block) {
+  block.offset = statistics.range.offset(coding);
+  block.header.has_offset = block.offset != 0;
+  if (!statistics.range.fits(block.scaling, block.offset)) return false;
+  block.shape.for_each_sample([&](int z, int y, int x) {
+    const Sample sample = block.samples.at[z][y][x];
+    block.coefficients.at[z][y][x] =
+        is_finite(sample) ? block.scaling.load(sample - block.offset) : __builtin_nanf("");
+  });
+  return true;
+}
+
 // Takes the samples to their levels. Returns false if the block is not representable.
 template <class Sample>
 bool transform_and_quantize(const Coding& coding, const BlockStatistics<Sample>& statistics,
                             AnsBlock<Sample>& block) {
+  if (!load_values(coding, statistics, block)) return false;
   const float to_steps = block.scaling.to_steps;
-  block.offset = statistics.range.offset(coding);
-  block.header.has_offset = block.offset != 0;
-  if (!statistics.range.fits(block.scaling, block.offset)) return false;
-
   Cube<float>& values = block.coefficients;
-  block.shape.for_each_sample([&](int z, int y, int x) {
-    const Sample sample = block.samples.at[z][y][x];
-    values.at[z][y][x] = is_finite(sample) ? block.scaling.load(sample - block.offset) : __builtin_nanf("");
-  });
   block.header.kind =
-      choose_kind(block.shape, coding.settings.transform, values, statistics.has_missing, to_steps);
+      decide_mode(block.shape, coding.settings.transform, values, statistics.has_missing, to_steps).best;
   forward_transform(block.shape, basis_of(block.header.kind), values, statistics.has_missing);
 
   if (coding.quantization.bound > 0)
@@ -120,7 +128,7 @@ double block_error(const Field& field, const Coding& coding, uint32_t number) {
   load_block(field, block->shape, block->samples);
   const auto statistics = block_statistics(block->shape, block->samples);
   if (statistics.constant || !transform_and_quantize(coding, statistics, *block)) return 0;
-  if (error_from_coefficients(coding.settings, field.type)) {
+  if (error_from_coefficients(coding, field.type)) {
     dequantize_block(*block);
     return in_samples(coefficient_error(block->shape, block->coefficients, block->dequantized),
                       block->scaling.up);
@@ -134,6 +142,17 @@ double block_error(const Field& field, const Coding& coding, uint32_t number) {
 }
 
 template <class Sample>
+double least_cost(const Field& field, const Coding& coding, uint32_t number) {
+  const auto block = std::make_unique<AnsBlock<Sample>>(field.grid, number, coding.quantization);
+  load_block(field, block->shape, block->samples);
+  const auto statistics = block_statistics(block->shape, block->samples);
+  if (statistics.constant || !load_values(coding, statistics, *block)) return 0;
+  return decide_mode(block->shape, Transform::best, block->coefficients, statistics.has_missing,
+                     block->scaling.to_steps)
+      .least_cost;
+}
+
+template <class Sample>
 void decode_block(const Field& window, const Quantization& quantization, uint32_t number,
                   std::span<const uint32_t> body) {
   const auto block = std::make_unique<AnsBlock<Sample>>(window.grid, number, quantization);
@@ -141,6 +160,7 @@ void decode_block(const Field& window, const Quantization& quantization, uint32_
   const auto read_sample = [&] { return sample_from_bits<Sample>(in.read(8 * sizeof(Sample))); };
   const BlockHeader header = block->header = header_of(in.read(32));
   if (header.kind > last_known_kind) throw LaterFormat("block kind " + std::to_string(header.kind));
+  if (header.kind == lapped_kind) damaged("a lapped block lies in a stream that is not lapped");
   if (header.kind == constant_kind) {
     std::ranges::fill(block->decoded.all(), read_sample());
     if (word_of(header) != constant_kind || !in.rest().empty()) damaged("a constant block is malformed");
@@ -164,6 +184,11 @@ CodedBlock encode_ans(const Field& field, const Coding& coding, uint32_t block, 
 double ans_error(const Field& field, const Coding& coding, uint32_t block) {
   return field.type == SampleType::f32 ? block_error<float>(field, coding, block)
                                        : block_error<double>(field, coding, block);
+}
+
+double ans_cost(const Field& field, const Coding& coding, uint32_t block) {
+  return field.type == SampleType::f32 ? least_cost<float>(field, coding, block)
+                                       : least_cost<double>(field, coding, block);
 }
 
 void decode_ans(const Field& window, const Quantization& quantization, uint32_t block,

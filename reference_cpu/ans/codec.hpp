@@ -15,6 +15,8 @@ CodedBlock encode_ans(const Field& field, const Coding& coding, uint32_t block, 
 // A raw block has no error. One that ends up raw only for its size counts as if it were coded, which is safe.
 double ans_error(const Field& field, const Coding& coding, uint32_t block);
 
+double ans_cost(const Field& field, const Coding& coding, uint32_t block);
+
 void decode_ans(const Field& window, const Quantization& quantization, uint32_t block,
                 std::span<const uint32_t> body);
 

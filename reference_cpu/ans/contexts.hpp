@@ -10,8 +10,12 @@
 namespace undula::reference {
 
 struct Groups {
-  uint8_t contexts[ans::group_count];
-  int32_t levels[ans::group_count][ans::group_size];  // zero in a group of context 0, and in absent cells
+  ans::Grouping grouping;
+  uint8_t contexts[ans::max_groups];
+  int32_t levels[block_samples];  // zero in a group of context 0, and in absent cells
+
+  int32_t& level(int group, int position) { return levels[group * grouping.size() + position]; }
+  int32_t level(int group, int position) const { return levels[group * grouping.size() + position]; }
 };
 
 // The cube (a, b, r) is (y, x, z) for rank 3, and (y, z, x) otherwise.
@@ -25,7 +29,7 @@ inline bool is_absent(const BlockShape& shape, ans::Cell cell) {
   return !(shape.rank() == 3 ? shape.holds(cell.r, cell.a, cell.b) : shape.holds(cell.b, cell.a, cell.r));
 }
 
-// The contexts of a group's cells, by position.
+// The contexts of a group's cells, by position. A flat group fills only the first 16.
 std::array<int, ans::group_size> cell_contexts(const BlockShape& shape, const Groups& groups, int group);
 
 }  // namespace undula::reference

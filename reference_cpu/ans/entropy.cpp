@@ -6,6 +6,7 @@
 #include "core/ans/choices.hpp"
 #include "core/ans/frequencies.hpp"
 #include "core/failure.hpp"
+#include "core/lapped/frequencies.hpp"
 #include "reference_cpu/rans.hpp"
 
 namespace undula::reference {
@@ -36,6 +37,8 @@ struct Distributions {
     for (const auto& row : token_frequencies) tokens.push_back(token_distribution(row));
     for (const auto& row : context_frequencies)
       contexts.emplace_back(std::vector<uint32_t>(std::begin(row), std::end(row)));
+    for (const auto& row : lapped_context_frequencies)
+      contexts.emplace_back(std::vector<uint32_t>(std::begin(row), std::end(row)));
   }
 };
 
@@ -45,8 +48,9 @@ const Distributions& distributions() {
 }
 
 const Distribution& context_table(BlockHeader header, const Groups& groups, int group) {
-  return distributions()
-      .contexts[group < 64 ? context_count + header.peak_context : groups.contexts[group - 64]];
+  const bool in_first_layer = group % group_count < 64;
+  const int table = in_first_layer ? context_count + header.peak_context : groups.contexts[group - 64];
+  return distributions().contexts[first_context_table(header, groups.grouping) + table];
 }
 
 // ---- The order of the symbols, which both directions share
@@ -61,16 +65,19 @@ void for_each_round(int symbols, int lanes, Round round) {
 
 // Calls round(groups) for each round of contexts. Lane l has the context of groups[l], if there is one.
 template <class Round>
-void for_each_context_round(BlockHeader header, Round round) {
+void for_each_context_round(const BlockShape& shape, BlockHeader header, Grouping grouping, Round round) {
   const int lanes = lane_count(header);
-  for (int a = 0; a <= header.last_a; ++a) {
-    std::vector<int> layer;
-    for (int b = 0; b <= header.last_b; ++b) {
-      for (int r = 0; r <= header.last_r; ++r) layer.push_back(64 * a + 8 * b + r);
+  for (int section = 0; section <= grouping.last_section(header); ++section) {
+    const BlockHeader box = grouping.section_header(header, section, shape.slice_count());
+    for (int a = 0; a <= box.last_a; ++a) {
+      std::vector<int> layer;
+      for (int b = 0; b <= box.last_b; ++b) {
+        for (int r = 0; r <= box.last_r; ++r) layer.push_back(group_count * section + 64 * a + 8 * b + r);
+      }
+      const int size = int(layer.size());
+      for_each_round(size, lanes,
+                     [&](int first) { round(std::span(layer).subspan(first, min(lanes, size - first))); });
     }
-    const int size = int(layer.size());
-    for_each_round(size, lanes,
-                   [&](int first) { round(std::span(layer).subspan(first, min(lanes, size - first))); });
   }
 }
 
@@ -80,15 +87,15 @@ void for_each_context_round(BlockHeader header, Round round) {
 template <class Round>
 void for_each_token_round(const BlockShape& shape, BlockHeader header, const Groups& groups, Round round) {
   const int lanes = lane_count(header);
-  for (int group = group_count - 1; group >= 0; --group) {
+  for (int group = groups.grouping.count() - 1; group >= 0; --group) {
     if (groups.contexts[group] == 0) continue;
     const auto contexts = cell_contexts(shape, groups, group);
     std::array<const Distribution*, group_size> tables = {};
-    for (int position = 0; position < group_size; ++position) {
-      if (is_absent(shape, cell_of(group, position))) continue;
+    for (int position = 0; position < groups.grouping.size(); ++position) {
+      if (is_absent(shape, groups.grouping.cell(group, position))) continue;
       tables[position] = &distributions().tokens[first_table(header) + contexts[position]];
     }
-    for_each_round(group_size, lanes,
+    for_each_round(groups.grouping.size(), lanes,
                    [&](int first) { round(group, first, std::span(tables).subspan(first, lanes)); });
   }
 }
@@ -126,19 +133,20 @@ struct LaneToken {
 
 void describe_groups(const Groups& groups, BlockHeader& header) {
   uint32_t significant = 0;
-  for (uint32_t group = 0; group < group_count; ++group) {
+  for (int group = 0; group < groups.grouping.count(); ++group) {
     if (groups.contexts[group] == 0) continue;
     ++significant;
-    header.last_a = max<uint32_t>(header.last_a, group / 64);
-    header.last_b = max<uint32_t>(header.last_b, group / 8 % 8);
+    header.last_a = max<uint32_t>(header.last_a, group / 64 % 8);
+    header.last_b = max<uint32_t>(header.last_b, groups.grouping.flat ? group / group_count : group / 8 % 8);
     header.last_r = max<uint32_t>(header.last_r, group % 8);
     header.peak_context = max<uint32_t>(header.peak_context, groups.contexts[group]);
   }
-  header.log_lanes = log_lanes_for(significant);
+  header.log_lanes = log_lanes_for(significant, header.kind, groups.grouping);
 }
 
-void append_contexts(BlockHeader header, const Groups& groups, std::vector<Interval>& rounds) {
-  for_each_context_round(header, [&](std::span<const int> in_round) {
+void append_contexts(const BlockShape& shape, BlockHeader header, const Groups& groups,
+                     std::vector<Interval>& rounds) {
+  for_each_context_round(shape, header, groups.grouping, [&](std::span<const int> in_round) {
     for (const int group : in_round)
       rounds.push_back(context_table(header, groups, group).interval(groups.contexts[group]));
     rounds.resize(rounds.size() + lane_count(header) - in_round.size());  // the other lanes are idle
@@ -166,7 +174,7 @@ void append_levels(const BlockShape& shape, BlockHeader header, const Groups& gr
       shape, header, groups, [&](int group, int first, std::span<const Distribution*> tables) {
         std::vector<LaneToken> lanes(tables.size());
         for (size_t l = 0; l < lanes.size(); ++l) {
-          if (tables[l] != nullptr) lanes[l] = LaneToken::of(groups.levels[group][first + l], *tables[l]);
+          if (tables[l] != nullptr) lanes[l] = LaneToken::of(groups.level(group, first + int(l)), *tables[l]);
           rounds.push_back(tables[l] != nullptr ? token_interval(lanes[l], *tables[l]) : Interval());
         }
         if (std::ranges::any_of(lanes, &LaneToken::is_pending)) append_pending(lanes, rounds);
@@ -175,8 +183,8 @@ void append_levels(const BlockShape& shape, BlockHeader header, const Groups& gr
 
 // ---- Decoder
 
-void decode_contexts(BlockHeader header, RansDecoder& decoder, Groups& groups) {
-  for_each_context_round(header, [&](std::span<const int> in_round) {
+void decode_contexts(const BlockShape& shape, BlockHeader header, RansDecoder& decoder, Groups& groups) {
+  for_each_context_round(shape, header, groups.grouping, [&](std::span<const int> in_round) {
     for (int l = 0; l < int(in_round.size()); ++l)
       groups.contexts[in_round[l]] = decoder.decode(l, context_table(header, groups, in_round[l]));
     decoder.renormalize();
@@ -217,7 +225,7 @@ void decode_levels(const BlockShape& shape, BlockHeader header, RansDecoder& dec
                          if (std::ranges::any_of(lanes, &LaneToken::is_pending))
                            decode_pending(decoder, lanes);
                          for (size_t l = 0; l < lanes.size(); ++l)
-                           groups.levels[group][first + l] = lanes[l].level();
+                           groups.level(group, first + int(l)) = lanes[l].level();
                        });
 }
 
@@ -227,7 +235,7 @@ std::vector<uint32_t> entropy_encode(const BlockShape& shape, const Groups& grou
   describe_groups(groups, header);
   if (header.log_lanes == no_lanes) return {};
   std::vector<Interval> rounds;
-  append_contexts(header, groups, rounds);
+  append_contexts(shape, header, groups, rounds);
   append_levels(shape, header, groups, rounds);
   const RansStream stream = encode_rans(rounds, lane_count(header));
   header.odd_half_words = stream.half_words % 2;
@@ -237,16 +245,21 @@ std::vector<uint32_t> entropy_encode(const BlockShape& shape, const Groups& grou
 void entropy_decode(const BlockShape& shape, BlockHeader header, std::span<const uint32_t> words,
                     Groups& groups) {
   groups = {};
+  groups.grouping = Grouping::of(header.kind, shape.rank());
   if (header.peak_context >= context_count) damaged("a block has an unknown context");
   if (header.log_lanes == no_lanes) {
     if (!words.empty()) damaged("a block's parts do not fit its length");
     return;
   }
+  if (!groups.grouping.allows(header, shape.slice_count()))
+    damaged("a block's header does not fit its tiles");
   const int lanes = lane_count(header);
   const int half_words = 2 * (int(words.size()) - lanes) - header.odd_half_words;
   if (half_words < 0) damaged("a block's parts do not fit its length");
+  if (header.kind == lapped_kind && half_words > 0 && std::ranges::min(words.last(lanes)) < state_floor)
+    damaged("a block's rANS stream starts under the floor");
   RansDecoder decoder(words.data(), half_words, lanes);
-  decode_contexts(header, decoder, groups);
+  decode_contexts(shape, header, decoder, groups);
   decode_levels(shape, header, decoder, groups);
   decoder.finish();
 }

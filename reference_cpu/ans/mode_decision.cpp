@@ -2,22 +2,25 @@
 
 #include <memory>
 
-#include "core/ans/choices.hpp"
 #include "reference_cpu/transform.hpp"
 
 namespace undula::reference {
 
-ans::Kind choose_kind(const BlockShape& shape, Transform transform, const Cube<float>& values,
-                      bool has_missing, float to_steps) {
+uint32_t block_cost(const Cube<float>& coefficients, float to_steps) {
+  uint32_t cost = 0;
+  for (const float coefficient : coefficients.all()) cost += ans::coefficient_cost(coefficient, to_steps);
+  return cost;
+}
+
+ans::ModeDecision decide_mode(const BlockShape& shape, Transform transform, const Cube<float>& values,
+                              bool has_missing, float to_steps) {
   auto decision = ans::ModeDecision::start(transform, shape.sample_count());
   while (!decision.done) {
     const auto coefficients = std::make_unique<Cube<float>>(values);
     forward_transform(shape, ans::basis_of(decision.next), *coefficients, has_missing);
-    uint32_t cost = 0;
-    for (const float coefficient : coefficients->all()) cost += ans::coefficient_cost(coefficient, to_steps);
-    decision.record(cost);
+    decision.record(block_cost(*coefficients, to_steps));
   }
-  return decision.best;
+  return decision;
 }
 
 }  // namespace undula::reference

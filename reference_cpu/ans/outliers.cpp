@@ -1,5 +1,6 @@
 #include "reference_cpu/ans/outliers.hpp"
 
+#include <algorithm>
 #include <memory>
 
 #include "core/ans/choices.hpp"
@@ -180,7 +181,10 @@ Outliers<Sample> read_outliers(BlockHeader header, BitReader& in) {
     if (count < 1 || count > block_samples || !is_valid_payload(list, payload_bits, 8 * sizeof(Sample)))
       damaged("a block's list of samples is malformed");
     if (list == mask_corners) outliers.missing_value = sample_from_bits<Sample>(in.read(8 * sizeof(Sample)));
-    outliers.lists[list] = read_entries(count, payload_bits, in);
+    const auto& entries = outliers.lists[list] = read_entries(count, payload_bits, in);
+    const bool rises = std::ranges::adjacent_find(entries, std::ranges::greater_equal(),
+                                                  &Outlier::position) == entries.end();
+    if (header.kind == lapped_kind && !rises) damaged("a block's list of samples is out of order");
   }
   return outliers;
 }

@@ -13,16 +13,16 @@ void quantize_group(const BlockShape& shape, const ans::Quantizer& quantizer, co
                     int group, Groups& groups) {
   uint32_t token_sum = 0;
   uint32_t cells = 0;
-  for (int position = 0; position < ans::group_size; ++position) {
-    const ans::Cell cell = ans::cell_of(group, position);
+  for (int position = 0; position < groups.grouping.size(); ++position) {
+    const ans::Cell cell = groups.grouping.cell(group, position);
     token_sum += ans::token_of(abs(quantizer.level(at_cell(coefficients, shape.rank(), cell))));
     cells += is_absent(shape, cell) ? 0 : 1;
   }
   const int context = quantizer.context_of(token_sum, cells);
   groups.contexts[group] = context;
-  for (int position = 0; position < ans::group_size; ++position) {
-    const float coefficient = at_cell(coefficients, shape.rank(), ans::cell_of(group, position));
-    groups.levels[group][position] = context == 0 ? 0 : quantizer.in_context(context).level(coefficient);
+  for (int position = 0; position < groups.grouping.size(); ++position) {
+    const float coefficient = at_cell(coefficients, shape.rank(), groups.grouping.cell(group, position));
+    groups.level(group, position) = context == 0 ? 0 : quantizer.in_context(context).level(coefficient);
   }
 }
 
@@ -37,17 +37,17 @@ bool quantize(const BlockShape& shape, const ans::Quantizer& quantizer, const Cu
               Groups& groups) {
   const auto fits = [&](float coefficient) { return representable(quantizer.steps(coefficient)); };
   if (!std::ranges::all_of(coefficients.all(), fits)) return false;
-  for (int group = 0; group < ans::group_count; ++group)
+  for (int group = 0; group < groups.grouping.count(); ++group)
     quantize_group(shape, quantizer, coefficients, group, groups);
   return true;
 }
 
 void dequantize(const BlockShape& shape, const ans::Dequantizer& dequantizer, const Groups& groups,
                 Cube<float>& coefficients) {
-  for (int group = 0; group < ans::group_count; ++group) {
-    for (int position = 0; position < ans::group_size; ++position) {
-      at_cell(coefficients, shape.rank(), ans::cell_of(group, position)) =
-          dequantizer(groups.levels[group][position]);
+  for (int group = 0; group < groups.grouping.count(); ++group) {
+    for (int position = 0; position < groups.grouping.size(); ++position) {
+      at_cell(coefficients, shape.rank(), groups.grouping.cell(group, position)) =
+          dequantizer(groups.level(group, position));
     }
   }
 }

@@ -9,7 +9,7 @@ namespace undula::reference {
 // Chooses the code of the block's step multiplier, for a stream with a pointwise bound.
 uint32_t choose_multiplier_code(const BlockShape& shape, const Cube<float>& coefficients, float to_steps);
 
-// Returns false if a level is not representable.
+// `groups` comes with its grouping. Returns false if a level is not representable.
 bool quantize(const BlockShape& shape, const ans::Quantizer& quantizer, const Cube<float>& coefficients,
               Groups& groups);
 

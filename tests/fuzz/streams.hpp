@@ -84,7 +84,7 @@ inline File sealed(Bytes input) {
   if (header.blocks > most_blocks || sample_count(header.shape) > most_samples) return {};
   File whole(header.stream_bytes);
   std::memcpy(whole.data(), stream.data(), min(whole.size(), stream.size()));
-  const Grid grid = make_grid(header.shape, header.rank);
+  const Grid grid = make_grid(header.shape, header.blocking());
   uint64_t at = preamble / 4;
   for (uint32_t block = 0; block < header.blocks; ++block) {
     const uint32_t words = record_words(grid, header.type, block, header.entry(block));

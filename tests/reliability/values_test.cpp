@@ -2,7 +2,7 @@
 // samples stay finite and that the others keep their bits.
 #include <numeric>
 
-#include "core/snr_search.hpp"
+#include "core/step_search.hpp"
 #include "tests/reliability/backends.hpp"
 
 namespace undula::reliability {
@@ -115,7 +115,7 @@ TEST_P(Values, EveryTighterTargetIsMet) {
 TEST_P(Values, ASearchThatStartsOnASampleLandsJustAboveItsSnr) {
   if (emulated() && GetParam() != gpu::played_h100) GTEST_SKIP() << "one played device takes this long case";
   const Shape shape = sized(shaped({2, 1024, 1100}), shaped({1030, 3, 4, 16}));
-  ASSERT_TRUE(SnrSearch::samples_first(make_grid(shape).blocks));
+  ASSERT_GT(StepSearch::sample_in_pass(Quality::snr, make_grid(shape).blocks, 0).stride, 1U);
   api::Options by_dct = at(Quality::snr, 40);
   by_dct.transform = Transform::dct;
   EXPECT_LT(round_trip(shape, fields::make(Content::waves, shape), by_dct).errors.snr_db, 40.25);
