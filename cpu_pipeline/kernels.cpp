@@ -51,8 +51,7 @@ Kernels::Kernels(Codec codec, bool simd) : oracle_(&reference::kernels(row_of(co
 }
 
 const lapped::Kernels& lapped_kernels(bool simd) {
-  const bool has_simd = !fast::targets().empty() && fastest().lapped.encode != nullptr;
-  return simd && has_simd ? fastest().lapped : reference::lapped_kernels();
+  return simd && !fast::targets().empty() ? fastest().lapped : reference::lapped_kernels();
 }
 
 }  // namespace undula::cpu

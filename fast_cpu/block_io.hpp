@@ -22,6 +22,9 @@ struct SliceView : Slice {
   // The columns of row y that lie in the window start at the first of these, and end before the second.
   int first_column(int y) const { return clamp_to_side(begin_x - int64_t(y) * row_advance); }
   int last_column(int y) const { return clamp_to_side(end_x - int64_t(y) * row_advance); }
+  bool holds(int y, int x) const {
+    return y >= first_row && y < last_row && x >= first_column(y) && x < last_column(y);
+  }
   bool visible() const { return first_row < last_row; }
 };
 

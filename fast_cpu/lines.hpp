@@ -215,14 +215,15 @@ HWY_NOINLINE HWY_FLATTEN void wavelet_lines(const BundleList& bundles, Prefetch&
 
 // Forms eight sums of a matrix transform. sums[o] multiplies the inputs `first`, `first + stride` and so on
 // by column o.
-HWY_INLINE void add_products(const Bundle& input, int first, int stride, int length, const float* columns,
-                             Floats (&sums)[8]) {
+template <class D>
+HWY_INLINE void add_products(D tag, const float* input, int first, int stride, int length,
+                             const float* columns, hn::Vec<D> (&sums)[8]) {
   UNDULA_UNROLL
-  for (Floats& sum : sums) sum = Zero(floats);
+  for (auto& sum : sums) sum = Zero(tag);
   for (int64_t i = first; i < length; i += stride) {
-    const Floats value = Load(floats, input.at[i]);
+    const auto value = Load(tag, input + i * Lanes(tag));
     UNDULA_UNROLL
-    for (int o = 0; o < 8; ++o) sums[o] = MulAdd(value, Set(floats, columns[i * side + o]), sums[o]);
+    for (int o = 0; o < 8; ++o) sums[o] = MulAdd(value, Set(tag, columns[i * side + o]), sums[o]);
   }
 }
 
@@ -238,13 +239,13 @@ HWY_NOINLINE inline void short_lines(Direction way, Basis basis, int length, con
   Floats sums[8];
   Floats odd[8];
   for (int first = 0; way == Direction::forward && first < length; first += 8) {
-    add_products(input, 0, 1, length, matrix.by_sample[row] + first, sums);
+    add_products(floats, input.at[0], 0, 1, length, matrix.by_sample[row] + first, sums);
     UNDULA_UNROLL
     for (int o = 0; o < 8; ++o) Store(sums[o], floats, to + (first + o) * to_pitch);
   }
   for (int first = 0; way == Direction::inverse && 2 * first < length; first += 8) {
-    add_products(input, 0, 2, length, matrix.by_coefficient[row] + first, sums);
-    add_products(input, 1, 2, length, matrix.by_coefficient[row] + first, odd);
+    add_products(floats, input.at[0], 0, 2, length, matrix.by_coefficient[row] + first, sums);
+    add_products(floats, input.at[0], 1, 2, length, matrix.by_coefficient[row] + first, odd);
     for (int j = first; j < first + 8 && 2 * j < length; ++j) {
       Store(sums[j - first] + odd[j - first], floats, to + j * to_pitch);
       Store(sums[j - first] - odd[j - first], floats, to + (length - 1 - j) * to_pitch);

@@ -19,81 +19,6 @@ struct Conversion {
   bool is_tiny() const { return sizeof(Sample) == 4 && offset == 0 && scaling.up < 0x1p-85F; }
 };
 
-// On Intel processors, a product with a subnormal operand or result takes over a hundred cycles. The bits of
-// a subnormal are its magnitude in units of 2^-149, so the next two functions convert it as an integer, with
-// the same result.
-HWY_NOINLINE inline void load_tiny_values(Rows<float> rows, const Scaling<float>& scaling, Plane& plane) {
-  const Floats least_normal = Set(floats, std::numeric_limits<float>::min());
-  const Floats per_unit = Set(floats, float(double(scaling.down) * 0x1p-149));
-  for (int y = 0; y < side; ++y) {
-    for (int x = 0; x < side; x += width) {
-      const Floats loaded = LoadU(floats, rows[y] + x);
-      const Floats sample = IfThenZeroElse(Abs(loaded) < Set(floats, scaling.negligible), loaded);
-      const auto subnormal = Abs(sample) < least_normal;
-      const Floats from_units =
-          CopySignToAbs(ConvertTo(floats, BitCast(ints, Abs(sample))) * per_unit, sample);
-      const Floats product = IfThenZeroElse(subnormal, sample) * Set(floats, scaling.down);
-      Store(IfThenElse(subnormal, from_units, product), floats, plane.chunk[x / width].at[y]);
-    }
-  }
-}
-
-HWY_NOINLINE inline void store_tiny_values(const Plane& plane, const Scaling<float>& scaling,
-                                           Rows<float> rows) {
-  const Floats to_units = Set(floats, float(double(scaling.up) * 0x1p149));
-  for (int y = 0; y < side; ++y) {
-    for (int x = 0; x < side; x += width) {
-      // Adding zero turns -0 into +0.
-      const Floats value = Load(floats, plane.chunk[x / width].at[y]) + Zero(floats);
-      const Floats units = Abs(value) * to_units;
-      const auto subnormal = units < Set(floats, 0x1p23F);
-      const Floats from_units =
-          CopySignToAbs(BitCast(floats, NearestInt(IfThenElseZero(subnormal, units))), value);
-      const Floats product = IfThenZeroElse(subnormal, value) * Set(floats, scaling.up);
-      StoreU(IfThenElse(subnormal, from_units, product), floats, rows[y] + x);
-    }
-  }
-}
-
-// Each row is read from its end. A hardware prefetcher then runs on into the block before, which is already
-// cached, and not into the next block, which would be evicted before its turn.
-template <class Sample>
-HWY_NOINLINE void load_values(Rows<Sample> rows, const Conversion<Sample>& conversion, Plane& plane,
-                              Prefetch& prefetch) {
-  if constexpr (sizeof(Sample) == 4) {
-    if (conversion.is_tiny()) return load_tiny_values(rows, conversion.scaling, plane);
-  }
-  const WideTag<Sample> tag;
-  const hn::Rebind<float, WideTag<Sample>> narrow;
-  constexpr int per_vector = wide_factor * lanes_in<Sample>;
-  const auto offset = Set(tag, conversion.offset);
-  const auto negligible = Set(tag, conversion.scaling.negligible);
-  const auto down = Set(tag, conversion.scaling.down);
-  for (int first = 0; first < side; first += width) {
-    prefetch.portion();
-    for (int y = first; y < first + width; ++y) {
-      UNDULA_UNROLL
-      for (int x = side - per_vector; x >= 0; x -= per_vector) {
-        const auto sample = LoadU(tag, rows[y] + x) - offset;
-        // Masking first keeps subnormals, which are slow, away from the multiplier.
-        const auto value = IfThenZeroElse(Abs(sample) < negligible, sample) * down;
-        if constexpr (sizeof(Sample) == 4) {
-          store_wide(value, tag, wide_address<Sample>(plane, y, x));
-        } else {
-          store_wide(DemoteTo(narrow, value), narrow, wide_address<Sample>(plane, y, x));
-        }
-      }
-    }
-  }
-}
-
-template <class Sample>
-HWY_INLINE void load_slice(const BlockView& block, int z, const Conversion<Sample>& conversion, Plane& plane,
-                           Prefetch& prefetch) {
-  Tile<Sample> tile;
-  load_values(read_slice(block.field, block.slice[z], conversion.offset, tile), conversion, plane, prefetch);
-}
-
 template <class D, class V>
 HWY_INLINE hn::Vec<D> widened(D tag, V numbers) {
   if constexpr (sizeof(hn::TFromD<D>) == sizeof(hn::TFromV<V>)) {
@@ -109,26 +34,91 @@ HWY_INLINE hn::Vec<D> load_as(const Narrow* from) {
   return widened(D(), LoadU(hn::Rebind<Narrow, D>(), from));
 }
 
-// The values and the offset must be finite.
-template <class Sample>
-HWY_NOINLINE void store_values(const Plane& plane, const Conversion<Sample>& conversion, Rows<Sample> rows,
-                               Prefetch& prefetch) {
-  if constexpr (sizeof(Sample) == 4) {
-    if (conversion.is_tiny()) return store_tiny_values(plane, conversion.scaling, rows);
+// This is `Scaling::load` for a wide vector of samples.
+//
+// On Intel processors, a product with a subnormal operand or result takes over a hundred cycles. So
+// negligible samples are masked first. The bits of a subnormal are its magnitude in units of 2^-149, and with
+// `Tiny`, this function and the next convert it as an integer, with the same result.
+template <bool Tiny, class Sample>
+HWY_INLINE auto to_values(hn::Vec<WideTag<Sample>> loaded, Scaling<Sample> scaling) {
+  const WideTag<Sample> tag;
+  const auto sample = IfThenZeroElse(Abs(loaded) < Set(tag, scaling.negligible), loaded);
+  const auto down = Set(tag, scaling.down);
+  if constexpr (sizeof(Sample) == 8) {
+    return DemoteTo(hn::Rebind<float, WideTag<Sample>>(), sample * down);
+  } else if constexpr (Tiny) {
+    const auto subnormal = Abs(sample) < Set(tag, std::numeric_limits<float>::min());
+    const auto units = ConvertTo(tag, BitCast(WideTag<int32_t>(), Abs(sample)));
+    const auto from_units = CopySignToAbs(units * Set(tag, float(double(scaling.down) * 0x1p-149)), sample);
+    return IfThenElse(subnormal, from_units, IfThenZeroElse(subnormal, sample) * down);
+  } else {
+    return sample * down;
+  }
+}
+
+// This is `Scaling::store` for as many values as a wide vector has samples. They and the offset must be
+// finite.
+template <bool Tiny, class Sample, class V>
+HWY_INLINE hn::Vec<WideTag<Sample>> to_samples(V values, Conversion<Sample> conversion) {
+  using Limits = std::numeric_limits<Sample>;
+  const WideTag<Sample> tag;
+  const auto up = Set(tag, conversion.scaling.up);
+  if constexpr (Tiny) {
+    const auto value = values + Zero(tag);  // Adding zero turns -0 into +0.
+    const auto units = Abs(value) * Set(tag, float(double(conversion.scaling.up) * 0x1p149));
+    const auto subnormal = units < Set(tag, 0x1p23F);
+    const auto from_units = CopySignToAbs(BitCast(tag, NearestInt(IfThenElseZero(subnormal, units))), value);
+    return IfThenElse(subnormal, from_units, IfThenZeroElse(subnormal, value) * up);
+  } else {
+    const auto sample = MulAdd(widened(tag, values), up, Set(tag, conversion.offset));
+    return Min(Max(sample, Set(tag, Limits::lowest())), Set(tag, Limits::max()));
+  }
+}
+
+// Each row is read from its end. A hardware prefetcher then runs on into the block before, which is already
+// cached, and not into the next block, which would be evicted before its turn.
+template <class Sample, bool Tiny = false>
+HWY_NOINLINE void load_values(Rows<Sample> rows, Conversion<Sample> conversion, Plane& plane,
+                              Prefetch& prefetch) {
+  if constexpr (sizeof(Sample) == 4 && !Tiny) {
+    if (conversion.is_tiny()) return load_values<Sample, true>(rows, conversion, plane, prefetch);
   }
   const WideTag<Sample> tag;
-  const hn::Rebind<float, WideTag<Sample>> narrow;
-  const auto offset = Set(tag, conversion.offset);
-  const auto up = Set(tag, conversion.scaling.up);
-  const auto largest = Set(tag, std::numeric_limits<Sample>::max());
-  const auto lowest = Set(tag, std::numeric_limits<Sample>::lowest());
+  constexpr int per_vector = wide_factor * lanes_in<Sample>;
+  for (int first = 0; first < side; first += width) {
+    prefetch.portion();
+    for (int y = first; y < first + width; ++y) {
+      UNDULA_UNROLL
+      for (int x = side - per_vector; x >= 0; x -= per_vector) {
+        const auto values =
+            to_values<Tiny>(LoadU(tag, rows[y] + x) - Set(tag, conversion.offset), conversion.scaling);
+        store_wide(values, hn::Rebind<float, WideTag<Sample>>(), wide_address<Sample>(plane, y, x));
+      }
+    }
+  }
+}
+
+template <class Sample>
+HWY_INLINE void load_slice(const BlockView& block, int z, const Conversion<Sample>& conversion, Plane& plane,
+                           Prefetch& prefetch) {
+  Tile<Sample> tile;
+  load_values(read_slice(block.field, block.slice[z], conversion.offset, tile), conversion, plane, prefetch);
+}
+
+template <class Sample, bool Tiny = false>
+HWY_NOINLINE void store_values(const Plane& plane, Conversion<Sample> conversion, Rows<Sample> rows,
+                               Prefetch& prefetch) {
+  if constexpr (sizeof(Sample) == 4 && !Tiny) {
+    if (conversion.is_tiny()) return store_values<Sample, true>(plane, conversion, rows, prefetch);
+  }
   for (int first = 0; first < side; first += width) {
     prefetch.portion();
     for (int y = first; y < first + width; ++y) {
       UNDULA_UNROLL
       for (int x = 0; x < side; x += wide_factor * lanes_in<Sample>) {
-        const auto value = widened(tag, load_wide(narrow, wide_address<Sample>(plane, y, x)));
-        StoreU(Min(Max(MulAdd(value, up, offset), lowest), largest), tag, rows[y] + x);
+        const auto values =
+            load_wide(hn::Rebind<float, WideTag<Sample>>(), wide_address<Sample>(plane, y, x));
+        StoreU(to_samples<Tiny>(values, conversion), WideTag<Sample>(), rows[y] + x);
       }
     }
   }

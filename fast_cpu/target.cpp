@@ -1,6 +1,8 @@
 // The kernels of one instruction set, which the build chooses; see vectors.hpp.
 #include "fast_cpu/ans/codec.hpp"
 #include "fast_cpu/kernels.hpp"
+#include "fast_cpu/lapped/codec.hpp"
+#include "fast_cpu/lapped/slices.hpp"
 #include "fast_cpu/published/coders.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -119,6 +121,59 @@ bool decode_published_block(const Field& window, Codec codec, const Quantization
   return valid;
 }
 
+// Calls call(the encoder of a lapped block).
+template <class Call>
+HWY_INLINE auto with_encoder(const Field& field, const Coding& coding, uint32_t block,
+                             const lapped::Spectra& spectra, void* workspace, Call call) {
+  AnsWorkspace& work = work_in(workspace).ans;
+  if (field.grid.rank == 3) return call(LappedEncoder<false>(field, coding, block, spectra, work));
+  return call(LappedEncoder<true>(field, coding, block, spectra, work));
+}
+
+double measure_lapped_block(const Field& field, const Coding& coding, Measure measure, uint32_t block,
+                            const lapped::Spectra& spectra, void* workspace) {
+  return with_encoder(field, coding, block, spectra, workspace,
+                      [&](auto&& encoder) HWY_ATTR { return encoder.measure(measure); });
+}
+
+bool round_trip(const Field& field, const Coding& coding, uint32_t block, const lapped::Spectra& spectra,
+                const lapped::Spectra& decoded, void* workspace) {
+  return with_encoder(field, coding, block, spectra, workspace,
+                      [&](auto&& encoder) HWY_ATTR { return encoder.round_trip(decoded); });
+}
+
+lapped::EncodedBlock encode_lapped_block(const lapped::Comparison& comparison, const Coding& coding,
+                                         bool wants_energy, uint32_t block, const lapped::Spectra& spectra,
+                                         uint32_t* body, void* workspace) {
+  return with_encoder(comparison.samples, coding, block, spectra, workspace, [&](auto&& encoder) HWY_ATTR {
+    return encoder.encode(comparison, wants_energy, body);
+  });
+}
+
+// A stream's index allows no body longer than `max_coded_words`.
+void decode_lapped_block(const Field& window, const Quantization& quantization, uint32_t block,
+                         std::span<const uint32_t> body, const lapped::Spectra& spectra, void* workspace) {
+  Workspace& work = work_in(workspace);
+  const auto decode = window.grid.rank == 3 ? decode_lapped<false> : decode_lapped<true>;
+  decode(window, quantization, block, padded_copy(body, work), spectra, work.ans);
+}
+
+void apply_outliers(const Field& window, double bound, uint32_t block, std::span<const uint32_t> body,
+                    void* workspace) {
+  if (ans::header_of(body[0]).lists == 0) return;
+  Workspace& work = work_in(workspace);
+  with_type(window, [&](auto sample) HWY_ATTR {
+    apply_lapped_lists<decltype(sample)>(BlockView(window, block), bound, padded_copy(body, work).data(),
+                                         work.ans.lists);
+  });
+}
+
+double sample_error(const Field& samples, const Field& decoded, uint32_t block) {
+  return with_type(samples, [&](auto sample) HWY_ATTR {
+    return lapped_sample_error<decltype(sample)>(BlockView(samples, block), BlockView(decoded, block));
+  });
+}
+
 }  // namespace
 }  // namespace undula::fast::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -130,7 +185,14 @@ constinit const Target UNDULA_TARGET = {
     .name = UNDULA_TARGET_NAME,
     .ans = {HWY_NAMESPACE::energy, HWY_NAMESPACE::error, HWY_NAMESPACE::cost, HWY_NAMESPACE::encode_ans_block,
             HWY_NAMESPACE::decode_ans_block},
-    .lapped = {},
+    .lapped = {.forward_slice = HWY_NAMESPACE::forward_lapped_slice,
+               .inverse_slice = HWY_NAMESPACE::inverse_lapped_slice,
+               .measure = HWY_NAMESPACE::measure_lapped_block,
+               .round_trip = HWY_NAMESPACE::round_trip,
+               .encode = HWY_NAMESPACE::encode_lapped_block,
+               .decode = HWY_NAMESPACE::decode_lapped_block,
+               .apply_outliers = HWY_NAMESPACE::apply_outliers,
+               .sample_error = HWY_NAMESPACE::sample_error},
     .published = {HWY_NAMESPACE::energy, nullptr, nullptr, HWY_NAMESPACE::encode_published_block,
                   HWY_NAMESPACE::decode_published_block},
     .quantize = HWY_NAMESPACE::quantize,

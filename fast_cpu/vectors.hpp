@@ -1,7 +1,8 @@
 // This file defines the vector types of one instruction set, and the shuffles that all stages share.
 //
 // Code in this folder must mind two things:
-// - target.cpp is compiled once per instruction set, without -m flags. Only what stands between
+// - target.cpp and lapped/slices.cpp are compiled once per instruction set, without -m flags. Only what
+// stands between
 //   HWY_BEFORE_NAMESPACE and HWY_AFTER_NAMESPACE may use the set, so the linker never picks a copy of a
 //   shared inline function that another processor cannot run. Lambdas there need HWY_ATTR.
 // - Highway's operations have no prefix, because the compiler finds them through their arguments' namespace.
@@ -10,6 +11,7 @@
 #include <hwy/highway.h>
 
 #include <cstring>
+#include <limits>
 
 #include "core/geometry.hpp"
 
@@ -47,6 +49,8 @@ constexpr hn::FixedTag<uint8_t, width> bytes;
 // The loops over all samples fill AVX-512's registers by using wide vectors, each of which is `wide_factor`
 // vectors side by side. On other instruction sets, a wide vector is an ordinary one.
 constexpr int wide_factor = HWY_MAX_BYTES >= 64 ? 2 : 1;
+constexpr int wide = wide_factor * width;
+constexpr int wide_chunks = side / wide;
 
 template <class T>
 using WideTag = hn::FixedTag<T, size_t(wide_factor) * lanes_in<T>>;
@@ -98,12 +102,18 @@ template <class D>
 HWY_INLINE uint32_t bits_of(D tag, hn::Mask<D> mask) {
   uint8_t bits[8];
   StoreMaskBits(tag, mask, bits);
-  return bits[0];
+  return MaxLanes(D()) > 8 ? bits[0] | bits[1] << 8 : bits[0];
 }
 
 HWY_INLINE WordMask lanes_of(uint32_t bits) {
   alignas(32) static constexpr uint32_t lane_bits[8] = {1, 2, 4, 8, 16, 32, 64, 128};
   return TestBit(Set(words, bits), Load(words, lane_bits));
+}
+
+template <class V>
+HWY_INLINE auto are_finite(V numbers) {
+  const hn::DFromV<V> tag;
+  return Abs(numbers) < Set(tag, std::numeric_limits<hn::TFromV<V>>::infinity());
 }
 
 HWY_INLINE bool any_set(Words vector) { return !AllTrue(words, vector == Zero(words)); }

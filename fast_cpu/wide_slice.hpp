@@ -10,9 +10,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace undula::fast::HWY_NAMESPACE {
 
-constexpr int wide = wide_factor * width;
-constexpr int wide_chunks = side / wide;
-
 // This is a `Plane` for wide vectors. Value (y, x) is at[x / wide][y][x % wide].
 struct alignas(64) WidePlane {
   float at[wide_chunks][side][wide];
@@ -55,17 +52,14 @@ struct TransposedRows {
 };
 
 // `bundles.to` points at this slice's element in the first bundle of each chunk of the spectrum.
-HWY_NOINLINE HWY_FLATTEN inline void forward_wide_slice(Rows<float> rows, const Scaling<float>& scaling,
+HWY_NOINLINE HWY_FLATTEN inline void forward_wide_slice(Rows<float> rows, Scaling<float> scaling,
                                                         const BundleList& bundles, Prefetch& prefetch) {
   WidePlane plane;
-  const WideFloats negligible = Set(wide_floats, scaling.negligible);
-  const WideFloats down = Set(wide_floats, scaling.down);
   for (int y = 0; y < side; ++y) {
     if (y % width == 0) prefetch.portion();
     UNDULA_UNROLL
     for (int64_t i = wide_chunks - 1; i >= 0; --i) {
-      const WideFloats sample = LoadU(wide_floats, rows[y] + i * wide);
-      Store(IfThenZeroElse(Abs(sample) < negligible, sample) * down, wide_floats, plane.at[i][y]);
+      Store(to_values<false>(LoadU(wide_floats, rows[y] + i * wide), scaling), wide_floats, plane.at[i][y]);
     }
   }
   // If this were a constant, the compiler would unroll all levels past the size of the instruction cache.

@@ -135,14 +135,15 @@ std::optional<CodedBlock> encode_ans(const BlockView& view, const Coding& coding
   return coded_or_raw(length, limit);
 }
 
-// Returns the sum of a slice's squared errors, in the order of core/sums.hpp.
+// Returns the sum of the squared errors of a slice's finite samples, in the order of core/sums.hpp.
 template <class Sample>
 HWY_INLINE double slice_error(Rows<Sample> samples, Rows<Sample> decoded) {
   TreeTerms columns;
   for (int y = 0; y < side; ++y) {
     UNDULA_UNROLL
     for (int x = 0; x < side; x += lanes_in<double>) {
-      columns.add_squares(x, load_as<double>(samples[y] + x) - load_as<double>(decoded[y] + x));
+      const auto sample = load_as<double>(samples[y] + x);
+      columns.add_squares(x, IfThenElseZero(are_finite(sample), sample - load_as<double>(decoded[y] + x)));
     }
   }
   return columns.tree_sum();

@@ -17,16 +17,6 @@ Coding bounded_coding(const Case& one) {
   return direct_coding({Codec::ans, Quality::max_error, one.true_step(), Transform::best}, one.type, 0);
 }
 
-// Cuts into the first and the last block along every axis.
-Window inner_window(const Shape& shape) {
-  Window window = whole(shape);
-  for (int axis = 0; axis < shape.axes; ++axis) {
-    window.begin[axis] = min<uint64_t>(shape.extent[axis] / 2, 5);
-    window.end[axis] -= shape.extent[axis] / 7;
-  }
-  return window;
-}
-
 // Also compares what lies around the window.
 void expect_same_samples(const Case& one, const Coding& coding, uint32_t block, const Coded& coded,
                          const Window& window, bool may_decline) {
@@ -105,13 +95,6 @@ TEST_F(Targets, AgreeOrDeclineAtTheExtremes) {
       expect_same_blocks(one, coding, true);
     }
   }
-}
-
-// Mostly near its start, where lengths and modes are.
-void damage(std::vector<uint32_t>& body, std::mt19937& random) {
-  if (random() % 8 == 0) return body.resize(1 + random() % (body.size() + 2));
-  const size_t reach = random() % 2 == 0 ? min<size_t>(body.size(), 6) : body.size();
-  body[random() % reach] ^= 1U << random() % 32;
 }
 
 // A target takes a damaged body only if the oracle does, and then gives the same samples.

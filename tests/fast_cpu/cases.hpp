@@ -203,6 +203,23 @@ inline std::optional<Coded> encode(const BlockKernels& kernels, const Field& fie
   return Coded{*coded, {body.begin(), body.begin() + (coded->entry == raw_entry ? 0 : coded->entry)}};
 }
 
+// Cuts into the first and the last block along every axis.
+inline Window inner_window(const Shape& shape) {
+  Window window = whole(shape);
+  for (int axis = 0; axis < shape.axes; ++axis) {
+    window.begin[axis] = min<uint64_t>(shape.extent[axis] / 2, 5);
+    window.end[axis] -= shape.extent[axis] / 7;
+  }
+  return window;
+}
+
+// Damages a body, mostly near its start, where lengths and modes are.
+inline void damage(std::vector<uint32_t>& body, std::mt19937& random) {
+  if (random() % 8 == 0) return body.resize(1 + random() % (body.size() + 2));
+  const size_t reach = random() % 2 == 0 ? min<size_t>(body.size(), 6) : body.size();
+  body[random() % reach] ^= 1U << random() % 32;
+}
+
 class Targets : public testing::Test {
  protected:
   void SetUp() override {

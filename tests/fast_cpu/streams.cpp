@@ -50,5 +50,20 @@ TEST_F(Targets, FindTheOraclesStepForAnSnr) {
   }
 }
 
+TEST_F(Targets, WriteTheOraclesLappedStream) {
+  for (const Case& one : {Case{{33, 20, 40}, Content::gaps},
+                          Case{{150, 250}, Content::waves, 0.1, SampleType::f64}, Case{{3000}}}) {
+    for (const auto& [quality, value] : {std::pair{Quality::step, 0.05},
+                                         {Quality::max_error, 0.01},
+                                         {Quality::snr, 45},
+                                         {Quality::ratio, 8}}) {
+      api::Options options = options_for(Codec::ans, quality, value);
+      expect_same_stream(one, options);  // the default chooses the transform
+      options.transform = Transform::lapped;
+      expect_same_stream(one, options);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace undula::fast::test

@@ -1,0 +1,131 @@
+// Stage: load and store, for the lapped transform. It turns part of a row of the array into working values,
+// and back. Twin: `SliceReader` and `inverse` in reference_cpu/lapped/slices.cpp.
+#pragma once
+
+#include <algorithm>
+
+#include "core/lapped/choices.hpp"
+#include "fast_cpu/samples.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace undula::fast::HWY_NAMESPACE {
+
+// A tile of a line, with the samples that are folded into it, is the longest row that the slice stage takes
+// at once.
+constexpr int max_row_length = block_lines + side;
+
+// Working values. A vector may be read or written from any of them on.
+struct alignas(64) RowValues {
+  float at[max_row_length + wide];
+};
+
+// This reads and writes the rows of one slice of a window.
+template <class Sample>
+class SliceRows {
+ public:
+  SliceRows(const Field& window, lapped::SliceTask task, Scaling<Sample> scaling)
+      : window_(window),
+        offset_(item_start(window, task.item).offset + (task.slice - window.begin.z) * window.stride.z),
+        conversion_{scaling, 0} {}
+
+  // The `SliceFlags` of all that was loaded.
+  uint32_t flags() const { return flags_; }
+
+  // Loads `count` values of row y from x on. Missing samples and places outside the window become zeros.
+  HWY_NOINLINE void load(int64_t y, int64_t x, int count, RowValues& values) {
+    const Part part = part_in_window(y, x, count);
+    fill_with_zeros(values.at, part.skipped);
+    float* const to = values.at + part.skipped;
+    load_values(part.first, part.in_place, to);
+    if (part.count > part.in_place) {
+      const int rest = part.count - part.in_place;
+      StoreU(Zero(tag), tag, staged_ + rest / per_vector * per_vector);
+      copy_row<Sample>(reinterpret_cast<char*>(staged_), 1, part.rest(), window_.stride.x, rest);
+      load_values(staged_, rest, to + part.in_place);
+    }
+    fill_with_zeros(to + part.count, count - part.skipped - part.count);
+  }
+
+  // Stores those of `count` values that lie in the window.
+  HWY_NOINLINE void store(int64_t y, int64_t x, int count, const RowValues& values) {
+    const Part part = part_in_window(y, x, count);
+    const float* const from = values.at + part.skipped;
+    store_values(from, part.in_place, part.first);
+    const int rest = part.count - part.in_place;
+    if (rest == 0) return;
+    store_values(from + part.in_place, rest, staged_);
+    copy_row<Sample>(part.rest(), window_.stride.x, reinterpret_cast<const char*>(staged_), 1, rest);
+  }
+
+  HWY_INLINE void prefetch(int64_t y, int64_t x, int count) const {
+    const Part part = part_in_window(y, x, count);
+    for (int i = 0; i < part.in_place; i += 64 / sizeof(Sample)) __builtin_prefetch(part.first + i, 0, 2);
+  }
+
+ private:
+  static constexpr WideTag<Sample> tag = {};
+  static constexpr hn::Rebind<float, WideTag<Sample>> narrow = {};
+  static constexpr int per_vector = wide_factor * lanes_in<Sample>;
+
+  // The samples of a row that lie in the window. The first `in_place` of them are whole vectors of adjacent
+  // samples, and the rest pass through `staged_`.
+  struct Part {
+    Sample* first;
+    int skipped, count, in_place;
+
+    char* rest() const { return reinterpret_cast<char*>(first + in_place); }
+  };
+
+  HWY_INLINE Part part_in_window(int64_t y, int64_t x, int count) const {
+    const int64_t begin = max(x, window_.begin.x);
+    const auto inside = int(min(x + count, window_.end.x) - begin);
+    if (y < window_.begin.y || y >= window_.end.y || inside <= 0) return {};
+    const int64_t offset =
+        offset_ + (y - window_.begin.y) * window_.stride.y + (begin - window_.begin.x) * window_.stride.x;
+    return {static_cast<Sample*>(window_.data) + offset, int(begin - x), inside,
+            window_.stride.x == 1 ? inside / per_vector * per_vector : 0};
+  }
+
+  static HWY_INLINE void fill_with_zeros(float* values, int count) {
+    for (int i = 0; i < count; i += wide) StoreU(Zero(wide_floats), wide_floats, values + i);
+  }
+
+  template <bool Tiny = false>
+  HWY_INLINE void load_values(const Sample* samples, int count, float* values) {
+    const Conversion<Sample> conversion = conversion_;
+    if constexpr (sizeof(Sample) == 4 && !Tiny) {
+      if (HWY_UNLIKELY(conversion.is_tiny())) return load_values<true>(samples, count, values);
+    }
+    auto missing = Zero(tag);
+    auto largest = Zero(narrow);
+    for (int i = 0; i < count; i += per_vector) {
+      const auto sample = LoadU(tag, samples + i);
+      const auto known = IfThenElseZero(are_finite(sample), sample);
+      const auto value = to_values<Tiny>(known, conversion.scaling);
+      missing = Or(missing, Xor(sample, known));
+      largest = Max(largest, Abs(value));
+      StoreU(value, narrow, values + i);
+    }
+    if (!AllTrue(tag, missing == Zero(tag))) flags_ |= lapped::met_missing;
+    if (!AllTrue(narrow, largest < Set(narrow, lapped::too_large))) flags_ |= lapped::met_too_large;
+  }
+
+  template <bool Tiny = false>
+  HWY_INLINE void store_values(const float* values, int count, Sample* samples) const {
+    const Conversion<Sample> conversion = conversion_;
+    if constexpr (sizeof(Sample) == 4 && !Tiny) {
+      if (HWY_UNLIKELY(conversion.is_tiny())) return store_values<true>(values, count, samples);
+    }
+    for (int i = 0; i < count; i += per_vector)
+      StoreU(to_samples<Tiny>(LoadU(narrow, values + i), conversion), tag, samples + i);
+  }
+
+  const Field& window_;
+  int64_t offset_;
+  Conversion<Sample> conversion_;
+  uint32_t flags_ = 0;
+  Sample staged_[max_row_length + per_vector];
+};
+
+}  // namespace undula::fast::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
