@@ -1,47 +1,84 @@
-"""From a config's `figures` to images."""
+"""Draws the entries of a config's `figures`."""
 
 import io
 import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import matplotlib
+from matplotlib.figure import Figure
 
-from .figures import TYPES
-from .results import Results, ResultsError, Spec, listed, normalized
-from .style import SETTINGS
+from .figures import OVERLAID, TYPES
+from .overlay import Runs, overlaid
+from .page import Page, formats_of, inches_of
+from .results import Results, ResultsError, Spec, is_on, listed, normalized
+from .style import PRINT_SETTINGS, SETTINGS
 
 DEFAULT_FIGURES = ["rate_distortion", "throughput"]
+# Without dates and versions, the same results give the same files.
+METADATA: dict[str, dict[str, Any]] = {"png": {"Software": None}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
 @dataclass(frozen=True)
 class Drawing:
     """One entry of `figures`. It has no images if no row suits it."""
 
-    type: str
+    spec: Spec
     title: str
     caption: str
-    images: list[bytes]  # PNG
+    images: list[Mapping[str, bytes]]  # each in every format that was asked for, and as PNG for the report
+    formats: Sequence[str]
 
 
-def specs_of(results: Results) -> Iterator[Spec]:
+def spec_of(entry: str | Mapping[str, Any], config: Mapping[str, Any], page: Page) -> Spec:
+    keys: dict[str, Any] = {"type": entry} if isinstance(entry, str) else dict(entry)
+    keys["type"] = normalized(keys["type"]).replace("-", "_")
+    if keys["type"] not in TYPES:
+        raise ValueError(f"there is no type of figure {keys['type']!r}")
+    width = keys.get("width", config.get("width"))
+    keys["width"] = page.width or (inches_of(width) if width else 0)
+    keys |= {flag: is_on(keys[flag]) for flag in ("main", "transpose", "upward") if flag in keys}
+    return Spec(**keys)
+
+
+def specs_of(results: Results, page: Page) -> list[Spec]:
     default = DEFAULT_FIGURES if results.record.get("kind") == "sweep" else []
-    for entry in listed(results.config.get("figures", default)):
-        keys = {"type": entry} if isinstance(entry, str) else dict(entry)
-        keys["type"] = normalized(keys["type"]).replace("-", "_")
-        if keys["type"] not in TYPES:
-            raise ResultsError(f"{results.name} asks for an unknown type of figure, {keys['type']!r}")
-        yield Spec(**keys)
+    try:
+        return [spec_of(entry, results.config, page) for entry in listed(results.config.get("figures", default))]
+    except (ValueError, TypeError, KeyError) as error:
+        raise ResultsError(f"the figures of {results.folder} cannot be drawn: {error}") from error
 
 
-def draw(results: Results, spec: Spec) -> Drawing:
+def file_of(figure: Figure, extension: str) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format=extension, metadata=METADATA[extension])
+    return file.getvalue()
+
+
+def draw(results: Results, spec: Spec, formats: Sequence[str] = ("png",)) -> Drawing:
     module, title = TYPES[spec.type]
-    images = []
-    with matplotlib.rc_context(SETTINGS), warnings.catch_warnings():
+    images: list[Mapping[str, bytes]] = []
+    with matplotlib.rc_context(SETTINGS | (PRINT_SETTINGS if spec.width else {})), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         for figure in module.draw(results.select(spec.where), spec):
-            image = io.BytesIO()
-            figure.savefig(image, format="png", metadata={"Software": None})
-            images.append(image.getvalue())
+            images.append({extension: file_of(figure, extension) for extension in dict.fromkeys(["png", *formats])})
     caption = f"{(module.__doc__ or '').splitlines()[0]} {spec.caption}".strip()
-    return Drawing(spec.type, spec.title or title, caption, images)
+    return Drawing(spec, spec.title or title, caption, images, formats)
+
+
+def draw_runs(runs: Runs, page: Page) -> Iterator[Drawing]:
+    """Draws every figure that any of the runs asks for: once for all of them if its type allows, or else for each."""
+    specs: list[Spec] = []
+    for run in runs.values():
+        specs += [spec for spec in specs_of(run, page) if spec not in specs]
+    asked = [name for run in runs.values() for name in listed(run.config.get("formats"))]
+    formats = page.formats or formats_of(asked) or ("png",)
+    for spec in specs:
+        if len(runs) > 1 and spec.type in OVERLAID:
+            joined = overlaid({label: run.select(spec.where) for label, run in runs.items()})
+            yield draw(joined, replace(spec, where={}), formats)
+            continue
+        for label, run in runs.items():
+            drawing = draw(run, spec, formats)
+            yield replace(drawing, title=f"{drawing.title} ({label})") if label else drawing

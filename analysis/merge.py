@@ -10,7 +10,7 @@ from .results import ResultsError, load, read_cells, read_record
 
 
 def parts_in_order(folders: Sequence[Path]) -> list[tuple[Path, dict[str, Any]]]:
-    """Each folder with its record, less the part. Refuses parts that are missing or of different configs."""
+    """Returns each folder with its record, less the part. Refuses parts that are missing or of different configs."""
     numbered = {}
     for folder in folders:
         load(folder)
@@ -25,9 +25,23 @@ def parts_in_order(folders: Sequence[Path]) -> list[tuple[Path, dict[str, Any]]]
     return parts
 
 
+def require_same_inputs(parts: Sequence[tuple[Path, dict[str, Any]]]) -> None:
+    seen: dict[str, tuple[Path, str]] = {}
+    for folder, record in parts:
+        for name, digest in record["input_hashes"].items():
+            first, first_digest = seen.setdefault(name, (folder, digest))
+            if digest != first_digest:
+                raise ResultsError(f"the field {name!r} has other samples in {folder} than in {first}")
+    # The model `auto` is Marmousi only on a machine that has its file. Parts need not share a field to show that.
+    models = {row.get("model") for folder, _ in parts for row in read_cells(folder)}
+    if {"marmousi", "layered"} <= models and "layered" not in json.dumps(parts[0][1]["config"]).lower():
+        raise ResultsError("some parts were simulated on Marmousi, and others on the layered model")
+
+
 def merge(folders: Sequence[Path], out: Path) -> None:
     """Writes to `out` what a single run would have. Each row keeps the name of its own device."""
     parts = parts_in_order(folders)
+    require_same_inputs(parts)
     rows = [row for folder, _ in parts for row in read_cells(folder)]
     record = parts[0][1]
     for _, other in parts[1:]:

@@ -1,61 +1,52 @@
-"""One self-contained HTML file. Everything from a config or a table goes through `escape`."""
+"""One self-contained HTML file: a count of the verdicts, the main figures, the claims, and each config's section."""
 
-import base64
 import math
+import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from html import escape
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from .claims import HEADINGS, Verdict, judge_claims
-from .drawing import Drawing, draw, specs_of
+from . import markup
+from .claims import HEADINGS, MEANINGS, Verdict, judge_runs, tally
+from .drawing import Drawing, draw_runs
+from .markup import paragraph
+from .overlay import Runs, differing_fields, runs_by_config
+from .page import Page
 from .results import Results, load_all, to_number
 from .text import short
-
-STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem; color: #1a1a1a; }
-h2 { margin-top: 2.5rem; border-bottom: 1px solid #ccc; }
-img { max-width: 100%; display: block; margin: .5rem auto; }
-figure { margin: 1.5rem 0; }
-table { border-collapse: collapse; font-size: 13px; }
-th, td { padding: .15rem .5rem; border-bottom: 1px solid #ddd; text-align: left; vertical-align: top; }
-details td { white-space: nowrap; }
-.wide { overflow-x: auto; }
-.small { color: #555; font-size: 13px; }
-"""
 
 TEXT_COLUMNS = ("sweep", "data", "series", "value", "note")
 MOST_ROWS_SHOWN = 2000
 
 
-def table(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
-    def line(tag: str, cells: Iterable[str]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>\n"
+@dataclass(frozen=True)
+class Section:
+    anchor: str
+    runs: Runs
+    drawings: list[Drawing]
 
-    return f"<div class=wide><table>\n{line('th', headings)}{''.join(line('td', row) for row in rows)}</table></div>"
+    @property
+    def first_run(self) -> Results:
+        return next(iter(self.runs.values()))
+
+    @property
+    def title(self) -> str:
+        return str(self.first_run.config.get("title", self.first_run.name))
 
 
-def paragraph(text: str, small: bool = False) -> str:
-    return f"<p{' class=small' if small else ''}>{escape(text)}</p>" if text else ""
-
-
-def claims_section(verdicts: Sequence[Verdict]) -> list[str]:
-    reduced = any("reduced size" in verdict.verdict for verdict in verdicts)
-    return [
-        "<h2 id=claims>The published claims</h2>",
-        paragraph(
-            "Each verdict is computed from the two values and the tolerance. A speed measured on other "
-            "hardware is shown, but never confirms an AMD figure."
-        ),
-        paragraph(
-            "This run is at reduced size, so the rows that say so are no test of the published figure. "
-            "./reproduce --full gives the real table."
-            if reduced
-            else ""
-        ),
-        table((*HEADINGS, "Note"), ((*verdict.cells(), verdict.note) for verdict in verdicts)),
-    ]
+def claims_section(verdicts: Sequence[Verdict]) -> Iterator[str]:
+    yield markup.heading("The published claims", "claims")
+    yield paragraph(
+        "Each verdict is computed from the two values, the tolerance, and what is known of the claim's data."
+    )
+    used = {verdict.kind for verdict in verdicts}
+    yield markup.table(("Verdict", "Meaning"), (entry for entry in MEANINGS.items() if entry[0] in used))
+    if any("reduced size" in verdict.verdict for verdict in verdicts):
+        yield paragraph("Some fields of this run are smaller than the published ones. ./reproduce --full has them all.")
+    yield "<p></p>"
+    yield markup.table((*HEADINGS, "Note"), ((*verdict.cells(), verdict.note) for verdict in verdicts))
 
 
 def provenance(results: Results) -> str:
@@ -66,17 +57,15 @@ def provenance(results: Results) -> str:
     return "; ".join(str(fact) for fact in facts if fact)
 
 
-def unmeasured(results: Results) -> list[str]:
+def unmeasured(results: Results) -> Iterator[str]:
     reasons = Counter(
         (row["status"], row.get("codec", ""), row.get("note", "")) for row in results.rows if row["status"] != "ok"
     )
-    return [
-        paragraph(f"{status.capitalize()}, {count} of the rows{codec and ' of '}{codec}: {note}", small=True)
-        for (status, codec, note), count in reasons.most_common(20)
-    ]
+    for (status, codec, note), count in reasons.most_common(20):
+        yield paragraph(f"{status.capitalize()}, {count} of the rows{codec and ' of '}{codec}: {note}", small=True)
 
 
-def rows_table(results: Results) -> str:
+def rows_table(results: Results, prefix: str) -> str:
     def shown(column: str, cell: str) -> str:
         rounds = column not in TEXT_COLUMNS and math.isfinite(to_number(cell))
         return short(to_number(cell), 4) if rounds else cell
@@ -84,60 +73,71 @@ def rows_table(results: Results) -> str:
     rows = results.rows[:MOST_ROWS_SHOWN]
     columns = [column for column in (rows[0] if rows else ()) if any(row[column] for row in rows)]
     cells = ([shown(column, row[column]) for column in columns] for row in rows)
-    return f"<details><summary>{len(rows)} of {len(results.rows)} rows</summary>{table(columns, cells)}</details>"
+    return markup.folded(f"{prefix}{len(rows)} of {len(results.rows)} rows", markup.table(columns, cells))
 
 
-def figure_html(drawing: Drawing) -> str:
-    title = escape(drawing.title)
-    if not drawing.images:
-        return paragraph(f"{drawing.title}: no measured row suits this figure.", small=True)
-    images = (
-        f'<img alt="{title}" src="data:image/png;base64,{base64.b64encode(png).decode()}">' for png in drawing.images
+def config_section(section: Section, shown_above: Sequence[Drawing]) -> Iterator[str]:
+    yield markup.heading(section.title, section.anchor)
+    yield paragraph(section.first_run.config.get("description", ""))
+    for label, run in section.runs.items():
+        yield paragraph(f"{label and label + ': '}{provenance(run)}", small=True)
+        yield from unmeasured(run)
+    if apart := differing_fields(row for run in section.runs.values() for row in run.rows):
+        yield paragraph(f"These fields differ among the runs, and are drawn apart: {', '.join(apart)}.")
+    for drawing in section.drawings:
+        above = any(drawing is other for other in shown_above)
+        yield f"<p>{markup.link(drawing.title, 'main')} is shown above.</p>" if above else markup.figure(drawing)
+    for label, run in section.runs.items():
+        yield rows_table(run, label and f"{label}: ")
+
+
+def main_figures(sections: Sequence[Section]) -> list[tuple[Section, Drawing]]:
+    """These are the figures that say `main: true`, or else the first one that has anything to show."""
+    drawn = [(section, drawing) for section in sections for drawing in section.drawings if drawing.images]
+    return [(section, drawing) for section, drawing in drawn if drawing.spec.main] or drawn[:1]
+
+
+def body(sections: Sequence[Section], verdicts: Sequence[Verdict]) -> Iterator[str]:
+    if verdicts:
+        yield f"<p>{markup.link('The published claims', 'claims')}: {tally(verdicts)}.</p>"
+    main = main_figures(sections)
+    yield "<div id=main>"
+    yield from (
+        markup.figure(drawing, f"From: {markup.link(section.title, section.anchor)}.") for section, drawing in main
     )
-    return f"<figure><figcaption><b>{title}.</b> {escape(drawing.caption)}</figcaption>{''.join(images)}</figure>"
+    yield "</div>"
+    if len(sections) > 1:
+        yield markup.heading("Contents", "contents")
+        yield f"<ul>{''.join(f'<li>{markup.link(section.title, section.anchor)}' for section in sections)}</ul>"
+    if verdicts:
+        yield from claims_section(verdicts)
+    for section in sections:
+        yield from config_section(section, [drawing for _, drawing in main])
 
 
-def title_of(results: Results) -> str:
-    return str(results.config.get("title", results.name))
-
-
-def save_images(name: str, drawings: Sequence[Drawing], folder: Path) -> None:
-    """As NAME-TYPE-1.png and so on. Only letters and digits of the name reach the path."""
-    stem = re.sub(r"\W", "_", name)
+def save_figures(sections: Sequence[Section], folder: Path) -> None:
+    """Names the files NAME-TYPE-1.png and so on. Only letters and digits of the config's name reach the path."""
     counts: Counter[str] = Counter()
-    for drawing in drawings:
-        for png in drawing.images:
-            counts[drawing.type] += 1
-            folder.mkdir(parents=True, exist_ok=True)
-            (folder / f"{stem}-{drawing.type}-{counts[drawing.type]}.png").write_bytes(png)
+    for section in sections:
+        name = re.sub(r"\W", "_", section.first_run.name)
+        for drawing in section.drawings:
+            stem = f"{name}-{drawing.spec.type}"
+            for image in drawing.images:
+                counts[stem] += 1
+                folder.mkdir(parents=True, exist_ok=True)
+                for extension in drawing.formats:
+                    (folder / f"{stem}-{counts[stem]}.{extension}").write_bytes(image[extension])
 
 
-def experiment_section(results: Results, anchor: int, figure_folder: Path) -> list[str]:
-    drawings = [draw(results, spec) for spec in specs_of(results)]
-    save_images(results.name, drawings, figure_folder)
-    return [
-        f"<h2 id=e{anchor}>{escape(title_of(results))}</h2>",
-        paragraph(results.config.get("description", "")),
-        paragraph(provenance(results), small=True),
-        *unmeasured(results),
-        *map(figure_html, drawings),
-        rows_table(results),
-    ]
-
-
-def write_report(folders: Sequence[Path], path: Path) -> None:
-    """Also leaves each figure as a PNG file in the folder `figures` beside the report."""
-    all_results = load_all(folders)
-    verdicts = judge_claims(all_results)
-    parts = ['<!doctype html>\n<html lang=en><meta charset="utf-8"><meta name=viewport content="width=device-width">']
-    parts.append(f"<title>Undula report</title><style>{STYLE}</style><h1>Undula report</h1>")
-    if len(all_results) > 1:
-        links = (f'<li><a href="#e{i}">{escape(title_of(results))}</a>' for i, results in enumerate(all_results))
-        parts.append(f"<ul>{''.join(links)}</ul>")
-    parts += claims_section(verdicts) if verdicts else []
-    for anchor, results in enumerate(all_results):
-        parts += experiment_section(results, anchor, path.parent / "figures")
+def write_report(folders: Sequence[Path], path: Path, page: Page | None = None) -> list[Verdict]:
+    """Also leaves each figure as a file in the folder `figures` beside the report. Returns the verdicts."""
+    configs = runs_by_config(load_all(folders))
+    sections = [Section(f"e{i}", runs, list(draw_runs(runs, page or Page()))) for i, runs in enumerate(configs)]
+    verdicts = judge_runs(configs)
+    text = markup.document("Undula report", body(sections, verdicts))
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(path.name + ".part")
-    draft.write_text("\n".join(filter(None, parts)) + "\n</html>\n", encoding="utf-8")
+    save_figures(sections, path.parent / "figures")
+    draft = path.with_name(f"{path.name}.{os.getpid()}.part")
+    draft.write_text(text, encoding="utf-8")
     draft.replace(path)
+    return verdicts

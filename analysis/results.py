@@ -31,7 +31,7 @@ def to_number(text: str) -> float:
 
 
 def number(row: Row, column: str) -> float:
-    """NaN for a cell that is empty or missing."""
+    """Returns NaN for a cell that is empty or missing."""
     return to_number(row.get(column, ""))
 
 
@@ -40,8 +40,12 @@ def numbers(rows: Iterable[Row], column: str) -> Values:
 
 
 def normalized(name: str) -> str:
-    """A name as the runner compares it."""
+    """Returns a name as the runner compares it."""
     return name.strip().lower().replace("_", "-")
+
+
+def is_on(flag: str) -> bool:
+    return normalized(flag) in ("true", "yes", "on", "1")
 
 
 def listed(value: T | list[T] | None) -> list[T]:
@@ -62,7 +66,7 @@ def matches(row: Row, selection: Selection) -> bool:
 
 
 def group_by(rows: Iterable[Row], column: str) -> dict[str, list[Row]]:
-    """In the order of first appearance."""
+    """The groups come in the order of their first rows."""
     groups: dict[str, list[Row]] = {}
     for row in rows:
         groups.setdefault(row.get(column, ""), []).append(row)
@@ -92,6 +96,12 @@ class Spec:
     caption: str = ""
     baseline: str = ""
     where: Selection = field(default_factory=dict)
+    width: float = 0  # in inches, for print; 0 is for a screen
+    main: bool = False  # whether the report opens with it
+    # The rest is for slices.
+    axes: Sequence[Mapping[str, str]] = ()
+    transpose: bool = False
+    upward: bool = False
 
 
 @dataclass(frozen=True)
@@ -99,6 +109,7 @@ class Results:
     record: Mapping[str, Any]
     rows: list[Row]
     attachments: list[Attachment]
+    folder: Path = Path()
 
     @property
     def name(self) -> str:
@@ -109,7 +120,7 @@ class Results:
         return dict(self.record["config"])
 
     def select(self, where: Selection) -> "Results":
-        """The rows that were measured and match, and the attachments whose labels do not contradict."""
+        """Keeps the rows that were measured and match, and the attachments whose labels do not contradict."""
         rows = [row for row in self.rows if row.get("status") == "ok" and matches(row, where)]
         attachments = [
             attachment
@@ -122,7 +133,7 @@ class Results:
         return [attachment for attachment in self.attachments if attachment.name == name]
 
     def row_of(self, attachment: Attachment) -> Row:
-        """The first row with the attachment's labels, or those labels if there is none."""
+        """Returns the first row with the attachment's labels, or those labels if there is none."""
         for row in self.rows:
             if all(row.get(column, text) == text for column, text in attachment.labels.items()):
                 return row
@@ -134,7 +145,7 @@ def read_record(folder: Path) -> dict[str, Any]:
 
 
 def read_cells(folder: Path) -> list[Row]:
-    """The rows as the file has them, with the apostrophes that keep text from being a formula."""
+    """Returns the rows as the file has them, with the apostrophes that keep text from being a formula."""
     csv.field_size_limit(1 << 24)
     with (folder / "results.csv").open(encoding="utf-8-sig", errors="replace", newline="") as file:
         return list(csv.DictReader(file, restval=""))
@@ -146,7 +157,7 @@ def load(folder: Path) -> Results:
         rows = [{column: cell.removeprefix("'") for column, cell in row.items()} for row in read_cells(folder)]
         if not isinstance(record["name"], str) or not isinstance(record["config"], dict):
             raise TypeError("the name or the config is of the wrong type")
-        return Results(record, rows, [Attachment.parse(entry) for entry in record["exhibits"]])
+        return Results(record, rows, [Attachment.parse(entry) for entry in record["exhibits"]], folder)
     except (OSError, ValueError, KeyError, TypeError, AttributeError, csv.Error) as error:
         raise ResultsError(f"{folder} does not hold the results of a run: {error!r}") from error
 
@@ -157,4 +168,4 @@ def load_all(folders: Iterable[Path]) -> list[Results]:
     for folder in folders:
         inner = [] if (folder / "record.json").exists() else sorted(folder.glob("*/record.json"))
         found += [record.parent for record in inner] or [folder]
-    return [load(folder) for folder in found]
+    return [load(folder) for folder in {folder.resolve(): folder for folder in found}.values()]

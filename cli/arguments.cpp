@@ -75,6 +75,16 @@ class Command {
     return machine_options();
   }
 
+  Command& report_options() {
+    app_->add_option("FOLDER", arguments_.folders, "Folders of results; runs of one config are overlaid")
+        ->required()
+        ->type_name("");
+    option("--out", arguments_.out, "DIR",
+           "The folder for the report and its figures; the default is report");
+    option("--formats", arguments_.formats, "LIST", "Of the figures' files, as in pdf,svg,png");
+    return option("--width", arguments_.width, "WIDTH", "Of the figures, as in 85mm or 7in");
+  }
+
  private:
   CLI::App* app_;
   Arguments& arguments_;
@@ -105,6 +115,7 @@ void add_commands(CLI::App& program, Arguments& arguments) {
       .encoder_options()
       .json_option();
   Command(program, arguments, "run", run, "Run experiments").run_options();
+  Command(program, arguments, "report", report, "Draw the figures of finished experiments").report_options();
   Command(program, arguments, "tune", tune, "Time the kernels on this GPU and keep the fastest choices");
 }
 

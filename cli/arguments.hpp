@@ -18,8 +18,8 @@ struct Arguments {
   Word shape, dtype, window;
   Word backend, threads;
   bool json = false;
-  std::vector<std::string> configs, assignments;
-  Word out;
+  std::vector<std::string> configs, assignments, folders;
+  Word out, formats, width;
 };
 
 // Throws Fault::argument.

@@ -11,6 +11,7 @@ void info(const Arguments& arguments);
 void compare(const Arguments& arguments);
 void bench(const Arguments& arguments);
 void run(const Arguments& arguments);
+void report(const Arguments& arguments);
 void tune(const Arguments& arguments);
 
 }  // namespace undula::cli

@@ -1,4 +1,4 @@
-// The commands that hand their work to another part whole: run and tune.
+// The commands that hand their work to another part whole: run, report and tune.
 #include "experiments/run.hpp"
 
 #include <cstdio>
@@ -6,6 +6,7 @@
 #include "api/tune.hpp"
 #include "cli/commands.hpp"
 #include "cli/options.hpp"
+#include "experiments/report.hpp"
 
 namespace undula::cli {
 
@@ -18,6 +19,14 @@ void run(const Arguments& arguments) {
   options.backend = machine.backend;
   options.threads = machine.threads;
   experiments::run(options);
+}
+
+void report(const Arguments& arguments) {
+  experiments::ReportOptions options = {arguments.folders};
+  options.out = arguments.out.value_or(options.out);
+  options.formats = arguments.formats.value_or("");
+  options.width = arguments.width.value_or("");
+  experiments::report(options);
 }
 
 void tune(const Arguments& /*arguments*/) {

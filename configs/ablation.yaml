@@ -17,4 +17,4 @@ sweep:
   - {name: + bin centres, codecs: ans, same_error: *error, transforms: wavelet, repeats: 0}
   - {name: + DCT, codecs: ans, same_error: *error, transforms: dct, repeats: 0}
   - {name: + choice per block, codecs: ans, same_error: *error, transforms: best, repeats: 0}
-figures: [ablation]
+figures: {type: ablation, main: true}

@@ -13,4 +13,4 @@ sweep:
   - {codec: zfp, max_error: [0.001, 0.002, 0.004, 0.008]}
   - {codec: binary16}
   - {codec: fewer-steps, every: [15, 16, 17, 18, 20]}
-figures: [gradient_error, gradient_images]
+figures: [gradient_error, gradient_images, laplacian_images]

@@ -13,4 +13,4 @@ sweep:
   - {codec: bitcomp-sparse, max_error: [8.0e-6, 3.2e-5, 1.28e-4, 5.12e-4]}
   - {codec: binary16}
   - {codec: fewer-steps, every: [16, 18, 20]}
-figures: [gradient_error, gradient_images]
+figures: [gradient_error, gradient_images, laplacian_images]

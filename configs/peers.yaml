@@ -1,10 +1,10 @@
 title: Beside CvxCompress, zfp, SZ3 and SPERR
 description: >
-  Two crops of wavefields and the public fields, from the folder that UNDULA_DATA names. Every byte of our
-  streams counts; for zfp, SZ3 and SPERR, the bytes of one HDF5 chunk.
+  Two crops of wavefields, and the public fields of data/fetch.py. Each bound is a thousandth of the field's
+  range. Every byte of our streams counts; for zfp, SZ3 and SPERR, the bytes of one HDF5 chunk.
 data:
-  - dataset: fields/wave_early.npy
-  - dataset: fields/wave_late.npy
+  - {name: wave_early, snapshot: early, <<: &crop {shape: 256x256x256, window: "0:64,64:192,64:192", unit_rms: true}}
+  - {name: wave_late, snapshot: late, <<: *crop}
   - dataset: fields/penobscot.npy
   - dataset: fields/forge_das.npy
   - dataset: fields/vorticity.npy

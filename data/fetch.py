@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from http.client import HTTPException
 from pathlib import Path
+from typing import Any
 
 TIMEOUT_SECONDS = 30
 
@@ -32,6 +33,14 @@ class Dataset:
     licence: str
     bytes: int
     sha256: str
+    # A download that is not used as it is has a conversion, and the SHA-256 of the file that comes of it.
+    conversion: dict[str, Any] | None = None
+    converted_sha256: str = ""
+
+    @property
+    def file_sha256(self) -> str:
+        """Return the SHA-256 of the file that is kept."""
+        return self.converted_sha256 if self.conversion else self.sha256
 
 
 def read_list(path: Path) -> dict[str, Dataset]:
@@ -68,14 +77,29 @@ def download(dataset: Dataset) -> bytes:
     return content
 
 
+def converted(content: bytes, dataset: Dataset) -> bytes:
+    """Return the verified content of the file that is kept."""
+    if not dataset.conversion:
+        return content
+    try:
+        from conversions import npy_of
+
+        content = npy_of(content, dataset.conversion)
+    except (ImportError, ValueError, KeyError) as error:
+        raise FetchError(f"cannot make {dataset.file}, which takes NumPy and h5py: {error}") from error
+    if hashlib.sha256(content).hexdigest() != dataset.file_sha256:
+        raise FetchError(f"the conversion to {dataset.file} does not match its SHA-256")
+    return content
+
+
 def fetch(dataset: Dataset, folder: Path) -> Path:
     """Make sure that the folder holds the data set. Its file appears whole or not at all."""
     target = folder / dataset.file
     if target.exists():
-        if hashlib.sha256(target.read_bytes()).hexdigest() != dataset.sha256:
+        if hashlib.sha256(target.read_bytes()).hexdigest() != dataset.file_sha256:
             raise FetchError(f"{target} does not match its SHA-256; move it away and fetch again")
         return target
-    content = download(dataset)
+    content = converted(download(dataset), dataset)
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as staging:
         partial = Path(staging) / target.name
@@ -84,11 +108,19 @@ def fetch(dataset: Dataset, folder: Path) -> Path:
     return target
 
 
+def provide(dataset: Dataset, folder: Path | None) -> Path:
+    """Return the path of the data set. Unless a folder is named, one under UNDULA_DATA needs no download."""
+    own = Path(os.environ.get("UNDULA_DATA", ""), dataset.file)
+    if folder is None and os.environ.get("UNDULA_DATA") and own.exists():
+        return own
+    return fetch(dataset, folder or default_folder())
+
+
 def argument_parser() -> argparse.ArgumentParser:
     """Return the parser of the command line."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help="without any, list the data sets")
-    parser.add_argument("--to", type=Path, default=default_folder(), help="default: %(default)s")
+    parser.add_argument("--to", type=Path, help=f"default: {default_folder()}".replace("%", "%%"))
     parser.add_argument("--list", type=Path, default=Path(__file__).with_name("datasets.json"), help="another list")
     return parser
 
@@ -99,17 +131,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser.parse_args(arguments)
     try:
         datasets = read_list(options.list)
-        for name in options.names:
-            if name not in datasets:
-                parser.error(f"unknown data set '{name}'; the list has {', '.join(datasets)}")
-        for name in options.names or datasets:
-            dataset = datasets[name]
-            subject = fetch(dataset, options.to) if options.names else dataset.description
-            print(f"{name}: {subject}\n  {dataset.credit}. Licence: {dataset.licence}.")
-    except (FetchError, OSError) as error:
+    except FetchError as error:
         print(f"fetch: {error}", file=sys.stderr)
         return 1
-    return 0
+    for name in options.names:
+        if name not in datasets:
+            parser.error(f"unknown data set '{name}'; the list has {', '.join(datasets)}")
+    status = 0
+    for name in options.names or datasets:
+        dataset = datasets[name]
+        try:
+            subject = provide(dataset, options.to) if options.names else dataset.description
+            print(f"{name}: {subject}\n  {dataset.credit}. Licence: {dataset.licence}.")
+        except (FetchError, OSError) as error:
+            print(f"fetch: {error}", file=sys.stderr)
+            status = 1
+    return status
 
 
 if __name__ == "__main__":

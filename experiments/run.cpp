@@ -1,15 +1,14 @@
 #include "experiments/run.hpp"
 
 #include <algorithm>
-#include <cstdio>
 
 #include "core/environment.hpp"
 #include "experiments/config/load.hpp"
 #include "experiments/fields/store.hpp"
+#include "experiments/report.hpp"
 #include "experiments/runner/job.hpp"
 #include "experiments/support/files.hpp"
 #include "experiments/support/machine.hpp"
-#include "experiments/support/python.hpp"
 #include "io/file.hpp"
 #include "io/text.hpp"
 
@@ -74,21 +73,6 @@ std::vector<Job> plan_jobs(const RunOptions& options) {
   return jobs;
 }
 
-// The tables are safe by now, so a machine without matplotlib is no reason to fail.
-void draw_report(const std::vector<std::string>& folders, const std::string& out) {
-  constexpr const char* program =
-      "import runpy, sys; sys.path.insert(0, sys.argv.pop(1)); runpy.run_module('analysis', "
-      "run_name='__main__')";
-  const std::string report = (folders.size() == 1 ? folders[0] : out) + "/report.html";
-  std::vector<std::string> arguments = {"-c", program, home_folder(), "--out=" + report, "--"};
-  arguments.insert(arguments.end(), folders.begin(), folders.end());
-  if (Python(arguments, false).wait()) return;
-  std::fputs(
-      "The tables are written, but no report: that takes a Python with NumPy and matplotlib, as python3 or "
-      "in UNDULA_PYTHON.\n",
-      stderr);
-}
-
 }  // namespace
 
 void run(const RunOptions& options) {
@@ -100,7 +84,8 @@ void run(const RunOptions& options) {
     job.cases.clear();
     if (job.wants_report) reported.push_back(folder);
   }
-  if (!reported.empty()) draw_report(reported, options.out);
+  if (!reported.empty())
+    report_on_run(reported, (reported.size() == 1 ? reported[0] : options.out) + "/report.html");
   if (failed > 0)
     throw Failure(Fault::corrupt, std::to_string(failed) + " of the rows failed; the table says why");
 }

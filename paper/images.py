@@ -46,7 +46,7 @@ class Picture:
         notes = PngImagePlugin.PngInfo()
         notes.add_text("Source", self.digest())
         self.path.parent.mkdir(exist_ok=True)
-        image = Image.open(io.BytesIO(images[0])).convert("RGB")
+        image = Image.open(io.BytesIO(images[0]["png"])).convert("RGB")
         image.save(self.path, pnginfo=notes)
         if self.path.stat().st_size > LARGEST_BYTES:
             image.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=3).save(self.path, pnginfo=notes, optimize=True)

@@ -12,6 +12,7 @@ from . import (
     gradient_error,
     gradient_images,
     histogram,
+    laplacian_images,
     rate_difference,
     rate_distortion,
     ratio_over_time,
@@ -24,13 +25,14 @@ from . import (
     throughput,
 )
 
-# The module, and the default title.
+# Each type has a module and a default title.
 TYPES: dict[str, tuple[ModuleType, str]] = {
     "ablation": (ablation, "One change at a time"),
     "bytes": (breakdown, "Where the bytes go"),
     "gradient_error": (gradient_error, "What compression does to the gradient"),
     "gradient_images": (gradient_images, "Migrated images and their differences"),
     "histogram": (histogram, "Error histograms"),
+    "laplacian_images": (laplacian_images, "Migrated images after a Laplacian filter"),
     "rate_difference": (rate_difference, "Average rate difference"),
     "rate_distortion": (rate_distortion, "Rate and distortion"),
     "ratio_over_time": (ratio_over_time, "Ratio over time"),
@@ -42,3 +44,5 @@ TYPES: dict[str, tuple[ModuleType, str]] = {
     "stages": (stages, "Time per stage"),
     "throughput": (throughput, "Throughput"),
 }
+# These types draw several runs of a config in one figure.
+OVERLAID = ("gradient_error", "rate_distortion", "ratio_over_time", "ratio_speed", "scaling", "stages", "throughput")

@@ -19,4 +19,4 @@ def draw_panel(axes: Axes, rows: list[Row]) -> None:
 
 def draw(results: Results, spec: Spec) -> Iterator[Figure]:
     rows = having(results.rows, "ratio")
-    return panel_per_field(rows, draw_panel, bars_height(rows))
+    return panel_per_field(spec, rows, draw_panel, bars_height(rows))

@@ -28,4 +28,4 @@ def draw_panel(axes: Axes, rows: list[Row]) -> None:
 
 def draw(results: Results, spec: Spec) -> Iterator[Figure]:
     rows = having(results.rows, "index_bytes")
-    return panel_per_field(rows, draw_panel, bars_height(rows) + 0.3)
+    return panel_per_field(spec, rows, draw_panel, bars_height(rows))

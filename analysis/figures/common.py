@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..results import Row, Values, group_by, numbers
-from ..style import colour_of, in_batches, look_of, panels, shared_legend
+from ..results import Row, Spec, Values, group_by, numbers
+from ..style import colour_of, in_batches, is_narrow, look_of, panels, shared_legend
 from ..text import cube_or_shape, distinct_names, short
 
 # The parts of a stacked bar. The counts have no common factor, so the pairs do not soon repeat.
@@ -17,15 +18,15 @@ PART_HATCHES = ("", "////", "", "", "....", "xxxx", "\\\\", "||||", "++", "oo", 
 
 
 def having(rows: Sequence[Row], *columns: str) -> list[Row]:
-    """The rows with a finite number in each of the columns."""
+    """Keeps the rows with a finite number in each of the columns."""
     return [row for row in rows if all(np.isfinite(numbers([row], column)[0]) for column in columns)]
 
 
 def panel_per_field(
-    rows: Sequence[Row], draw: Callable[[Axes, list[Row]], None], height: float = 3.3, column: str = "data"
+    spec: Spec, rows: Sequence[Row], draw: Callable[[Axes, list[Row]], None], height: float = 0, column: str = "data"
 ) -> Iterator[Figure]:
-    for batch in in_batches(list(group_by(rows, column).values())):
-        figure, all_axes = panels(len(batch), height)
+    for batch in in_batches(list(group_by(rows, column).values()), 2 if is_narrow(spec) else 4):
+        figure, all_axes = panels(spec, len(batch), height)
         for axes, group in zip(all_axes, batch, strict=True):
             draw(axes, group)
         shared_legend(figure)
@@ -33,7 +34,7 @@ def panel_per_field(
 
 
 def bars_height(rows: Sequence[Row]) -> float:
-    """Of a panel with a bar for each row of one field."""
+    """Returns the height of a panel with a bar for each row of one field."""
     return 0.9 + 0.26 * max(map(len, group_by(rows, "data").values()), default=0)
 
 
@@ -44,19 +45,19 @@ def draw_curves(axes: Axes, curves: Mapping[str, Sequence[Row]], x: str, y: str,
         codec, order = rows[0]["codec"], np.argsort(numbers(rows, along or x))
         look = look_of(codec, variants[codec])
         if len(rows) == 1:
-            look.update(linestyle="none", markersize=8)
+            look.update(linestyle="none", markersize=1.6 * rcParams["lines.markersize"])
         axes.plot(numbers(rows, x)[order], numbers(rows, y)[order], label=name, **look)
         variants[codec] += 1
 
 
 def name_bars(axes: Axes, names: Sequence[str], ends: Values, texts: Sequence[str]) -> None:
-    """Names on the left, from the top down, and a text after each bar."""
+    """Puts the names on the left, from the top down, and a text after each bar."""
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.set_xlim(0, (ends.max() or 1) * (1.06 + 0.025 * max(map(len, texts))))
     axes.grid(visible=True, axis="x")
     for position, (end, text) in enumerate(zip(ends, texts, strict=True)):
-        label = axes.annotate(text, (end, position), (3, 0), textcoords="offset points", va="center", fontsize=8)
+        label = axes.annotate(text, (end, position), (3, 0), textcoords="offset points", va="center", fontsize="small")
         label.set_bbox({"facecolor": "white", "edgecolor": "none", "pad": 0.5})
 
 
@@ -78,14 +79,14 @@ def draw_stacks(axes: Axes, parts: Mapping[str, Values]) -> Values:
     return ends
 
 
-def encode_and_decode_panels(bars: int) -> tuple[Figure, dict[str, Axes]]:
-    """Side by side, with the names of the bars once."""
-    figure, (left, right) = panels(2, 0.8 + 0.24 * bars)
-    right.tick_params(labelleft=False)
+def encode_and_decode_panels(spec: Spec, bars: int) -> tuple[Figure, dict[str, Axes]]:
+    """Where the two stand side by side, only the left one names its bars."""
+    figure, (left, right) = panels(spec, 2, 0.8 + (0.17 if spec.width else 0.24) * bars)
+    right.tick_params(labelleft=is_narrow(spec))
     return figure, {"encode": left, "decode": right}
 
 
 def names_across_fields(rows: Sequence[Row]) -> list[str]:
-    """Each row's field, and what tells it from the other rows of that field."""
+    """Gives each row's field, and what tells it from the other rows of that field."""
     names = {field: iter(distinct_names(group, with_quality=True)) for field, group in group_by(rows, "data").items()}
     return [f"{row['data']} {cube_or_shape(row['shape'])}: {next(names[row['data']])}" for row in rows]

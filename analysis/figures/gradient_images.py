@@ -8,11 +8,12 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
 from ..results import Attachment, Results, Spec, Values, number
-from ..style import panels
+from ..style import SCREEN_WIDTH, is_narrow, panels, set_heading
 from ..text import name_of, short
 from .slices import clip_of
 
 ERROR_GAIN = 50
+LAPLACIAN_GAIN = 20
 
 
 def show(axes: Axes, values: Values, place: Attachment, title: str) -> AxesImage:
@@ -32,27 +33,35 @@ def with_depth_gain(attachment: Attachment) -> Values:
     return attachment.values * depths[:, np.newaxis]
 
 
-def draw_sections(velocity: Attachment, gradient: Attachment, errors: Sequence[Attachment]) -> Figure:
-    height = min(0.35 + 4.3 * gradient.values.shape[0] / gradient.values.shape[1], 3)
-    figure, axes = panels(2 * len(errors) + 2, height)
-    exact = with_depth_gain(gradient)
-    images = [show(axes[0], exact, gradient, "uncompressed")]
+def draw_sections(spec: Spec, velocity: Attachment, image: Attachment, errors: Sequence[Attachment]) -> Figure:
+    """The image is the gradient or its Laplacian, and each error is a difference from it."""
+    filtered = image.name == "laplacian"
+    gain, column = (LAPLACIAN_GAIN, "laplacian_error") if filtered else (ERROR_GAIN, "relative_error")
+    panel_width = (spec.width or SCREEN_WIDTH) / (1 if is_narrow(spec) else 2) - 0.45
+    height = min(0.35 + panel_width * image.values.shape[0] / image.values.shape[1], 3)
+    figure, axes = panels(spec, 2 * len(errors) + 2, height)
+    figure.set_figheight(figure.get_figheight() + 0.3)
+    exact = with_depth_gain(image)
+    images = [show(axes[0], exact, image, "uncompressed")]
     model = show(axes[1], velocity.values / 1000, velocity, "true velocity")
     model.set_cmap("viridis")
     figure.colorbar(model, cax=axes[1].inset_axes((1.015, 0, 0.025, 1)), label="km/s")
     for left, right, error in zip(axes[2::2], axes[3::2], errors, strict=True):
         difference, labels = with_depth_gain(error), error.labels
         name = f"{name_of(labels)}, ratio {short(number(labels, 'ratio'))}"
-        size = f"difference \u00d7 {ERROR_GAIN} (error {number(labels, 'relative_error'):.2%})"
-        images += [show(left, exact + difference, error, name), show(right, ERROR_GAIN * difference, error, size)]
-    for image in images:
-        image.set_clim(-clip_of([exact]), clip_of([exact]))
-    figure.suptitle("Gradients times depth, on one grey scale, clipped at the 99.5th percentile", fontsize="medium")
+        size = f"difference \u00d7 {gain} (error {number(labels, column):.2%})"
+        images += [show(left, exact + difference, error, name), show(right, gain * difference, error, size)]
+    for shown in images:
+        shown.set_clim(-clip_of([exact]), clip_of([exact]))
+    subject = "Filtered gradients" if filtered else "Gradients"
+    set_heading(figure, f"{subject} times depth, on one grey scale, clipped at the 99.5th percentile")
     return figure
 
 
+def draw_images(results: Results, spec: Spec, name: str) -> Iterator[Figure]:
+    for velocity, image in zip(results.attachments_named("velocity"), results.attachments_named(name), strict=False):
+        yield draw_sections(spec, velocity, image, results.attachments_named(f"{name}_error"))
+
+
 def draw(results: Results, spec: Spec) -> Iterator[Figure]:
-    for velocity, gradient in zip(
-        results.attachments_named("velocity"), results.attachments_named("gradient"), strict=True
-    ):
-        yield draw_sections(velocity, gradient, results.attachments_named("gradient_error"))
+    return draw_images(results, spec, "gradient")

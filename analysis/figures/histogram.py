@@ -23,4 +23,4 @@ def draw(results: Results, spec: Spec) -> Iterator[Figure]:
         axes.plot(errors, np.exp(-(errors**2) / 2) / np.sqrt(2 * np.pi), color="0.6", lw=0.8, label="Gaussian")
         label_axes(axes, field_of(rows[0]), "Error / RMS error", "Probability density (per RMS error)", log="y")
 
-    return panel_per_field([rows[0] for rows in fields_with(results, "error_histogram").values()], draw_panel)
+    return panel_per_field(spec, [rows[0] for rows in fields_with(results, "error_histogram").values()], draw_panel)

@@ -36,4 +36,4 @@ def draw(results: Results, spec: Spec) -> Iterator[Figure]:
     fields = group_by(having(results.rows, "snr_db"), "data")
     bars = {name: len(relative_sizes(rows, spec.baseline)[1]) for name, rows in fields.items()}
     rows = [row for name, members in fields.items() if bars[name] > 1 for row in members]
-    return panel_per_field(rows, draw_panel, 0.9 + 0.22 * max(bars.values(), default=0))
+    return panel_per_field(spec, rows, draw_panel, 0.9 + 0.22 * max(bars.values(), default=0))

@@ -17,4 +17,4 @@ def draw_panel(axes: Axes, rows: list[Row]) -> None:
 
 
 def draw(results: Results, spec: Spec) -> Iterator[Figure]:
-    return panel_per_field(having(results.rows, "snr_db", "ratio"), draw_panel)
+    return panel_per_field(spec, having(results.rows, "snr_db", "ratio"), draw_panel)

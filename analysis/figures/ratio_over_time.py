@@ -21,8 +21,10 @@ def draw_panel(axes: Axes, rows: list[Row]) -> None:
         axes, {f"{name}: {short(total_ratio(run))} in all": run for name, run in curves.items()}, "time_step", "ratio"
     )
     title = field_of(rows[0] | {"data": rows[0].get("series") or "wavefield", "time_step": ""})
-    label_axes(axes, title, "Time step (of 1.5 ms)", "Ratio (raw bytes / stream bytes)", log="y")
+    label_axes(
+        axes, title, f"Time step (of {rows[0].get('dt_ms', 1.5)} ms)", "Ratio (raw bytes / stream bytes)", log="y"
+    )
 
 
 def draw(results: Results, spec: Spec) -> Iterator[Figure]:
-    return panel_per_field(having(results.rows, "time_step", "ratio"), draw_panel, 3.8, "series")
+    return panel_per_field(spec, having(results.rows, "time_step", "ratio"), draw_panel, column="series")

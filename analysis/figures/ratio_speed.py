@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from matplotlib.figure import Figure
 
 from ..results import Results, Row, Spec, group_by, numbers
-from ..style import label_axes, panels, shared_legend
+from ..style import label_axes, panels, set_heading, shared_legend
 from ..text import curves_of, devices_of, field_of
 from .common import draw_curves, having
 
@@ -25,7 +25,7 @@ def threads_apart(rows: list[Row]) -> tuple[list[Row], str]:
 def draw(results: Results, spec: Spec) -> Iterator[Figure]:
     for field in group_by(having(results.rows, "ratio", "encode_gbs", "decode_gbs"), "data").values():
         rows, threads = threads_apart(field)
-        figure, all_axes = panels(2)
+        figure, all_axes = panels(spec, 2)
         for axes, direction in zip(all_axes, ("Encode", "Decode"), strict=True):
             draw_curves(axes, curves_of(rows), f"{direction.lower()}_gbs", "ratio", along="ratio")
             speeds = numbers(rows, f"{direction.lower()}_gbs")
@@ -36,6 +36,6 @@ def draw(results: Results, spec: Spec) -> Iterator[Figure]:
             )
             if not wide:
                 axes.set_xlim(0, 1.1 * speeds.max())
-        figure.suptitle(f"{field_of(rows[0])} on {devices_of(rows)}{threads}", fontsize="medium")
+        set_heading(figure, f"{field_of(rows[0])} on {devices_of(rows)}{threads}")
         shared_legend(figure)
         yield figure

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..results import Attachment, Results, Spec, Values, number
-from ..style import label_axes, panels, shared_legend
+from ..style import label_axes, panels, set_heading, shared_legend
 from ..text import field_of
 from .profiles import fields_with, profiles_of
 
@@ -38,9 +38,9 @@ def draw_seams(axes: Axes, results: Results, data: str) -> None:
 
 def draw(results: Results, spec: Spec) -> Iterator[Figure]:
     for data, rows in fields_with(results, "error_spectrum").items():
-        figure, (left, right) = panels(2)
+        figure, (left, right) = panels(spec, 2)
         draw_spectra(left, results, data, number(rows[0], "rms"))
         draw_seams(right, results, data)
-        figure.suptitle(field_of(rows[0]), fontsize="medium")
+        set_heading(figure, field_of(rows[0]))
         shared_legend(figure)
         yield figure

@@ -21,24 +21,20 @@ figures:
       code the same run-length tokens without that floor.
 claims:
   - {number: 1, text: "Ratio of zline, early snapshot", published: 36.8, tolerance: 0.003, shape: 512x512x512,
-     column: published_ratio, where: {sweep: coders, data: early, codec: zline}, note: The calibration.}
+     column: published_ratio, where: {sweep: coders, data: early, codec: zline}, basis: calibration}
   - {number: 1, text: "Ratio of octree-line, early snapshot", published: 244, tolerance: 0.1, shape: 512x512x512,
-     column: published_ratio, where: {sweep: coders, data: early, codec: octree-line},
+     column: published_ratio, where: {sweep: coders, data: early, codec: octree-line}, basis: calibrated_data,
      note: "Ours includes up to 3 bytes of padding a block, which the published figure leaves out."}
-  - {number: 1, text: "Ratio of octree, beside the published one of octree-line", published: 244, tolerance: 0.1,
-     shape: 512x512x512, column: published_ratio, where: {sweep: coders, data: early, codec: octree}}
   - {number: 2, text: "Ratio of zline, late snapshot", published: 26, tolerance: 0.003, shape: 512x512x512,
-     column: published_ratio, where: {sweep: coders, data: late, codec: zline}, note: The calibration.}
+     column: published_ratio, where: {sweep: coders, data: late, codec: zline}, basis: calibration}
   - {number: 2, text: "Ratio of octree-line, late snapshot", published: 60, tolerance: 0.1, shape: 512x512x512,
-     column: published_ratio, where: {sweep: coders, data: late, codec: octree-line}}
-  - {number: 2, text: "Ratio of octree, beside the published one of octree-line", published: 60, tolerance: 0.1,
-     shape: 512x512x512, column: published_ratio, where: {sweep: coders, data: late, codec: octree}}
+     column: published_ratio, where: {sweep: coders, data: late, codec: octree-line}, basis: calibrated_data}
   - {number: 4, text: "Ratio of octree over octree-line, early snapshot", published: [1.056, 1.104], tolerance: 0.01,
      shape: 512x512x512, column: published_ratio, where: {sweep: coders, data: early, codec: octree},
-     over: {codec: octree-line}}
+     over: {codec: octree-line}, basis: unpublished, note: The published step is not stated.}
   - {number: 4, text: "Ratio of octree over octree-line, late snapshot", published: [1.056, 1.104], tolerance: 0.01,
      shape: 512x512x512, column: published_ratio, where: {sweep: coders, data: late, codec: octree},
-     over: {codec: octree-line},
+     over: {codec: octree-line}, basis: unpublished,
      note: "PFOR gains where values of one and two bytes mix, and the published step is not stated. The rows of
        the sweep 'finer' have more such values."}
   - {number: 5, text: The port's coders decode to the same field, column: decoded_hash,

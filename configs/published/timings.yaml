@@ -23,7 +23,7 @@ claims:
     column: encode_ms
     where: {sweep: coders, data: late, codec: octree}
     over: {codec: octree-line}
-    <<: &pfor {hardware: MI355X, needs_amd: true, tolerance: 0.02, shape: 512x512x512}
+    <<: &pfor {hardware: MI355X, needs_amd: true, tolerance: 0.02, shape: 512x512x512, basis: unpublished}
   - {number: 4, text: Decode time of octree over octree-line, published: 1, <<: *pfor,
      column: decode_ms, where: {sweep: coders, data: late, codec: octree}, over: {codec: octree-line}}
   - number: 6
@@ -32,25 +32,25 @@ claims:
     column: decode_gbs
     where: {sweep: coders, data: early, codec: octree-line}
     over: {codec: zline}
-    <<: &amd {hardware: MI355X, needs_amd: true, tolerance: 0.1, shape: 512x512x512}
+    <<: &amd {hardware: MI355X, needs_amd: true, tolerance: 0.1, shape: 512x512x512, basis: calibrated_data}
   - {number: 6, text: "Decode speed of octree-line over zline, late snapshot", published: [1.6, 1.9], <<: *amd,
      column: decode_gbs, where: {sweep: coders, data: late, codec: octree-line}, over: {codec: zline}}
-  - {number: 6, text: "Decode speed of octree-line over zline, sines", published: 1.56, <<: *amd,
+  - {number: 6, text: "Decode speed of octree-line over zline, sines", published: 1.56, <<: *amd, basis: published,
      column: decode_gbs, where: {data: sines, codec: octree-line}, over: {codec: zline}}
   - {number: 6, text: "Decode speed of octree over zline, crop", published: [1.8, 2.0], <<: *amd,
-     shape: 128x128x128, column: decode_gbs, where: {data: crop, codec: octree}, over: {codec: zline}}
+     basis: unpublished, shape: 128x128x128, column: decode_gbs, where: {data: crop, codec: octree}, over: {codec: zline}}
   - {number: 7, text: "Encode speed of octree-line over zline, early snapshot", published: [0.91, 0.95], <<: *amd,
      column: encode_gbs, where: {sweep: coders, data: early, codec: octree-line}, over: {codec: zline}}
   - {number: 7, text: "Encode speed of octree-line over zline, late snapshot", published: [0.91, 0.95], <<: *amd,
      column: encode_gbs, where: {sweep: coders, data: late, codec: octree-line}, over: {codec: zline}}
   - {number: 7, text: "Encode speed of octree over zline, crop", published: [0.80, 1.03], <<: *amd,
-     shape: 128x128x128, column: encode_gbs, where: {data: crop, codec: octree}, over: {codec: zline}}
+     basis: unpublished, shape: 128x128x128, column: encode_gbs, where: {data: crop, codec: octree}, over: {codec: zline}}
   - {number: 8, text: Time of the plain two-level coder over the optimized one, published: [2.5, 5.3], <<: *amd,
-     shape: 256x256x256, column: encode_us_coder, over: {plain_coder: 0},
+     basis: unpublished, shape: 256x256x256, column: encode_us_coder, over: {plain_coder: 0},
      where: {sweep: twolevel, plain_coder: 1, slab_planes: 0},
      note: "The plain kernel is not published. Ours is the optimized one with every technique but the wave scans left out."}
   - {number: 8, text: "The same, with values staged in 64 KB of LDS", published: [2.5, 5.3], <<: *amd,
-     shape: 256x256x256, column: encode_us_coder, over: {plain_coder: 0},
+     basis: unpublished, shape: 256x256x256, column: encode_us_coder, over: {plain_coder: 0},
      where: {sweep: twolevel, plain_coder: 1, slab_planes: 8}}
   - {number: 8, text: "Optimized two-level coder, microseconds", published: 14, <<: *amd,
      shape: 256x256x256, column: encode_us_coder, where: {sweep: twolevel, plain_coder: 0, slab_planes: 0},

@@ -22,6 +22,25 @@ void fill_on_host(void* data, uint8_t byte, uint64_t bytes) {
                bytes, thread_count(0));
 }
 
+// Fills a new array of `shape` with repeats of `array`, one of which starts where `place` does.
+Array repeated_around(const Array& array, const Shape& shape, const Window& place, SampleType type,
+                      double factor) {
+  Array target = new_array(shape, type, array.on_device);
+  Gather gather = {{}, array.data, target.data, array.type, type, factor};
+  for (int axis = 0; axis < shape.axes; ++axis) {
+    const uint64_t extent = array.shape.extent[axis];
+    const uint64_t start = place.begin[axis] == 0 ? 0 : extent - place.begin[axis] % extent;
+    gather.axes[shape.axes - 1 - axis] = {extent, shape.extent[axis], array.strides[axis], start};
+  }
+  if (array.on_device) {
+    each_on_device(gather, target.count(), nullptr);
+    gpu::synchronize(nullptr);
+  } else {
+    each_on_host(gather, target.count(), thread_count(0));
+  }
+  return target;
+}
+
 }  // namespace
 
 uint64_t Array::span_bytes() const {
@@ -105,18 +124,19 @@ Array window_of(const Array& array, const Window& window) {
 }
 
 Array gathered(const Array& array, const Shape& shape, SampleType type, double factor) {
-  Array target = new_array(shape, type, array.on_device);
-  Gather gather = {{}, array.data, target.data, array.type, type, factor};
-  for (int axis = 0; axis < shape.axes; ++axis) {
-    gather.axes[shape.axes - 1 - axis] = {array.shape.extent[axis], shape.extent[axis], array.strides[axis]};
+  return repeated_around(array, shape, whole(shape), type, factor);
+}
+
+Array with_halo(const Array& array, int halo) {
+  if (halo == 0) return array;
+  Shape outer = array.shape;
+  Window inner = whole(outer);
+  for (int axis = max(outer.axes - 3, 0); axis < outer.axes; ++axis) {
+    inner.begin[axis] += halo;
+    inner.end[axis] += halo;
+    outer.extent[axis] += 2 * uint64_t(halo);
   }
-  if (array.on_device) {
-    each_on_device(gather, target.count(), nullptr);
-    gpu::synchronize(nullptr);
-  } else {
-    each_on_host(gather, target.count(), thread_count(0));
-  }
-  return target;
+  return window_of(repeated_around(array, outer, inner, array.type, 1), inner);
 }
 
 Array packed(const Array& array, bool on_device) {

@@ -40,6 +40,9 @@ Array window_of(const Array& array, const Window& window);
 // Returns a packed array of `shape` and `type` on the same device. It holds the samples times `factor`,
 // repeated as needed.
 Array gathered(const Array& array, const Shape& shape, SampleType type, double factor = 1);
+// Returns a copy that lies inside a larger array, as a solver's field does, with `halo` more samples at both
+// ends of each of its last three axes. Those repeat the field, so a coder that reads them is found out.
+Array with_halo(const Array& array, int halo);
 // Returns the array itself if it is packed and in that memory, and otherwise a copy that is.
 Array packed(const Array& array, bool on_device);
 

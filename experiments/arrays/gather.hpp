@@ -10,6 +10,9 @@ struct Gather {
   struct Axis {
     uint64_t source_extent = 1, target_extent = 1;
     int64_t stride = 0;
+    uint64_t start = 0;  // the place in the source of the target's first sample
+
+    UNDULA_SHARED uint64_t source_of(uint64_t along) const { return (start + along) % source_extent; }
   };
 
   Axis axes[max_axes];  // fastest first
@@ -20,7 +23,7 @@ struct Gather {
 
   UNDULA_SHARED void operator()(uint64_t first, uint64_t last) const {
     while (first < last) {
-      const uint64_t along = first % axes[0].target_extent, from = along % axes[0].source_extent;
+      const uint64_t along = first % axes[0].target_extent, from = axes[0].source_of(along);
       const uint64_t count =
           min(last - first, min(axes[0].target_extent - along, axes[0].source_extent - from));
       const int64_t offset = offset_of(first);
@@ -34,7 +37,7 @@ struct Gather {
     UNDULA_UNROLL
     for (int axis = 0; axis < max_axes; ++axis) {
       if (axes[axis].target_extent == 1) continue;
-      offset += int64_t(position % axes[axis].target_extent % axes[axis].source_extent) * axes[axis].stride;
+      offset += int64_t(axes[axis].source_of(position % axes[axis].target_extent)) * axes[axis].stride;
       position /= axes[axis].target_extent;
     }
     return offset;

@@ -23,7 +23,7 @@ Array current_field(const solver::Solver& solver, const Shape& shape) {
   return array;
 }
 
-// One wanted snapshot. The steps that it looks at depend on nothing but itself.
+// A watch waits for one wanted snapshot. The steps that it looks at depend on nothing but itself.
 struct Watch {
   double target;  // a `zline` ratio, or 0 for a fixed step
   int next_step;  // 0 once it is done
@@ -48,13 +48,13 @@ struct Watch {
   }
 };
 
-class Simulation {
+class SnapshotRun {
  public:
-  Simulation(const Origin& origin, Triple extent, api::Backend backend, int threads)
+  SnapshotRun(const Origin& origin, api::Backend backend, int threads)
       : origin_(origin),
         solver_(solver::start_benchmark(
-            origin.model, extent, backend == api::Backend::gpu ? solver::Device::gpu : solver::Device::cpu,
-            threads)) {
+            origin.simulation.setup, origin.simulation.extent,
+            backend == api::Backend::gpu ? solver::Device::gpu : solver::Device::cpu, threads)) {
     zline_method_.codec = "zline";
     zline_method_.options.backend = backend == api::Backend::gpu ? backend : api::Backend::cpu;
     zline_method_.options.threads = threads;
@@ -78,7 +78,7 @@ class Simulation {
       solver_->advance(min(step - solver_->step(), 100));
       if (seconds_now() < reported_ + 10) continue;
       reported_ = seconds_now();
-      std::fprintf(stderr, "simulating %s, %s: step %d\n", origin_.model.c_str(),
+      std::fprintf(stderr, "simulating %s, %s: step %d\n", origin_.simulation.setup.model.c_str(),
                    shape_text(origin_.shape).c_str(), solver_->step());
     }
   }
@@ -100,22 +100,22 @@ class Simulation {
 
 void simulate(const std::vector<Origin>& wanted, api::Backend backend, int threads,
               const std::function<void(size_t, const Snapshot&)>& deliver) {
-  const Shape& shape = wanted.front().shape;
-  const Triple extent = solver::extent_of({shape.extent, shape.extent + shape.axes});
+  const Triple extent = wanted.front().simulation.extent;
   std::vector<Watch> watches;
   watches.reserve(wanted.size());
   for (const Origin& origin : wanted) {
     const int first = origin.zline_ratio > 0 ? max(solver::early_step(extent) / 2, 1) : origin.step;
     watches.push_back({origin.zline_ratio, first, solver::late_step(extent)});
   }
-  Simulation simulation(wanted.front(), extent, backend, threads);
+  SnapshotRun run(wanted.front(), backend, threads);
+  // A watch that is done has the step 0, which the subtraction wraps round to the latest of all.
   const auto sooner = [](const Watch& a, const Watch& b) {
     return unsigned(a.next_step - 1) < unsigned(b.next_step - 1);
   };
   for (;;) {
     const auto watch = std::min_element(watches.begin(), watches.end(), sooner);
     if (watch->next_step == 0) return;
-    simulation.serve(*watch);
+    run.serve(*watch);
     if (watch->next_step > 0) continue;
     const Snapshot found = std::exchange(watch->best, {});
     deliver(size_t(watch - watches.begin()), {scaled_to_unit_rms(found.array), found.step});
@@ -124,8 +124,10 @@ void simulate(const std::vector<Origin>& wanted, api::Backend backend, int threa
 
 std::string SnapshotCache::path_of(const Origin& origin) const {
   constexpr int64_t probe_side = 32;
-  const auto probe =
-      solver::start_benchmark(origin.model, {probe_side, probe_side, probe_side}, solver::Device::cpu, 1);
+  // The key identifies a model from a file, so the probe need only watch the solver and the built-in models.
+  const solver::Setup& setup = origin.simulation.setup;
+  const auto probe = solver::start_benchmark({setup.own_model ? "layered" : setup.model},
+                                             {probe_side, probe_side, probe_side}, solver::Device::cpu, 1);
   probe->advance(40);
   return folder_ + "/snapshot" + origin.key() + "-" +
          hash_of(current_field(*probe, {3, {probe_side, probe_side, probe_side}}));

@@ -14,13 +14,14 @@ struct Snapshot {
   int step = 0;
 };
 
-// Those of one model and shape, from one run of the solver that stops at the last of them. `deliver` gets
-// each with its position in `wanted`. A snapshot that a `zline` ratio picks is the nearest to where the
+// Makes the snapshots of one simulation, in one run of the solver that stops at the last of them. `deliver`
+// gets each with its position in `wanted`. A snapshot that a `zline` ratio picks is the nearest to where the
 // ratio first falls below that one.
 void simulate(const std::vector<Origin>& wanted, api::Backend backend, int threads,
               const std::function<void(size_t, const Snapshot&)>& deliver);
 
-// Snapshots as files, whose names change whenever the solver or the model gives other numbers.
+// The cache keeps snapshots as files, whose names change whenever the solver or the model gives other
+// numbers.
 class SnapshotCache {
  public:
   explicit SnapshotCache(std::string folder) : folder_(std::move(folder)) {}
@@ -34,7 +35,7 @@ class SnapshotCache {
   std::string folder_;
 };
 
-// A file's samples, in host memory.
+// Returns a file's samples, in host memory.
 Array load_file(const std::string& path, const std::optional<Shape>& shape, std::optional<SampleType> type);
 Array scaled_to_unit_rms(const Array& array);
 

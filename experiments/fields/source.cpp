@@ -16,7 +16,7 @@ namespace {
 constexpr double most_samples = 0x1p36;
 constexpr int most_steps = 1000000;
 
-// What the port's `zline` gives on its two snapshots at mulfac 8.
+// The port's `zline` gives these ratios on its two snapshots at mulfac 8.
 constexpr double early_zline_ratio = 36.8, late_zline_ratio = 26;
 
 std::optional<SampleType> parse_type(const Node& node) {
@@ -35,15 +35,22 @@ Origin file_origin(const Node& entry, const Node& name, const std::string& path)
   io::Expected expected;
   if (entry["shape"]) expected.shape = entry["shape"].shape();
   if (io::format_of(path) == io::Format::raw) expected.type = parse_type(entry["dtype"]);
-  const Shape shape = name.with_place([&] { return io::read_array(path, expected).shape; });
-  return {.shape = shape, .path = path, .file_type = expected.type};
+  const io::Array array = name.with_place([&] { return io::read_array(path, expected); });
+  Origin origin = {.shape = array.shape, .path = path, .file_type = expected.type};
+  for (const std::string& file : array.files) origin.file_stamp += " " + stamp_of(file);
+  return origin;
 }
 
 Origin dataset_origin(const Node& entry) {
   const std::string& name = entry["dataset"].text();
-  const std::string path = environment("UNDULA_DATA", "data") + "/" + name;
-  if (io::file_exists(path)) return file_origin(entry, entry["dataset"], path);
-  return {.shape = {1, {1}}, .missing = name + " is not in the folder that UNDULA_DATA names"};
+  for (const std::string& path :
+       {environment("UNDULA_DATA", "data") + "/" + name, solver::find_data_file(name)}) {
+    if (io::file_exists(path)) return file_origin(entry, entry["dataset"], path);
+  }
+  return {.shape = {1, {1}},
+          .missing =
+              name +
+              " is not in the folder that UNDULA_DATA names, nor among those that data/fetch.py has fetched"};
 }
 
 Origin formula_origin(const Node& entry) {
@@ -61,14 +68,12 @@ Origin formula_origin(const Node& entry) {
   return origin;
 }
 
-Origin snapshot_origin(const Node& entry, const Node& time) {
-  Origin origin = {Origin::Type::snapshot, entry.required("shape").shape()};
-  const Triple extent = entry["shape"].with_place([&] {
-    return solver::extent_of({origin.shape.extent, origin.shape.extent + origin.shape.axes});
-  });
-  const Node& model = entry["model"] ? entry["model"] : entry;
-  origin.model = model.with_place(
-      [&] { return solver::resolve_model(normalized_name(entry["model"].text_or("auto"))); });
+Origin snapshot_origin(const Simulation& simulation, const Node& time) {
+  Origin origin = {.type = Origin::Type::snapshot,
+                   .shape = simulation.shape(),
+                   .missing = simulation.missing,
+                   .simulation = simulation};
+  const Triple extent = simulation.extent;
   if (io::to_number(io::unquoted(time.text()))) {
     origin.step = time.integer(1, most_steps);
     return origin;
@@ -79,7 +84,7 @@ Origin snapshot_origin(const Node& entry, const Node& time) {
   return origin;
 }
 
-// The one key that says where the samples come from. The other keys must suit it.
+// Returns the one key that says where the samples come from. The other keys must suit it.
 std::string_view origin_key(const Node& entry) {
   const Names origins = {"file", "dataset", "formula", "snapshot"};
   const Names formula_keys = {"wavenumbers", "seed", "non_finite"};
@@ -87,7 +92,7 @@ std::string_view origin_key(const Node& entry) {
   keys.insert(keys.end(), origins.begin(), origins.end());
   if (!entry["file"] && !entry["dataset"]) {
     if (!entry["snapshot"]) keys.insert(keys.end(), formula_keys.begin(), formula_keys.end());
-    if (!entry["formula"]) keys.emplace_back("model");
+    if (!entry["formula"]) keys.insert(keys.end(), {"model", "cell", "frequency"});
   }
   entry.allow(keys);
   const auto given = [&](std::string_view key) { return !entry[key].items().empty(); };
@@ -113,10 +118,11 @@ Source source_of(const Node& entry, const std::string& name, const Origin& origi
   return source;
 }
 
-void add_snapshots(const Node& entry, std::vector<Source>& sources) {
+void add_snapshots(const Node& entry, const std::string& folder, std::vector<Source>& sources) {
+  const Simulation simulation = read_simulation(entry, folder, 16);
   const auto times = entry["snapshot"].items();
   for (const Node& time : times) {
-    const Origin origin = snapshot_origin(entry, time);
+    const Origin origin = snapshot_origin(simulation, time);
     const std::string when = normalized_name(time.text()), name = (io::to_number(when) ? "step " : "") + when;
     Source& source = sources.emplace_back(source_of(entry, name, origin));
     if (times.size() == 1) continue;
@@ -129,7 +135,7 @@ void add_sources(const Node& entry, const std::string& folder, std::vector<Sourc
   const std::string_view key = entry.type == Node::Type::scalar ? "file" : origin_key(entry);
   const Node& value = entry.type == Node::Type::scalar ? entry : entry[key];
   if (key == "snapshot") {
-    add_snapshots(entry, sources);
+    add_snapshots(entry, folder, sources);
   } else if (key == "formula") {
     sources.push_back(source_of(entry, normalized_name(value.text()), formula_origin(entry)));
   } else {
@@ -142,7 +148,8 @@ void add_sources(const Node& entry, const std::string& folder, std::vector<Sourc
 }  // namespace
 
 std::string Origin::key() const {
-  std::string text = std::to_string(int(type)) + "-" + shape_text(shape) + "-" + model + path;
+  std::string text = std::to_string(int(type)) + "-" +
+                     (type == Type::snapshot ? simulation.key() : shape_text(shape)) + "-" + path;
   for (const double number :
        {double(step), zline_ratio, double(seed), double(non_finite), double(file_type == SampleType::f64)}) {
     text += "-" + io::number_text(number);
@@ -168,7 +175,9 @@ std::string Source::key() const {
   return text;
 }
 
-std::string Source::stamp() const { return origin.path.empty() ? origin.model : stamp_of(origin.path); }
+std::string Source::stamp() const {
+  return origin.type == Origin::Type::snapshot ? origin.simulation.key() : origin.file_stamp;
+}
 
 std::vector<Source> parse_sources(const Node& data, const std::string& folder) {
   std::vector<Source> sources;

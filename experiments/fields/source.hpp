@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "experiments/config/node.hpp"
+#include "experiments/fields/simulation.hpp"
 
 namespace undula::experiments {
 
@@ -12,17 +13,24 @@ struct Origin {
 
   Type type = Type::file;
   Shape shape;
-  std::string path = {};                     // file
-  std::optional<SampleType> file_type = {};  // file, if raw
-  std::string missing = {};                  // a data set that is not there: why
-  std::vector<double> wavenumbers = {};      // sines: radians per sample, along each axis
-  int seed = 0;                              // noise and shells
-  bool non_finite = false;                   // shells
-  std::string model = {};                    // snapshot
-  int step = 0;                              // snapshot: the time step, or
-  double zline_ratio = 0;                    // the published ratio that picks it
+  std::string missing = {};  // if a data set that it needs is not there, this says so
 
-  std::string key() const;  // the same for origins with the same samples
+  // These describe a file.
+  std::string path = {};
+  std::optional<SampleType> file_type = {};  // given for a raw file
+  std::string file_stamp = {};  // identifies all the files that are read, such as both of an RSF pair
+
+  // These describe a formula.
+  std::vector<double> wavenumbers = {};  // for sines: radians per sample, along each axis
+  int seed = 0;                          // for noise and shells
+  bool non_finite = false;               // for shells
+
+  // These describe a snapshot, which is picked either by its time step or by the ratio of `zline` on it.
+  Simulation simulation = {};
+  int step = 0;
+  double zline_ratio = 0;
+
+  std::string key() const;  // is the same for origins with the same samples
 };
 
 // In this order: the origin is tiled, converted and amplified, cut to a window, and scaled to unit RMS.

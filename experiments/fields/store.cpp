@@ -14,7 +14,7 @@
 namespace undula::experiments {
 namespace {
 
-// The rest is for a case's decoded field, stream and scratch.
+// The rest of the memory is for a case's decoded field, stream and scratch.
 uint64_t budget_bytes(bool on_device) {
   if (!on_device) return uint64_t(sysconf(_SC_PHYS_PAGES)) * uint64_t(sysconf(_SC_PAGESIZE)) / 4;
   static const uint64_t device_bytes = gpu::device_info().memory_bytes;
@@ -99,7 +99,7 @@ Data FieldStore::snapshot(const Origin& origin) {
   if (const auto cached = cache_.find(origin)) return {cached->array, 0, cached->step};
   std::vector<Origin> wanted = {origin};
   std::erase_if(unsimulated_, [&](const auto& entry) {
-    const bool same_run = entry.second.model == origin.model && same_shape(entry.second.shape, origin.shape);
+    const bool same_run = entry.second.simulation.key() == origin.simulation.key();
     if (same_run && !cache_.find(entry.second)) wanted.push_back(entry.second);
     return same_run;
   });

@@ -87,7 +87,7 @@ Migration::Migration(Survey survey, solver::Device device, int threads)
 }
 
 Traces Migration::wavelet(size_t shot) const {
-  return solver::ricker_sources({survey_.sources[shot]}, solver::benchmark_frequency,
+  return solver::ricker_sources({survey_.sources[shot]}, survey_.request.setup.frequency,
                                 survey_.scheme.time_step);
 }
 

@@ -4,9 +4,8 @@
 namespace undula::experiments {
 namespace {
 
-SurveyRequest read_survey(const Node& node) {
-  node.allow({"model", "shape", "shots", "steps", "every", "smoothing"});
-  SurveyRequest survey = {read_model(node["model"]), read_extent(node.required("shape"), least_survey_side)};
+SurveyRequest read_survey(const Node& node, const Simulation& simulation) {
+  SurveyRequest survey = {simulation.setup, simulation.extent};
   survey.shots = node["shots"].integer_or(survey.shots, 1, 1000);
   survey.steps = node["steps"].integer_or(survey.steps, 100, 1000000);
   survey.every = node["every"].integer_or(survey.every, 1, survey.steps);
@@ -14,8 +13,8 @@ SurveyRequest read_survey(const Node& node) {
   return survey;
 }
 
-StudyRequest read_study(const Node& config, const Context& context) {
-  StudyRequest study = {read_survey(config.required("survey")), context.backend, context.threads};
+StudyRequest read_study(const Node& config, const Simulation& simulation, const Context& context) {
+  StudyRequest study = {read_survey(config["survey"], simulation), context.backend, context.threads};
   if (config["backend"]) {
     constexpr api::Backend backends[] = {api::Backend::reference, api::Backend::cpu, api::Backend::gpu};
     study.backend = backends[config["backend"].choice({"reference", "cpu", "gpu"})];
@@ -31,21 +30,25 @@ StudyRequest read_study(const Node& config, const Context& context) {
 }  // namespace
 
 std::vector<Case> plan_imaging(const Node& config, const Context& context) {
-  const StudyRequest request = read_study(config, context);
+  const Node& survey = config.required("survey");
+  survey.allow({"model", "shape", "cell", "frequency", "shots", "steps", "every", "smoothing"});
+  const Simulation simulation = read_simulation(survey, context.folder, least_survey_side);
+  const StudyRequest request = read_study(config, simulation, context);
   // The first case that runs makes the study, and the others share it.
   const auto study = [request, made = std::make_shared<std::optional<Study>>()]() -> Study& {
     return *made ? **made : made->emplace(request);
   };
-  Row labels = labels_of(request.survey.model, request.survey.extent, request.backend);
+  Row labels = labels_of(simulation, request.backend);
   labels.set("shots", request.survey.shots).set("tolerance", request.tolerance);
-  std::vector<Case> cases = {
-      guarded_case(labels.set("codec", "none").set("variant", ""), [study] { return study().reference(); })};
+  std::vector<Case> cases = {guarded_case(simulation, labels.set("codec", "none").set("variant", ""),
+                                          [study] { return study().reference(); })};
   for (const Node& entry : config.required("sweep").items()) {
-    const Ladder ladder = read_ladder(entry, request.backend, request.threads, {fewer_steps, {"every"}});
+    const Ladder ladder = read_ladder(entry, request.backend, context, {fewer_steps, {"every"}});
     for (const Node& every : entry["every"].items()) every.integer(1, request.survey.steps);
     cases.push_back(
-        guarded_case(labels.set("codec", ladder.method.codec).set("variant", ladder.variant()),
+        guarded_case(simulation, labels.set("codec", ladder.method.codec).set("variant", ladder.variant()),
                      [study, ladder, peers = context.peers] { return study().compare(ladder, *peers); }));
+    cases.back().stamp += context.peers->stamp(ladder.method.codec);
   }
   return cases;
 }

@@ -12,8 +12,7 @@ namespace undula::experiments {
 namespace {
 
 struct CostRequest {
-  std::string model;
-  Triple extent = {};
+  Simulation simulation;
   int first_step = 0, snapshots = 4, repeats = 3;
   std::vector<int> intervals = {};
   std::vector<Ladder> ladders = {};
@@ -30,16 +29,17 @@ struct Candidate {
 
 CostRequest read_request(const Node& config, const Context& context) {
   const Node& simulation = config.required("simulation");
-  simulation.allow({"model", "shape", "first_step"});
-  CostRequest request = {read_model(simulation["model"]), read_extent(simulation.required("shape"), 16)};
-  request.first_step = simulation["first_step"].integer_or(solver::late_step(request.extent), 1, 1000000);
+  simulation.allow({"model", "shape", "cell", "frequency", "first_step"});
+  CostRequest request = {read_simulation(simulation, context.folder, 16)};
+  request.first_step =
+      simulation["first_step"].integer_or(solver::late_step(request.simulation.extent), 1, 1000000);
   request.snapshots = config["snapshots"].integer_or(request.snapshots, 1, 10000);
   request.repeats = config["repeats"].integer_or(request.repeats, 1, 1000);
   for (const Node& every : config.required("every").items())
     request.intervals.push_back(every.integer(1, 1000));
   if (request.intervals.empty()) config["every"].refuse("expected at least one interval");
   for (const Node& entry : config.required("sweep").items()) {
-    request.ladders.push_back(read_ladder(entry, api::Backend::gpu, context.threads, {host_copy}));
+    request.ladders.push_back(read_ladder(entry, api::Backend::gpu, context, {host_copy}));
   }
   return request;
 }
@@ -88,14 +88,16 @@ Row row_of(const Candidate& candidate, double alone, const CostRequest& request)
   Row row = candidate.row;
   row.set("step_ms", 1e3 * seconds).set("overhead", seconds / alone - 1).set("device", device_name(true));
   if (!candidate.saver) return row;
-  const auto raw_bytes = double(solver::cell_count(request.extent) * sizeof(float) * request.repeats);
+  const auto raw_bytes =
+      double(solver::cell_count(request.simulation.extent) * sizeof(float) * request.repeats);
   return row.set("snapshot_ms", 1e3 * (seconds - alone) * candidate.every)
       .set("ratio", raw_bytes / double(candidate.stored_bytes));
 }
 
 // The candidates take turns, so that all see much the same wavefield and the same clocks.
 Result measure(const CostRequest& request, Peers& peers) {
-  const auto solver = solver::start_benchmark(request.model, request.extent, solver::Device::gpu);
+  const auto solver =
+      solver::start_benchmark(request.simulation.setup, request.simulation.extent, solver::Device::gpu);
   solver->advance(request.first_step);
   const double rms = rms_of(*solver);
   std::vector<Candidate> candidates = {
@@ -123,7 +125,7 @@ Result measure(const CostRequest& request, Peers& peers) {
 
 std::vector<Case> plan_snapshot_cost(const Node& config, const Context& context) {
   const CostRequest request = read_request(config, context);
-  return {guarded_case(labels_of(request.model, request.extent, api::Backend::gpu),
+  return {guarded_case(request.simulation, labels_of(request.simulation, api::Backend::gpu),
                        [request, peers = context.peers] { return measure(request, *peers); })};
 }
 

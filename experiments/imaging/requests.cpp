@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/codecs.hpp"
 #include "core/failure.hpp"
 #include "experiments/peers/peers.hpp"
 #include "experiments/support/machine.hpp"
@@ -11,15 +10,14 @@
 namespace undula::experiments {
 namespace {
 
-std::string read_codec(const Node& codec, std::string_view own_name) {
-  Names names = {own_name};
-  for (const CodecRow& row : codec_table()) names.push_back(row.name);
-  for (const PeerRow& row : peer_table()) names.push_back(row.name);
+std::string read_codec(const Node& codec, std::string_view own_name, const Peers& peers) {
+  Names names = peers.codec_names();
+  names.insert(names.begin(), own_name);
   return std::string(names[codec.choice(names)]);
 }
 
 // Lists the keys that a codec's values may come under.
-Names quality_keys(const PeerRow* peer) {
+Names quality_keys(const Peer* peer) {
   if (peer == nullptr) return {"scale", "step", "snr", "max_error"};
   return peer->quality ? Names{api::name_of(*peer->quality)} : Names{};
 }
@@ -60,55 +58,43 @@ Row Ladder::labels(double value) const {
   return key.empty() ? row : row.set("quality", key).set("value", value);
 }
 
-Ladder read_ladder(const Node& entry, api::Backend backend, int threads, const OwnMethod& own) {
+Ladder read_ladder(const Node& entry, api::Backend backend, const Context& context, const OwnMethod& own) {
   Ladder ladder;
-  ladder.method.codec = read_codec(entry.required("codec"), own.name);
+  ladder.method.codec = read_codec(entry.required("codec"), own.name, *context.peers);
   ladder.method.options.backend = backend;
-  ladder.method.options.threads = threads;
+  ladder.method.options.threads = context.threads;
   if (ladder.method.codec == own.name) {
     read_values(entry, own.keys, ladder);
     return ladder;
   }
-  const PeerRow* peer = find_peer(ladder.method.codec);
+  const Peer* peer = context.peers->find(ladder.method.codec);
   ladder.ours = peer == nullptr;
   read_values(entry, quality_keys(peer), ladder);
   if (!ladder.key.empty()) ladder.method.options.quality = api::parse_quality(ladder.key);
-  if (backend == api::Backend::gpu && nearest_backend(ladder.method.codec, backend) != backend) {
+  if (backend == api::Backend::gpu &&
+      context.peers->nearest_backend(ladder.method.codec, backend) != backend) {
     entry.refuse(ladder.method.codec + " runs on the CPU only, and this solver runs on the GPU");
   }
   return ladder;
 }
 
-Triple read_extent(const Node& node, int least_side) {
-  const Shape shape = node.shape();
-  const Triple extent = node.with_place([&] {
-    return solver::extent_of({shape.extent, shape.extent + shape.axes});
-  });
-  if (solver::shortest_side(extent) < least_side)
-    node.refuse("every side needs at least " + std::to_string(least_side) + " cells");
-  return extent;
+Row labels_of(const Simulation& simulation, api::Backend backend) {
+  return simulation.labels()
+      .set("shape", shape_text(simulation.shape()))
+      .set("backend", api::name_of(backend));
 }
 
-std::string read_model(const Node& model) {
-  return model.with_place([&] { return solver::resolve_model(normalized_name(model.text_or("auto"))); });
-}
-
-Row labels_of(const std::string& model, Triple extent, api::Backend backend) {
-  std::string shape;
-  for (const uint64_t length : solver::shape_of(extent))
-    shape += (shape.empty() ? "" : "x") + std::to_string(length);
-  return Row().set("model", model).set("shape", shape).set("backend", api::name_of(backend));
-}
-
-Case guarded_case(const Row& labels, const std::function<Result()>& run) {
-  return {labels, [run, on_device = labels.get("backend") == "gpu"] {
-            if (on_device && !has_gpu()) throw Absent{why_no_gpu()};
-            try {
-              return run();
-            } catch (const Error& error) {
-              throw Failure(Fault(error.status()), error.what());
-            }
-          }};
+Case guarded_case(const Simulation& simulation, const Row& labels, const std::function<Result()>& run) {
+  const auto guarded = [run, missing = simulation.missing, on_device = labels.get("backend") == "gpu"] {
+    if (!missing.empty()) throw Absent{missing};
+    if (on_device && !has_gpu()) throw Absent{why_no_gpu()};
+    try {
+      return run();
+    } catch (const Error& error) {
+      throw Failure(Fault(error.status()), error.what());
+    }
+  };
+  return {labels, guarded, simulation.key()};
 }
 
 }  // namespace undula::experiments

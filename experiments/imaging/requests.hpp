@@ -2,7 +2,7 @@
 #pragma once
 
 #include "experiments/cases/case.hpp"
-#include "experiments/solver/model.hpp"
+#include "experiments/fields/simulation.hpp"
 
 namespace undula::experiments {
 
@@ -18,20 +18,19 @@ struct Ladder {
   Row labels(double value) const;
 };
 
-// What a kind accepts as a codec besides the real ones, and the key of its values, if it has any.
+// Each kind accepts one name as a codec besides the real ones. This holds it, and the key of its values, if
+// it has any.
 struct OwnMethod {
   std::string_view name;
   Names keys = {};
 };
 
-Ladder read_ladder(const Node& entry, api::Backend backend, int threads, const OwnMethod& own);
+Ladder read_ladder(const Node& entry, api::Backend backend, const Context& context, const OwnMethod& own);
 
-Triple read_extent(const Node& node, int least_side);
-std::string read_model(const Node& model);
-Row labels_of(const std::string& model, Triple extent, api::Backend backend);
+Row labels_of(const Simulation& simulation, api::Backend backend);
 
-// Throws Absent if the labels ask for a GPU that is missing, and turns the public API's errors into the
-// runner's.
-Case guarded_case(const Row& labels, const std::function<Result()>& run);
+// The case throws Absent if the model is missing, or if the labels ask for a GPU and there is none. It also
+// turns the public API's errors into the runner's.
+Case guarded_case(const Simulation& simulation, const Row& labels, const std::function<Result()>& run);
 
 }  // namespace undula::experiments

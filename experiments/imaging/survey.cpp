@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "core/failure.hpp"
+
 namespace undula::experiments {
 namespace {
 
 constexpr int64_t tow_depth = 2;  // cells
 
-// A running mean along one axis, whose edge samples are repeated outwards.
+// Takes a running mean along one axis, whose edge samples are repeated outwards.
 void blur_axis(std::vector<float>& samples, int64_t length, int64_t stride, int reach) {
   const std::vector<float> input = samples;
 #pragma omp parallel for collapse(2)
@@ -24,7 +26,7 @@ void blur_axis(std::vector<float>& samples, int64_t length, int64_t stride, int 
   }
 }
 
-// Blurs the slowness, which keeps travel times. The water stays as it is, so the direct wave leaves no
+// Blurs the slowness, which keeps travel times. The known layer stays as it is, so the direct wave leaves no
 // residual.
 solver::Model smoothed(const solver::Model& truth, int reach, int64_t sea_floor) {
   const Triple extent = truth.extent;
@@ -40,19 +42,25 @@ solver::Model smoothed(const solver::Model& truth, int reach, int64_t sea_floor)
   return model;
 }
 
-int64_t shallowest_rock(const solver::Model& model) {
-  const auto rock = std::ranges::adjacent_find(model.velocity, std::not_equal_to<>()) + 1;
-  return (rock - model.velocity.begin()) / (model.extent.y * model.extent.x);
+// The top of the model is taken as known, and is not imaged. At sea that is the water. On land, where the
+// sources lie in rock, it is an overburden of fixed depth, which keeps their singularities out of the image.
+int64_t known_depth(const solver::Model& model, int64_t deepest) {
+  constexpr int64_t overburden = 10;
+  const auto differs = [&](float velocity) { return velocity != model.velocity.front(); };
+  const int64_t water = (std::ranges::find_if(model.velocity, differs) - model.velocity.begin()) /
+                        (model.extent.y * model.extent.x);
+  if (water >= deepest) throw Failure(Fault::argument, "the model has no reflector above the sponge");
+  return water > tow_depth ? water : overburden;
 }
 
 }  // namespace
 
 Survey make_survey(const SurveyRequest& request) {
-  Survey survey = {request, {}, solver::make_model(request.model, request.extent), {}, {}, {}, {}};
+  Survey survey = {request, request.setup.scheme(), request.setup.model_on(request.extent), {}, {}, {}, {}};
   const Triple extent = request.extent;
   const bool volume = solver::rank_of(extent) == 3;
   const int64_t sponge = survey.scheme.sponge, sponge_y = volume ? sponge : 0;
-  const Box box = {{shallowest_rock(survey.truth), sponge_y, sponge},
+  const Box box = {{known_depth(survey.truth, extent.z - sponge), sponge_y, sponge},
                    {extent.z - sponge, extent.y - sponge_y, extent.x - sponge}};
   survey.imaged = box;
   survey.background = smoothed(survey.truth, request.smoothing, box.begin.z);

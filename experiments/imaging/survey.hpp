@@ -1,12 +1,12 @@
-// A marine survey over a velocity model, and the smooth model that migrates it.
+// A survey over a velocity model, and the smooth model that migrates it.
 #pragma once
 
-#include "experiments/solver/solver.hpp"
+#include "experiments/solver/setup.hpp"
 
 namespace undula::experiments {
 
 struct SurveyRequest {
-  std::string model = "auto";
+  solver::Setup setup;
   Triple extent = {};
   int shots = 1;
   int steps = 2000;   // of each shot
@@ -14,7 +14,7 @@ struct SurveyRequest {
   int smoothing = 4;  // cells; about the standard deviation of the blur
 };
 
-// Half-open, in cells.
+// A box is half-open, and in cells.
 struct Box {
   Triple begin, end;
 };
@@ -24,10 +24,10 @@ struct Survey {
   solver::Scheme scheme;
   solver::Model truth, background;
   std::vector<Triple> sources, receivers;  // one source to a shot; every shot has all the receivers
-  Box imaged;                              // under the water and clear of the sponge
+  Box imaged;                              // under the water or the overburden, and clear of the sponge
 };
 
-// The least side that leaves something to image inside the sponge.
+// This is the least side that leaves something to image inside the sponge.
 constexpr int least_survey_side = 64;
 
 Survey make_survey(const SurveyRequest& request);

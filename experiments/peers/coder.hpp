@@ -19,15 +19,15 @@ class Coder {
   virtual void decode(const Array& output) = 0;
   virtual uint64_t stream_bytes() = 0;  // waits for the last call
 
-  // The time of the last call, from a coder that works in another process.
+  // Returns the time of the last call, from a coder that works in another process.
   virtual std::optional<double> own_seconds() const { return {}; }
-  // What else it knows about its last stream, and about the stages of coding these arrays.
+  // These add what else the coder knows about its last stream, and about the stages of coding these arrays.
   virtual void describe_stream(Row& /*row*/) {}
   virtual void describe_stages(const Array& /*input*/, const Array& /*output*/, Row& /*row*/) {}
 };
 
 struct Method {
-  std::string codec;          // a plain name: one of ours, "auto", a peer or a cast
+  std::string codec;          // a normalized name: one of ours, "auto", a peer or a cast
   api::Options options = {};  // others' coders read the backend, the threads and the quality
   void* queue = nullptr;
 

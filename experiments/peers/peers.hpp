@@ -6,45 +6,49 @@
 
 #include "experiments/config/node.hpp"
 #include "experiments/peers/coder.hpp"
-#include "experiments/support/python.hpp"
+#include "experiments/peers/worker.hpp"
 
 namespace undula::experiments {
 
 class Peers;
 
-struct PeerRow {
-  std::string_view name;
-  std::optional<Quality> quality;  // the one setting that it takes; none for a cast
-  bool on_host, on_device, takes_f64;
+struct Peer {
+  std::string name;
+  std::optional<Quality> quality;  // the one setting that it takes; a cast takes none
   std::unique_ptr<Coder> (*make)(const Method& method, const Array& layout, Peers& peers);
+  bool on_host = true, on_device = false, takes_f64 = false;
+  bool is_users = false;                // whether the config defines it
+  std::shared_ptr<Worker> worker = {};  // for a peer that runs in a process of its own
+  std::string stamp = {};               // identifies the user's files that it consists of
 };
 
-std::span<const PeerRow> peer_table();
-// Null for a codec of ours.
-const PeerRow* find_peer(std::string_view name);
-// The backend asked for if the codec runs there, and otherwise the one where it does.
-api::Backend nearest_backend(const std::string& codec, api::Backend asked);
-
-// What the peers of one config need. Each is loaded on first use, or throws Absent.
+// These are the peers that one config can name: the built-in ones, and those that it defines.
 class Peers {
  public:
-  // `paths` is the config's `peers` map, and relative ones start at `folder`.
-  Peers(const Node& paths, const std::string& folder);
+  // `definitions` is the config's `peers` map, whose relative paths start at `folder`.
+  Peers(const Node& definitions, const std::string& folder);
 
-  // `library` is a key of that map.
+  // Returns null for a codec of ours.
+  const Peer* find(std::string_view name) const;
+  // Lists our codecs, and then the peers.
+  Names codec_names() const;
+  // Returns the backend asked for if the codec runs there, and otherwise the one where it does.
+  api::Backend nearest_backend(const std::string& codec, api::Backend asked) const;
+  // Returns a text for Case::stamp.
+  std::string stamp(const std::string& codec) const;
+
+  // Loads the shared library "bitcomp" or "cvxcompress" on first use, or throws Absent.
   template <class Function>
   Function* function(const std::string& library, const char* name) {
     return reinterpret_cast<Function*>(symbol(library, name));
   }
-  // The process that runs hdf5_filters.py.
-  const Python& filters();
 
  private:
+  void define(const Node& definition, const std::string& folder);
   void* symbol(const std::string& library, const char* name);
 
-  std::map<std::string, std::string> paths_;
-  std::unique_ptr<Python> filters_;
-  bool filters_ready_ = false;
+  std::vector<Peer> peers_;
+  std::map<std::string, std::string> library_paths_;
 };
 
 // Arrays must be in device memory for the backend `gpu`, and packed for a peer. Throws Absent for a peer that
@@ -54,9 +58,6 @@ std::unique_ptr<Coder> make_coder(const Method& method, const Shape& shape, Samp
 std::unique_ptr<Coder> make_bitcomp(const Method& method, const Array& layout, Peers& peers);
 std::unique_ptr<Coder> make_cast(const Method& method, const Array& layout, Peers& peers);
 std::unique_ptr<Coder> make_cvxcompress(const Method& method, const Array& layout, Peers& peers);
-std::unique_ptr<Coder> make_hdf5_filter(const Method& method, const Array& layout, Peers& peers);
-
-// The text of hdf5_filters.py, in a file that the build writes.
-const char* hdf5_filters_program();
+std::unique_ptr<Coder> make_worker_coder(const Method& method, const Array& layout, Peers& peers);
 
 }  // namespace undula::experiments

@@ -33,9 +33,10 @@ const std::vector<Kind>& kinds() {
 
 const Names& figure_types() {
   static const Names all = {
-      "ablation",        "bytes",       "histogram",      "rate_difference", "rate_distortion",
-      "ratio_over_time", "ratio_speed", "scaling",        "slices",          "spectrum",
-      "stages",          "throughput",  "gradient_error", "gradient_images", "snapshot_cost",
+      "ablation",        "bytes",           "histogram",        "rate_difference",
+      "rate_distortion", "ratio_over_time", "ratio_speed",      "scaling",
+      "slices",          "spectrum",        "stages",           "throughput",
+      "gradient_error",  "gradient_images", "laplacian_images", "snapshot_cost",
   };
   return all;
 }

@@ -1,47 +1,10 @@
 #include "experiments/peers/peers.hpp"
 #include "experiments/runner/job.hpp"
+#include "experiments/runner/report_keys.hpp"
 #include "io/text.hpp"
 
 namespace undula::experiments {
 namespace {
-
-// A selection maps columns to the values that they may have.
-void check_selection(const Node& selection) {
-  if (selection && selection.type != Node::Type::map) selection.refuse("expected 'column: value' pairs");
-  for (const Node& column : selection.children) {
-    for (const Node& value : column.items()) value.text();
-  }
-}
-
-void check_texts(const Node& node, const Names& keys) {
-  for (const std::string_view key : keys) node[key].text_or("");
-}
-
-void check_figure(const Node& figure) {
-  if (figure.type == Node::Type::scalar) {
-    figure.choice(figure_types());
-    return;
-  }
-  figure.allow({"type", "title", "caption", "where", "baseline"});
-  figure.required("type").choice(figure_types());
-  check_texts(figure, {"title", "caption", "baseline"});
-  check_selection(figure["where"]);
-}
-
-void check_claim(const Node& claim) {
-  claim.allow({"number", "text", "published", "hardware", "tolerance", "column", "where", "over", "equals",
-               "needs_amd", "shape", "note"});
-  for (const char* key : {"number", "text", "column", "where"}) claim.required(key);
-  check_texts(claim, {"number", "text", "column", "hardware", "note"});
-  for (const char* key : {"where", "over", "equals"}) check_selection(claim[key]);
-  claim["needs_amd"].flag_or(false);
-  if (claim["shape"]) claim["shape"].text();
-  if (claim["equals"]) return;
-  const auto published = claim.required("published").items();
-  if (published.size() > 2) claim["published"].refuse("expected a value, or a range of two");
-  for (const Node& value : published) value.positive();
-  if (claim.required("tolerance").number() < 0) claim["tolerance"].refuse("the value must not be negative");
-}
 
 const Kind& kind_of(const Node& config) {
   Names names;
@@ -68,13 +31,11 @@ void keep_part(const Node& part, std::vector<Case>& cases) {
 void plan_job(Job& job) {
   const Node& config = job.config;
   job.kind = &kind_of(config);
-  Names keys = {"title",   "description", "kind",   "variables", "peers",
-                "figures", "claims",      "report", "show",      "part"};
+  Names keys = {"title",   "description", "kind",   "variables", "peers", "figures",
+                "formats", "width",       "claims", "report",    "show",  "part"};
   keys.insert(keys.end(), job.kind->keys.begin(), job.kind->keys.end());
   config.allow(keys);
-  check_texts(config, {"title", "description"});
-  for (const Node& figure : config["figures"].items()) check_figure(figure);
-  for (const Node& claim : config["claims"].items()) check_claim(claim);
+  check_report_keys(config);
   job.columns = job.kind->columns;
   for (const Node& column : config["show"].items()) job.columns.emplace_back(column.text());
   job.wants_report = config["report"].flag_or(true) && !config["part"];

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "experiments/runner/formats.hpp"
+#include "experiments/support/file_lock.hpp"
 #include "io/file.hpp"
 
 namespace undula::experiments {
@@ -59,6 +60,7 @@ struct ResultFolder::State {
   std::set<size_t> attachment_hashes;  // an attachment that several cases give is kept once
   std::vector<Row> rows;
   std::map<std::string, Json> finished;
+  std::optional<FileLock> lock;
   std::ofstream journal;
 
   // A line that a crash cut short does not parse, and its case runs again.
@@ -94,6 +96,9 @@ ResultFolder::ResultFolder(const std::string& folder, const Node& config, const 
     : state_(std::make_unique<State>()) {
   state_->folder = folder;
   state_->journal_path = folder + "/unfinished.jsonl";
+  if (!state_->lock.emplace(state_->journal_path).is_held())
+    throw Failure(Fault::io,
+                  "another run is writing to " + folder + "; wait for it, or give this one another --out");
   state_->record = json_of(about);
   state_->record["config"] = json_of(config);
   const std::string heading = text_of(Json::array({program, state_->record}));

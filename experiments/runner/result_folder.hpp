@@ -12,6 +12,7 @@ namespace undula::experiments {
 class ResultFolder {
  public:
   // `about` goes into the record. A journal is taken up if it has the same config, `about` and `program`.
+  // Throws if another run is writing to the folder.
   ResultFolder(const std::string& folder, const Node& config, const Row& about, const std::string& program);
   ~ResultFolder();
 

@@ -11,12 +11,13 @@ constexpr int64_t benchmark_side = 512;
 
 int64_t sources_along(int64_t length) { return std::max<int64_t>(length / benchmark_side, 1); }
 
-// `part` of the way through the share of an axis that belongs to one source.
+// Returns the cell that is `part` of the way through the share of an axis that belongs to one source.
 int64_t position(int64_t length, int64_t source, double part) {
   return int64_t((double(source) + part) * double(length) / double(sources_along(length)));
 }
 
-// 0 for the first source, then spread over +-0.2, so that a lattice of sources repeats no block.
+// The offset is 0 for the first source, and the others spread over +-0.2, so that a lattice of sources
+// repeats no block.
 double scatter(size_t source, double irrational) {
   return 0.4 * std::remainder(double(source) * irrational, 1);
 }
@@ -39,7 +40,7 @@ Traces ricker_sources(std::vector<Triple> points, double frequency, double time_
   return traces;
 }
 
-Shot benchmark_shot(Triple extent) {
+Shot benchmark_shot(Triple extent, const Setup& setup) {
   std::vector<Triple> points;
   for (int64_t z = 0; z < sources_along(extent.z); ++z) {
     for (int64_t y = 0; y < sources_along(extent.y); ++y) {
@@ -51,17 +52,17 @@ Shot benchmark_shot(Triple extent) {
       }
     }
   }
-  return {ricker_sources(std::move(points), benchmark_frequency, Scheme().time_step)};
+  return {ricker_sources(std::move(points), setup.frequency, setup.scheme().time_step)};
 }
 
 int early_step(Triple extent) { return scaled_step(extent, 1400); }
 int late_step(Triple extent) { return scaled_step(extent, 3000); }
 
-std::unique_ptr<Solver> start_benchmark(std::string_view model, Triple extent, Device device, int threads) {
-  Scheme scheme;
+std::unique_ptr<Solver> start_benchmark(const Setup& setup, Triple extent, Device device, int threads) {
+  Scheme scheme = setup.scheme();
   scheme.sponge = int(std::min<int64_t>(scheme.sponge, shortest_side(extent) / 4));
-  auto solver = make_solver(make_model(model, extent), scheme, device, threads);
-  solver->start(benchmark_shot(extent));
+  auto solver = make_solver(setup.model_on(extent), scheme, device, threads);
+  solver->start(benchmark_shot(extent, setup));
   return solver;
 }
 

@@ -24,7 +24,7 @@ struct Medium {
 // Throws unless the model is whole and the scheme is stable on it.
 Medium make_medium(const Model& model, const Scheme& scheme);
 
-// (v dt / h)^2 for `planes` depths from `first`, into `out`, whose rows are padded.
+// Writes (v dt / h)^2 for `planes` depths from `first`, into `out`, whose rows are padded.
 void fill_courant_squared(const Medium& medium, const Model& model, int64_t first, int64_t planes,
                           float* out);
 

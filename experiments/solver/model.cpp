@@ -11,10 +11,10 @@
 namespace undula::solver {
 namespace {
 
-// The part of a section that a grid covers, and how far that part slides along y.
+// A grid covers this part of a section, and in 3D the part slides this far along y.
 constexpr double first_column = 200, last_column = 1300, largest_shift = 160;
 
-// Keep in step with default_folder in data/fetch.py.
+// This must agree with default_folder in data/fetch.py.
 std::string fetched_folder() {
   const std::string cache = environment("XDG_CACHE_HOME");
   return (cache.empty() ? environment("HOME") + "/.cache" : cache) + "/undula/data";
@@ -31,6 +31,28 @@ void fill_plane(const Section& section, int64_t z, Model& model) {
       row[x] = section.at(first_column + shift + double(x) * columns_per_cell, depth);
     }
   }
+}
+
+struct Position {
+  double z, y, x;
+};
+
+// Interpolates along each axis. The position is in samples, inside the model.
+float velocity_at(const Model& model, Position at) {
+  const Triple extent = model.extent, corner = {int64_t(at.z), int64_t(at.y), int64_t(at.x)};
+  const auto along_x = [&](int64_t z, int64_t y) {
+    const float* row = &model.velocity[packed_index(extent, {min(z, extent.z - 1), min(y, extent.y - 1), 0})];
+    return std::lerp(row[corner.x], row[min(corner.x + 1, extent.x - 1)], float(at.x - double(corner.x)));
+  };
+  const auto along_y = [&](int64_t z) {
+    return std::lerp(along_x(z, corner.y), along_x(z, corner.y + 1), float(at.y - double(corner.y)));
+  };
+  return std::lerp(along_y(corner.z), along_y(corner.z + 1), float(at.z - double(corner.z)));
+}
+
+// Maps a cell of an axis to a position among a model's samples, so that the ends of both meet.
+double stretch(int64_t cell, int64_t cells, int64_t samples) {
+  return cells == 1 ? 0 : double(cell) * double(samples - 1) / double(cells - 1);
 }
 
 }  // namespace
@@ -52,13 +74,15 @@ std::vector<uint64_t> shape_of(Triple extent) {
   return {uint64_t(extent.z), uint64_t(extent.y), uint64_t(extent.x)};
 }
 
-std::string find_marmousi() {
+std::string find_data_file(const std::string& name) {
   for (const std::string& folder : {environment("UNDULA_DATA"), fetched_folder()}) {
-    std::string path = folder + "/models/marmousi_vp.f32";
+    std::string path = folder + "/" + name;
     if (!folder.empty() && std::ifstream(path)) return path;
   }
   return "";
 }
+
+std::string find_marmousi() { return find_data_file("models/marmousi_vp.f32"); }
 
 std::string resolve_model(std::string_view name) {
   if (name == "layered") return "layered";
@@ -80,6 +104,26 @@ Model make_model(std::string_view name, Triple extent) {
 #pragma omp parallel for
   for (int64_t z = 0; z < extent.z; ++z) fill_plane(section, z, model);
   return model;
+}
+
+Model stretched(const Model& model, Triple extent) {
+  // A sliding section leaves this share of its width free on each side, and slides by as much.
+  const double margin = rank_of(model.extent) < rank_of(extent) ? 0.1 : 0;
+  const auto width = double(model.extent.x - 1);
+  Model result = {model.name, extent, std::vector<float>(cell_count(extent))};
+#pragma omp parallel for
+  for (int64_t z = 0; z < extent.z; ++z) {
+    for (int64_t y = 0; y < extent.y; ++y) {
+      const double left =
+          margin * width * (1 + std::sin(2 * std::numbers::pi * double(y) / double(extent.y)));
+      Position at = {stretch(z, extent.z, model.extent.z), stretch(y, extent.y, model.extent.y), 0};
+      for (int64_t x = 0; x < extent.x; ++x) {
+        at.x = left + (1 - 2 * margin) * stretch(x, extent.x, model.extent.x);
+        result.velocity[packed_index(extent, {z, y, x})] = velocity_at(model, at);
+      }
+    }
+  }
+  return result;
 }
 
 }  // namespace undula::solver

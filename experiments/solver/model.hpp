@@ -10,7 +10,7 @@
 namespace undula::solver {
 
 struct Model {
-  std::string name;  // "marmousi" or "layered", for results to quote
+  std::string name;  // for results to quote
   Triple extent = {};
   std::vector<float> velocity;  // m/s, packed
 };
@@ -28,15 +28,20 @@ constexpr size_t packed_index(Triple extent, Triple at) {
 Triple extent_of(const std::vector<uint64_t>& shape);
 std::vector<uint64_t> shape_of(Triple extent);
 
-// The file models/marmousi_vp.f32 under $UNDULA_DATA, or else under the fetcher's folder; empty if neither
+// Returns the path of a file under $UNDULA_DATA, or else under the fetcher's folder. It is empty if neither
 // has it.
+std::string find_data_file(const std::string& name);
 std::string find_marmousi();
 
-// "marmousi" or "layered" as given; "auto" is Marmousi where its file is found. Throws for other names, and
-// for a Marmousi that is asked for and missing.
+// Returns "marmousi" or "layered" as given, and for "auto" Marmousi if its file is found. Throws for other
+// names, and for a Marmousi that is asked for and missing.
 std::string resolve_model(std::string_view name);
 
-// The named section stretched over the grid and, in 3D, shifted smoothly with y.
+// Stretches the named section over the grid. In 3D the section slides smoothly with y.
 Model make_model(std::string_view name, Triple extent);
+
+// Stretches any model over the grid, by linear interpolation. On a 3D grid, a 2D model slides smoothly with
+// y.
+Model stretched(const Model& model, Triple extent);
 
 }  // namespace undula::solver

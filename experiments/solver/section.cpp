@@ -18,7 +18,7 @@ struct Slip {
 };
 constexpr Slip faults[] = {{430, 0.7, 22}, {680, 0.9, -30}, {850, 0.8, 38}, {1180, -0.6, -26}};
 
-// The depth at which the rock here was laid down, before folding and faulting.
+// Returns the depth at which the rock here was laid down, before folding and faulting.
 double deposited_depth(int column, int depth) {
   const double burial = double(depth - sea_floor) / Section::depths;
   double level = depth + burial * (45 * std::sin(column / 130.0) + 14 * std::sin(column / 47.0 + 1));
@@ -28,7 +28,7 @@ double deposited_depth(int column, int depth) {
   return level;
 }
 
-// In [-1, 1), with no pattern from one layer to the next.
+// The contrast is in [-1, 1), with no pattern from one layer to the next.
 double layer_contrast(int layer) {
   uint32_t bits = uint32_t(layer + 100) * 0x9E3779B1U;
   bits = (bits ^ bits >> 15U) * 0x85EBCA6BU;

@@ -16,7 +16,7 @@ struct Section {
 
 Section read_marmousi(const std::string& path);
 
-// Water over folded layers, cut by dipping faults, in Marmousi's range of velocities.
+// This section has water over folded layers, cut by dipping faults, in Marmousi's range of velocities.
 Section layered_section();
 
 }  // namespace undula::solver

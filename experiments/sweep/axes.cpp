@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/codecs.hpp"
 #include "experiments/peers/peers.hpp"
 #include "io/text.hpp"
 
@@ -11,27 +10,24 @@ namespace {
 
 constexpr std::string_view quality_keys[] = {"mulfac", "scale", "step", "snr", "max_error"};
 
-std::string parse_codec(const Node& node) {
-  Names names = {"auto"};
-  for (const CodecRow& codec : codec_table()) names.push_back(codec.name);
-  for (const PeerRow& peer : peer_table()) names.push_back(peer.name);
+std::string parse_codec(const Node& node, const Peers& peers) {
+  Names names = peers.codec_names();
+  names.insert(names.begin(), "auto");
   return std::string(names[node.choice(names)]);
 }
 
-bool is_cast(const Point& point) {
-  const PeerRow* peer = find_peer(point.method.codec);
-  return peer != nullptr && !peer->quality;
-}
+bool is_cast(const Point& point) { return point.peer != nullptr && !point.peer->quality; }
 
 void add_variant(Point& point, std::string_view column, const std::string& value, const std::string& text) {
   const std::string variant = point.labels.get("variant");
   point.labels.set(column, value).set("variant", variant + (variant.empty() ? "" : " ") + text);
 }
 
-Axis codec_axis(const Node& codecs) {
+Axis codec_axis(const Node& codecs, const Peers& peers) {
   Axis axis;
   for (const Node& item : codecs.items()) {
-    axis.emplace_back([name = parse_codec(item)](Point& point) {
+    axis.emplace_back([name = parse_codec(item, peers), &peers](Point& point) {
+      point.peer = peers.find(name);
       point.method.codec = name;
       point.labels.set("codec", name);
       return true;
@@ -58,9 +54,10 @@ Choice direct_choice(const Node& value) {
   };
 }
 
-Choice matching_choice(const Node& entry, const Node& value) {
-  Reference reference = {
-      {parse_codec(entry.required("codec"))}, Quality::step, entry["finer"] ? entry["finer"].positive() : 1};
+Choice matching_choice(const Node& entry, const Node& value, const Peers& peers) {
+  Reference reference = {{parse_codec(entry.required("codec"), peers)},
+                         Quality::step,
+                         entry["finer"] ? entry["finer"].positive() : 1};
   if (entry["by"]) reference.by = Quality(entry["by"].choice({"scale", "step", "snr", "max_error"}));
   if (entry["finer"] && reference.by == Quality::snr) entry["finer"].refuse("an SNR has no step to divide");
   set_quality(value, reference.method.options);
@@ -69,20 +66,19 @@ Choice matching_choice(const Node& entry, const Node& value) {
     point.reference = reference;
     point.labels.set("quality", "same_error").set("value", text);
     const std::string by(api::name_of(reference.by));
-    if (reference.by != Quality::step && find_peer(point.method.codec) == nullptr)
-      add_variant(point, "by", by, "by " + by);
+    if (reference.by != Quality::step && point.peer == nullptr) add_variant(point, "by", by, "by " + by);
     if (!finer.empty()) add_variant(point, "finer", finer, finer + "x finer");
     return true;
   };
 }
 
-void add_matching_choices(const Node& entry, Axis& axis) {
+void add_matching_choices(const Node& entry, const Peers& peers, Axis& axis) {
   Names keys = {"codec", "by", "finer"};
   keys.insert(keys.end(), std::begin(quality_keys), std::end(quality_keys));
   entry.allow(keys);
   const size_t before = axis.size();
   for (const std::string_view key : quality_keys) {
-    for (const Node& value : entry[key].items()) axis.push_back(matching_choice(entry, value));
+    for (const Node& value : entry[key].items()) axis.push_back(matching_choice(entry, value, peers));
   }
   if (axis.size() == before) entry.refuse("the codec to match needs a mulfac, scale, step, snr or max_error");
 }
@@ -97,12 +93,12 @@ Axis only_for(const std::function<bool(const Point&)>& applies, Axis axis) {
   return axis;
 }
 
-Axis quality_axis(const Node& sweep) {
+Axis quality_axis(const Node& sweep, const Peers& peers) {
   Axis axis;
   for (const std::string_view key : quality_keys) {
     for (const Node& value : sweep[key].items()) axis.push_back(direct_choice(value));
   }
-  for (const Node& entry : sweep["same_error"].items()) add_matching_choices(entry, axis);
+  for (const Node& entry : sweep["same_error"].items()) add_matching_choices(entry, peers, axis);
   if (axis.empty()) {
     axis.emplace_back([&sweep](Point& point) -> bool {
       sweep.refuse(point.method.codec +
@@ -146,6 +142,19 @@ Axis centres_axis(const Node& values) {
                      });
 }
 
+Axis halo_axis(const Node& values) {
+  Axis axis;
+  for (const Node& value : values.items()) {
+    axis.emplace_back([halo = value.integer(0, 64)](Point& point) {
+      point.halo = halo;
+      add_variant(point, "halo", std::to_string(halo),
+                  halo == 0 ? "no halo" : "halo " + std::to_string(halo));
+      return true;
+    });
+  }
+  return axis;
+}
+
 Axis threads_axis(const Node& values) {
   const auto parse = [](const Node& value) { return value.integer(1, api::max_threads); };
   return option_axis(values, "threads", parse, [](api::Options& options, int threads) {
@@ -173,9 +182,7 @@ void add_tuning_axes(const Node& tuning, std::vector<Axis>& axes) {
   for (const TuningField& field : tuning_fields) names.push_back(field.name);
   tuning.allow(names);
   const auto parse = [](const Node& value) { return value.integer(0, 1 << 30); };
-  const auto applies = [](const Point& point) {
-    return point.method.on_device() && find_peer(point.method.codec) == nullptr;
-  };
+  const auto applies = [](const Point& point) { return point.method.on_device() && point.peer == nullptr; };
   for (const TuningField& field : tuning_fields) {
     const auto set = [field](api::Options& options, int value) {
       field.set(options.tuning, value);
@@ -186,7 +193,7 @@ void add_tuning_axes(const Node& tuning, std::vector<Axis>& axes) {
 }
 
 // A coder that cannot run on a backend takes the one where it can, once.
-Axis backend_axis(const Node& values, std::vector<api::Backend> backends) {
+Axis backend_axis(const Node& values, std::vector<api::Backend> backends, const Peers& peers) {
   if (values.items().size() > 3) values.refuse("there are only three backends");
   if (!values.items().empty()) backends.clear();
   for (const Node& value : values.items())
@@ -194,12 +201,13 @@ Axis backend_axis(const Node& values, std::vector<api::Backend> backends) {
   Axis axis;
   std::vector<api::Backend> earlier;
   for (const api::Backend asked : backends) {
-    axis.emplace_back([asked, earlier](Point& point) {
-      const api::Backend backend = nearest_backend(point.method.codec, asked);
+    axis.emplace_back([asked, earlier, &peers](Point& point) {
+      const api::Backend backend = peers.nearest_backend(point.method.codec, asked);
       point.method.options.backend = backend;
       point.labels.set("backend", api::name_of(backend));
-      return std::none_of(earlier.begin(), earlier.end(),
-                          [&](auto other) { return nearest_backend(point.method.codec, other) == backend; });
+      return std::none_of(earlier.begin(), earlier.end(), [&](auto other) {
+        return peers.nearest_backend(point.method.codec, other) == backend;
+      });
     });
     earlier.push_back(asked);
   }
@@ -208,15 +216,18 @@ Axis backend_axis(const Node& values, std::vector<api::Backend> backends) {
 
 }  // namespace
 
-std::vector<Axis> parse_axes(const Node& sweep, const std::vector<api::Backend>& backends) {
+std::vector<Axis> parse_axes(const Node& sweep, const std::vector<api::Backend>& backends,
+                             const Peers& peers) {
   const auto is_ans = [](const Point& point) { return point.method.codec == "ans"; };
+  const auto is_ours = [](const Point& point) { return point.peer == nullptr; };
   const auto on_host = [](const Point& point) { return !point.method.on_device(); };
   std::vector<Axis> axes = {
-      codec_axis(sweep.required("codecs")),
-      quality_axis(sweep),
+      codec_axis(sweep.required("codecs"), peers),
+      quality_axis(sweep, peers),
       only_for(is_ans, transform_axis(sweep["transforms"])),
       only_for(is_ans, centres_axis(sweep["bin_centres"])),
-      backend_axis(sweep["backends"], backends),
+      only_for(is_ours, halo_axis(sweep["halo"])),
+      backend_axis(sweep["backends"], backends, peers),
       only_for(on_host, threads_axis(sweep["threads"])),
   };
   add_tuning_axes(sweep["tuning"], axes);

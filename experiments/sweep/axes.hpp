@@ -10,7 +10,8 @@ namespace undula::experiments {
 using Choice = std::function<bool(Point&)>;
 using Axis = std::vector<Choice>;
 
-// The axes are codecs, qualities, variants of `ans`, backends, threads and tunings, in that order.
-std::vector<Axis> parse_axes(const Node& sweep, const std::vector<api::Backend>& backends);
+// The axes are codecs, qualities, variants of `ans`, halos, backends, threads and tunings, in that order.
+std::vector<Axis> parse_axes(const Node& sweep, const std::vector<api::Backend>& backends,
+                             const Peers& peers);
 
 }  // namespace undula::experiments

@@ -14,9 +14,23 @@ Array on_host_as_f32(const Array& array) {
   return packed(array.type == SampleType::f32 ? array : gathered(array, array.shape, SampleType::f32), false);
 }
 
-void add_slices(const Array& input, const Array& decoded, std::vector<Attachment>& attachments) {
+// The section of a snapshot has a place in its model, which figures show in metres.
+void locate_in_model(const Source& source, Row& labels) {
+  const Shape shape = source.shape();
+  const int last = shape.axes - 1;
+  if (source.origin.type != Origin::Type::snapshot || shape.extent[0] == 1 || shape.extent[last] == 1) return;
+  const double cell = source.origin.simulation.setup.cell;
+  const Window window = source.window.value_or(whole(shape));
+  labels.set("top_m", cell * (double(window.begin[0]) + std::stod(labels.get("first_row"))));
+  labels.set("left_m", cell * (double(window.begin[last]) + std::stod(labels.get("first_column"))));
+  labels.set("pixel_m", cell);
+}
+
+void add_slices(const Source& source, const Array& input, const Array& decoded,
+                std::vector<Attachment>& attachments) {
   Attachment original = central_slice(input), error = central_slice(decoded);
   for (size_t i = 0; i < error.values.size(); ++i) error.values[i] -= original.values[i];
+  locate_in_model(source, original.labels);
   original.name = "slice";
   error.name = "error_slice";
   attachments.insert(attachments.end(), {original, error});
@@ -63,7 +77,7 @@ void describe_bytes(Coder& coder, Row& row) {
 
 std::vector<Attachment> attachments_of(const Point& point, const Array& input, const Measurement& result) {
   std::vector<Attachment> attachments;
-  if (point.details.slices) add_slices(input, result.decoded, attachments);
+  if (point.details.slices) add_slices(*point.source, input, result.decoded, attachments);
   if (point.details.histogram || point.details.spectrum) {
     const Array original = on_host_as_f32(input), decoded = on_host_as_f32(result.decoded);
     const double rms_error = result.errors.relative_error() * result.errors.rms();

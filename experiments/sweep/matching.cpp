@@ -20,8 +20,8 @@ std::string curve_of(const Method& method) {
 }
 
 // Returns the one setting that a peer has, or that one of our codecs takes in place of an SNR.
-std::optional<Quality> only_setting(const Method& method) {
-  if (const PeerRow* peer = find_peer(method.codec)) return peer->quality;
+std::optional<Quality> only_setting(const Method& method, const Peer* peer) {
+  if (peer != nullptr) return peer->quality;
   const std::optional<Codec> codec = api::parse_codec(method.codec);
   const bool searched =
       method.options.quality == Quality::snr && codec && !find_codec(*codec)->meets_targets();
@@ -30,14 +30,15 @@ std::optional<Quality> only_setting(const Method& method) {
 
 }  // namespace
 
-Array input_for(const Method& method, const Data& data) {
-  return find_peer(method.codec) == nullptr ? data.array : packed(data.array, data.array.on_device);
+Array input_for(const Peer* peer, const Data& data) {
+  return peer == nullptr ? data.array : packed(data.array, data.array.on_device);
 }
 
 double Matcher::error_of(const Source& source, const Method& method) {
   const std::string key = source.key() + curve_of(method) + io::number_text(method.options.value);
   if (const auto known = errors_.find(key); known != errors_.end()) return known->second;
-  const Array input = input_for(method, context_.fields->get(source, method.on_device()));
+  const Array input =
+      input_for(context_.peers->find(method.codec), context_.fields->get(source, method.on_device()));
   const auto coder = make_coder(method, input.shape, input.type, *context_.peers);
   return errors_[key] = measure(*coder, input, 0).errors.relative_error();
 }
@@ -61,7 +62,7 @@ Method Matcher::matched(const Source& source, Method method, double target, bool
 
 // An SNR is searched for. For a peer, a step and a scale convert by the RMS, and stand for a bound.
 Method Matcher::native(const Source& source, Method method) {
-  const std::optional<Quality> setting = only_setting(method);
+  const std::optional<Quality> setting = only_setting(method, context_.peers->find(method.codec));
   api::Options& options = method.options;
   const Quality asked = options.quality;
   if (!setting || asked == *setting || asked == Quality::max_error) return method;
@@ -76,12 +77,12 @@ Method Matcher::native(const Source& source, Method method) {
 Method Matcher::resolve(const Point& point, Row& row) {
   if (!point.reference) return native(*point.source, point.method);
   Method reference = point.reference->method, method = point.method;
-  reference.options.backend = nearest_backend(reference.codec, context_.backend);
+  reference.options.backend = context_.peers->nearest_backend(reference.codec, context_.backend);
   reference.options.threads = context_.threads;
   reference = native(*point.source, reference);
   const double target = error_of(*point.source, reference);
   row.set("target_error", target);
-  const PeerRow* peer = find_peer(method.codec);
+  const Peer* peer = point.peer;
   method.options.quality = peer != nullptr && peer->quality ? *peer->quality : point.reference->by;
   if (curve_of(method) == curve_of(reference)) {
     method.options.value = reference.options.value;

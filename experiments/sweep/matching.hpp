@@ -9,7 +9,7 @@
 namespace undula::experiments {
 
 // Our codecs read a window where it lies; the others get a packed copy.
-Array input_for(const Method& method, const Data& data);
+Array input_for(const Peer* peer, const Data& data);
 
 // A matcher remembers each error that it measures, because errors do not depend on the backend, threads or
 // tuning.

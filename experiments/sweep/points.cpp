@@ -109,6 +109,11 @@ bool is_wanted(const Point& point, const Node& only) {
 
 }  // namespace
 
+std::string Point::stamp(const Peers& peers) const {
+  return source->stamp() + peers.stamp(method.codec) +
+         (reference ? peers.stamp(reference->method.codec) : "");
+}
+
 std::vector<Point> parse_points(const Node& config, const Context& context,
                                 const std::vector<api::Backend>& backends) {
   const Catalogue catalogue(parse_sources(config.required("data"), context.folder));
@@ -118,8 +123,8 @@ std::vector<Point> parse_points(const Node& config, const Context& context,
   double combinations = 0;
   for (const Node& sweep : config.required("sweep").items()) {
     sweep.allow({"name", "data", "codecs", "mulfac", "scale", "step", "snr", "max_error", "same_error",
-                 "transforms", "bin_centres", "backends", "threads", "tuning", "repeats", "details"});
-    const std::vector<Axis> axes = parse_axes(sweep, backends);
+                 "transforms", "bin_centres", "halo", "backends", "threads", "tuning", "repeats", "details"});
+    const std::vector<Axis> axes = parse_axes(sweep, backends, *context.peers);
     const Sources sources = catalogue.pick(sweep["data"]);
     Point point = first_point(sweep, config, context);
     auto product = double(sources.size());

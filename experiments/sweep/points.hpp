@@ -24,6 +24,11 @@ struct Point {
   Details details = {};
   int repeats = 0;
   Row labels = {};
+  const Peer* peer = nullptr;  // null for a codec of ours
+  int halo = 0;                // the input and the output lie this deep inside larger arrays
+
+  // Identifies the files that the point reads, for Case::stamp.
+  std::string stamp(const Peers& peers) const;
 };
 
 // Data varies slowest, and the backend and its settings fastest. A sweep that names none takes `backends`.

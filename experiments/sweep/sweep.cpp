@@ -14,7 +14,7 @@ namespace {
 void describe_data(const Source& source, const Data& data, Row& row) {
   row.set("shape", shape_text(data.array.shape)).set("dtype", api::name_of(data.array.type));
   if (data.step > 0)
-    row.set("model", source.origin.model).set("series", source.series).set("time_step", data.step);
+    row.set(source.origin.simulation.labels()).set("series", source.series).set("time_step", data.step);
   row.set("input_hash", data.hash).set("rms", data.rms).set("raw_bytes", double(data.array.bytes()));
 }
 
@@ -40,7 +40,7 @@ void judge(const Point& point, const Method& method, const Errors& errors, Row& 
   if (point.reference && point.reference->finer == 1 && std::abs(miss) > 0.03) {
     row.set("note", "nearest error: " + io::number_text(std::round(100 * (1 + miss))) + "% of the target");
   }
-  if (find_peer(method.codec) != nullptr) return;
+  if (point.peer != nullptr) return;
   const api::Options& asked = (point.reference ? method : point.method).options;
   if (const std::string broken = missed_target(asked, errors); !broken.empty())
     row.set("status", "failed").set("note", broken);
@@ -51,14 +51,16 @@ Result run_point(const Point& point, const Context& context, Matcher& matcher) {
   Row row;
   describe_data(*point.source, data, row);
   const Method method = matcher.resolve(point, row);
-  const Array input = input_for(method, data);
+  const Array input = with_halo(input_for(point.peer, data), point.halo);
   const auto coder = make_coder(method, input.shape, input.type, *context.peers);
   const Measurement result = measure(*coder, input, point.repeats);
   if (!point.labels.get("quality").empty()) row.set("setting", method.options.value);
   describe_loss(result, row);
   coder->describe_stream(row);
   row.set("device", device_name(input.on_device));
-  if (!input.on_device) row.set("threads", coder->own_seconds() ? 1 : thread_count(method.options.threads));
+  // The runner cannot know how many threads a peer of the user's takes. The built-in workers take one.
+  if (!input.on_device && (point.peer == nullptr || !point.peer->is_users))
+    row.set("threads", coder->own_seconds() ? 1 : thread_count(method.options.threads));
   if (point.repeats > 0) {
     describe_speed(result, row);
     coder->describe_stages(input, result.decoded, row);
@@ -75,7 +77,7 @@ std::vector<Case> plan_sweep(const Node& config, const Context& context) {
   std::vector<Case> cases;
   for (const Point& point : parse_points(config, context, {context.backend})) {
     cases.push_back({point.labels, [point, &context, matcher] { return run_point(point, context, *matcher); },
-                     point.source->stamp()});
+                     point.stamp(*context.peers)});
   }
   return cases;
 }

@@ -87,7 +87,8 @@ void check_encoder(OwnCoder& coder, const Array& input, Expected& expected, int 
 void check_decoder(OwnCoder& coder, const Array& input, const Expected& expected, int rank, Row& row) {
   coder.replace_stream(expected.stream);
   const auto decode = [&](const Window& window, int named_rank) {
-    const Array wanted = window_of(expected.decoded, window), decoded = blank_like(wanted, input.on_device);
+    const Array wanted = window_of(expected.decoded, window);
+    const Array decoded = blank_like(window_of(input, window), input.on_device);
     coder.decode(decoded, window);
     coder.stream_bytes();
     return sample_difference(wanted, decoded, named_rank);
@@ -117,15 +118,16 @@ Result validate_codec(const Point& point, const Context& context, Expected& expe
   });
   if (!coder) return {{row}};
   const int rank = api::inspect(expected.stream).rank;
-  check_encoder(*coder, data.array, expected, rank, row);
-  check_decoder(*coder, data.array, expected, rank, row);
+  const Array input = with_halo(data.array, point.halo);
+  check_encoder(*coder, input, expected, rank, row);
+  check_decoder(*coder, input, expected, rank, row);
   return {{row}};
 }
 
 // A cast has no oracle but its own CPU version.
 Result validate_cast(const Point& point, const Context& context) {
   const auto decoded_by = [&](const Method& method) {
-    const Array input = input_for(method, context.fields->get(*point.source, method.on_device()));
+    const Array input = input_for(point.peer, context.fields->get(*point.source, method.on_device()));
     return measure(*make_coder(method, input.shape, input.type, *context.peers), input, 0).decoded;
   };
   Method on_host = point.method;
@@ -137,7 +139,7 @@ Result validate_cast(const Point& point, const Context& context) {
 }
 
 bool can_validate(const Point& point) {
-  if (const PeerRow* peer = find_peer(point.method.codec)) {
+  if (const Peer* peer = point.peer) {
     return !peer->quality && point.method.on_device() && point.source->type != SampleType::f64;
   }
   api::Options options = point.method.options;
@@ -164,8 +166,8 @@ std::vector<Case> plan_validation(const Node& config, const Context& context) {
     lacks_gpu = lacks_gpu || !runnable;
     if (!runnable || !can_validate(point)) continue;
     const auto run = [point, &context, expected] {
-      return find_peer(point.method.codec) == nullptr ? validate_codec(point, context, *expected)
-                                                      : validate_cast(point, context);
+      return point.peer == nullptr ? validate_codec(point, context, *expected)
+                                   : validate_cast(point, context);
     };
     cases.push_back({point.labels, run, point.source->stamp()});
   }

@@ -1,16 +1,16 @@
 """The claims, the imaging study, and what was run where."""
 
-from analysis.claims import judge_claims
 from analysis.results import group_by, number
 from analysis.text import cube_or_shape
 
 from ..cells import FOLDER, percent, results
+from ..claims import verdicts
 from .common import Table, cells_of, name_of
 
 
 def claims() -> Table:
     table = [["#", "Claim", "Published", "On", "Ours", "Verdict"]]
-    for claim in judge_claims(map(results, ["snapshots", "formulas", "timings", "crop"])):
+    for claim in verdicts():
         table.append([claim.number, claim.text, claim.published, claim.published_on, claim.ours, claim.verdict])
     return table
 

@@ -34,7 +34,12 @@ CLAIM = {"number": "1", "text": "", "column": "ratio", "where": {"codec": "Octre
         ({"published": "50"}, "differs by +20.0%"),
         ({"published": ["80", "90"]}, "differs by -25.0%"),
         ({"published": ["2", "3"], "over": {"codec": "zline"}}, "reproduced"),
-        ({"published": "60", "shape": "512x512x512"}, "reproduced (reduced size: 8x8x8)"),
+        ({"published": "60", "shape": "512x512x512"}, "not comparable (reduced size: 8x8x8)"),
+        ({"published": "60", "basis": "calibration"}, "calibrated"),
+        ({"published": "50", "basis": "calibration"}, "calibrated, but differs by +20.0%"),
+        ({"published": "60", "basis": "calibrated_data"}, "reproduced on calibrated data"),
+        ({"published": "60", "basis": "unpublished"}, "not comparable"),
+        ({"published": "9", "basis": "unpublished"}, "not comparable"),
         ({"published": "60", "needs_amd": "true", "hardware": "MI300X"}, "needs AMD hardware"),
         ({"published": "60", "where": {"codec": "cvx"}}, "not measured"),
         ({"published": "60", "where": {"data": "late"}}, "not judged: 3 rows match"),
@@ -45,6 +50,10 @@ CLAIM = {"number": "1", "text": "", "column": "ratio", "where": {"codec": "Octre
 )
 def test_verdicts(keys, verdict):
     assert judge(TWO, CLAIM | keys).verdict == verdict
+
+
+def test_a_claim_that_is_not_comparable_still_shows_our_value():
+    assert judge(TWO, CLAIM | {"published": "9", "basis": "unpublished"}).ours == "60"
 
 
 def test_an_amd_claim_is_judged_on_its_own_hardware():
@@ -67,6 +76,7 @@ def test_a_figure_without_rows_draws_nothing(name):
     assert list(TYPES[name][0].draw(results_of(), Spec(name))) == []
 
 
+@pytest.mark.parametrize("width", [0, 3.3])
 @pytest.mark.parametrize(
     "name",
     [
@@ -81,10 +91,11 @@ def test_a_figure_without_rows_draws_nothing(name):
         "throughput",
     ],
 )
-def test_a_figure_of_rows_labels_its_axes(name):
+def test_a_figure_of_rows_labels_its_axes(name, width):
     columns = "snr_db ratio raw_bytes stream_bytes index_bytes time_step threads encode_gbs decode_gbs encode_us_code"
     rows = [row(codec=codec, **dict.fromkeys(columns.split(), size)) for codec in ("ans", "zfp") for size in (1, 2)]
-    (figure,) = TYPES[name][0].draw(results_of(*rows), Spec(name))
+    (figure,) = TYPES[name][0].draw(results_of(*rows), Spec(name, width=width))
+    assert not width or figure.get_figwidth() == width
     assert all(axes.get_xlabel() for axes in figure.axes) and figure.axes[0].has_data()
 
 

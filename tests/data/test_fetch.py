@@ -1,6 +1,7 @@
 """The fetcher, run as a user runs it, against a server on the loopback interface."""
 
 import hashlib
+import io
 import json
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
+import numpy as np
 import pytest
 from places import ROOT, data_path
 
@@ -91,4 +93,18 @@ def test_a_list_cannot_write_outside_the_folder(served):
 def test_the_list_matches_the_local_copies(entry):
     path = data_path(entry["file"])
     content = path.read_bytes()
-    assert (len(content), hashlib.sha256(content).hexdigest()) == (entry["bytes"], entry["sha256"])
+    assert hashlib.sha256(content).hexdigest() == entry.get("converted_sha256", entry["sha256"])
+    assert "conversion" in entry or len(content) == entry["bytes"]
+
+
+def test_a_download_is_converted_and_the_result_verified(served):
+    expected = io.BytesIO()
+    np.save(expected, np.frombuffer(CONTENT, "<f4").reshape(40, 64))
+    entries = json.loads((served / "list.json").read_text())
+    entries["ramp"] |= {"conversion": {"format": "raw", "shape": [40, 64]}, "converted_sha256": "0"}
+    (served / "list.json").write_text(json.dumps(entries))
+    assert "the conversion" in run_fetch(served, "ramp").stderr and fetched_files(served) == []
+    entries["ramp"]["converted_sha256"] = hashlib.sha256(expected.getvalue()).hexdigest()
+    (served / "list.json").write_text(json.dumps(entries))
+    assert run_fetch(served, "ramp").returncode == 0
+    assert fetched_files(served)[0].read_bytes() == expected.getvalue()

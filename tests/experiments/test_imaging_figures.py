@@ -12,6 +12,15 @@ figures: [gradient_error, gradient_images]
 """
 
 
+def test_the_filtered_image_has_a_figure_and_may_carry_the_tolerance(run):
+    keys = ["figures=laplacian_images", "tolerance_of=laplacian_error", "tolerance=0.05", "refinements=0"]
+    rows = run(STUDY, "--threads", "1", *(f"--set={key}" for key in keys), report=True)
+    coded = [row for row in rows if row["codec"] == "ans"]
+    assert all(float(row["laplacian_error"]) > float(row["relative_error"]) for row in coded)
+    assert [row["best"] == "yes" for row in coded] == [float(row["laplacian_error"]) <= 0.05 for row in coded]
+    assert Path("results/study/figures/study-laplacian_images-1.png").exists()
+
+
 def test_differences_are_shown_at_the_stated_gain_for_codecs_within_the_tolerance(run):
     run(STUDY, "--threads", "1", report=True)
     from analysis.figures import gradient_images

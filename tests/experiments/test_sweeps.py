@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from places import data_path
+from places import PROGRAM, data_path
 
 
 def column(rows, name):
@@ -104,6 +104,59 @@ def test_an_unfinished_run_resumes_unless_its_input_changed(run, samples):
     Path("results/study/unfinished.jsonl").write_text(journal)
     np.save("field.npy", samples[1:])
     assert "unfinished" not in run.attempt(config).stdout
+
+
+def test_a_resumed_run_notices_a_new_binary_of_a_split_rsf_file(run, samples):
+    samples.tofile("field.bin")
+    Path("field.rsf").write_text('n1=44 n2=30 n3=18 data_format="native_float" in="field.bin"\n')
+    config = "data: field.rsf\nsweep: {codecs: ans, step: 0.1, repeats: 0}"
+    Path("results/study/results.csv").mkdir(parents=True)
+    assert run.attempt(config).returncode == 1
+    Path("results/study/results.csv").rmdir()
+    journal = Path("results/study/unfinished.jsonl").read_text()
+    assert "1 taken from an unfinished run" in run.attempt(config).stdout
+    Path("results/study/unfinished.jsonl").write_text(journal)
+    (2 * samples).tofile("field.bin")
+    assert float(run(config)[0]["rms"]) == pytest.approx(2 * np.sqrt(np.mean(samples**2)))
+
+
+def test_a_folder_takes_one_run_at_a_time(run, samples):
+    """The first run's peer starts the second run, so the two are sure to overlap."""
+    Path("elsewhere").mkdir()
+    Path("elsewhere/study.yaml").write_text("data: ../field.npy\nsweep: {codecs: fp8}\nreport: false")
+    Path("nested.py").write_text(
+        "import subprocess, numpy\n"
+        "def encode(array, setting):\n"
+        "    with open('second.txt', 'w') as log:\n"
+        f"        print(subprocess.call([{str(PROGRAM)!r}, 'run', 'elsewhere/study.yaml'], stderr=log), file=log)\n"
+        "    return array.tobytes()\n"
+        "def decode(stream): return numpy.frombuffer(stream, 'f4')\n"
+    )
+    config = "peers: {nested: {python: nested.py}}\ndata: field.npy\nsweep: {codecs: nested, step: 1, repeats: 0}"
+    assert [(row["codec"], row["status"]) for row in run(config)] == [("nested", "ok")]
+    message, status = Path("second.txt").read_text().splitlines()
+    assert "another run is writing to results/study" in message and status == "1"
+
+
+def test_a_halo_changes_where_the_samples_lie_and_not_the_result(run, samples):
+    packed, *others, cast = run("data: field.npy\nsweep: {codecs: [ans, fp8], step: 0.1, halo: [0, 5, 20], repeats: 0}")
+    assert [row["variant"] for row in [*others, cast]] == ["halo 5", "halo 20", ""]
+    assert {(row["stream_bytes"], row["decoded_hash"]) for row in others} == {
+        (packed["stream_bytes"], packed["decoded_hash"])
+    }
+
+
+def test_parts_with_different_inputs_are_not_merged(run, samples):
+    from analysis.merge import merge
+    from analysis.results import ResultsError
+
+    config = "data: field.npy\nsweep: {codecs: ans, step: [0.1, 1], repeats: 0}"
+    for part in (1, 2):
+        np.save("field.npy", part * samples)
+        assert run.attempt(config, "--out", f"part{part}", "--set", f"part={part}/2").returncode == 0
+    with pytest.raises(ResultsError, match="'field' has other samples in part2"):
+        merge([Path("part1/study"), Path("part2/study")], Path("merged"))
+    assert not Path("merged").exists()
 
 
 def test_parts_merge_into_the_whole(run, samples):

@@ -18,7 +18,7 @@ std::vector<float> raw_gradient(Migration& migration, int every) {
 }
 
 TEST(Migration, IsTheAdjointOfBornModelling) {
-  Migration migration(make_survey({"layered", {64, 1, 90}, 2, 600}), solver::Device::cpu, 1);
+  Migration migration(make_survey({{"layered"}, {64, 1, 90}, 2, 600}), solver::Device::cpu, 1);
   std::vector<float> gradient = raw_gradient(migration, 1);
   EXPECT_LT(migration.test_adjoint(gradient).mismatch(), 1e-5);
   std::rotate(gradient.begin(), gradient.begin() + 90, gradient.end());
@@ -26,7 +26,7 @@ TEST(Migration, IsTheAdjointOfBornModelling) {
 }
 
 TEST(Migration, IsTheAdjointOfBornModellingInAVolume) {
-  Migration migration(make_survey({"layered", {64, 64, 64}, 1, 300}), solver::Device::cpu, 1);
+  Migration migration(make_survey({{"layered"}, {64, 64, 64}, 1, 300}), solver::Device::cpu, 1);
   EXPECT_LT(migration.test_adjoint(raw_gradient(migration, 4)).mismatch(), 1e-4);
 }
 

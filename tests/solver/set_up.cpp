@@ -72,7 +72,7 @@ TEST(Benchmark, HasOneSourceForEvery512Cells) {
 
 TEST(Benchmark, SnapshotsHaveTheSameBitsAtAnyThreadCount) {
   const auto snapshot = [](int threads) {
-    const auto solver = start_benchmark("layered", {70, 20, 21}, Device::cpu, threads);
+    const auto solver = start_benchmark({"layered"}, {70, 20, 21}, Device::cpu, threads);
     solver->advance(100);
     return solver->copy_field();
   };

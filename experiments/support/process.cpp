@@ -1,15 +1,19 @@
-#include "experiments/support/python.hpp"
+#include "experiments/support/process.hpp"
 
+#include <poll.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <utility>
 
 #include "core/environment.hpp"
 #include "experiments/support/files.hpp"
+#include "experiments/support/machine.hpp"
 
 namespace undula::experiments {
 namespace {
@@ -18,7 +22,7 @@ template <class Transfer>
 bool transfer_all(size_t count, Transfer transfer) {
   for (size_t done = 0; done < count;) {
     const ssize_t moved = transfer(done);
-    if (moved == 0 || (moved < 0 && errno != EINTR)) return false;
+    if (moved == 0 || (moved < 0 && errno != EINTR && errno != EAGAIN)) return false;
     if (moved > 0) done += size_t(moved);
   }
   return true;
@@ -32,7 +36,7 @@ std::string interpreter() {
 
 }  // namespace
 
-Python::Python(const std::vector<std::string>& arguments, bool connected) {
+PythonProcess::PythonProcess(const std::vector<std::string>& arguments, bool connected) {
   std::vector<std::string> words = arguments;
   words.insert(words.begin(), interpreter());
   std::vector<char*> pointers(words.size() + 1);
@@ -53,18 +57,33 @@ Python::Python(const std::vector<std::string>& arguments, bool connected) {
   socket_ = ends[0];
 }
 
-bool Python::send(const void* bytes, size_t count) const {
+void PythonProcess::set_deadline(double seconds) { deadline_ = seconds_now() + seconds; }
+
+bool PythonProcess::is_overdue() const { return seconds_now() >= deadline_; }
+
+bool PythonProcess::await(short event) const {
+  while (socket_ >= 0 && !is_overdue()) {
+    pollfd request = {socket_, event, 0};
+    const double milliseconds = std::clamp(1e3 * (deadline_ - seconds_now()), 1.0, 1e6);
+    if (poll(&request, 1, int(milliseconds)) > 0) return true;
+  }
+  return false;
+}
+
+bool PythonProcess::send(const void* bytes, size_t count) const {
   return transfer_all(count, [&](size_t done) {
-    return ::send(socket_, static_cast<const char*>(bytes) + done, count - done, MSG_NOSIGNAL);
+    const char* rest = static_cast<const char*>(bytes) + done;
+    return await(POLLOUT) ? ::send(socket_, rest, count - done, MSG_NOSIGNAL | MSG_DONTWAIT) : 0;
   });
 }
 
-bool Python::receive(void* bytes, size_t count) const {
-  return transfer_all(
-      count, [&](size_t done) { return read(socket_, static_cast<char*>(bytes) + done, count - done); });
+bool PythonProcess::receive(void* bytes, size_t count) const {
+  return transfer_all(count, [&](size_t done) {
+    return await(POLLIN) ? recv(socket_, static_cast<char*>(bytes) + done, count - done, MSG_DONTWAIT) : 0;
+  });
 }
 
-std::optional<std::string> Python::receive_line() const {
+std::optional<std::string> PythonProcess::receive_line() const {
   std::string line;
   for (char letter = 0; receive(&letter, 1); line += letter) {
     if (letter == '\n') return line;
@@ -72,11 +91,33 @@ std::optional<std::string> Python::receive_line() const {
   return {};
 }
 
-bool Python::wait() {
+int PythonProcess::wait() {
   if (socket_ >= 0) close(std::exchange(socket_, -1));
   int status = -1;
   if (process_ > 0) waitpid(std::exchange(process_, -1), &status, 0);
-  return status == 0;
+  return status;
+}
+
+std::optional<int> PythonProcess::wait_briefly() {
+  constexpr int looks = 200, microseconds_between = 5000;
+  for (int look = 0, status = 0; look < looks; ++look) {
+    if (waitpid(process_, &status, WNOHANG) != 0) {
+      process_ = -1;
+      return status;
+    }
+    usleep(microseconds_between);
+  }
+  return {};
+}
+
+int PythonProcess::stop() {
+  if (socket_ >= 0) close(std::exchange(socket_, -1));
+  if (!started()) return -1;
+  for (const int signal : {SIGTERM, SIGKILL}) {
+    if (const std::optional<int> status = wait_briefly()) return *status;
+    kill(process_, signal);
+  }
+  return wait();
 }
 
 }  // namespace undula::experiments
