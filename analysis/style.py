@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
-from .results import Spec
+from .results import Row, Spec
 from .text import short
 
 T = TypeVar("T")
@@ -48,6 +48,7 @@ SCREEN_WIDTH = 9.5  # inches
 # Colour, marker and line: ours are solid, peers dashed and hollow, casts grey.
 LOOKS = {
     "ans": ("#c1272d", "o", "-"),
+    "ans lapped": ("#6b0f1a", "*", "-"),
     "octree": ("#0b4f9e", "s", "-"),
     "quadtree": ("#2f7fd1", "D", "-"),
     "auto": ("#0b4f9e", "d", "-"),
@@ -85,6 +86,11 @@ OTHER_LOOKS = itertools.cycle(
 VARIANT_LINES = ((0, (5, 1.5)), (0, (1, 1)), (0, (4, 1, 1, 1)))
 
 
+def look_name(row: Row) -> str:
+    """The lapped transform has a look of its own, where the config asked for it."""
+    return "ans lapped" if "lapped" in row.get("variant", "").split() else row["codec"]
+
+
 @functools.cache
 def base_look(codec: str) -> tuple[str, str, str]:
     return LOOKS.get(codec) or next(OTHER_LOOKS)
@@ -99,7 +105,8 @@ def look_of(codec: str, variant: int = 0) -> dict[str, Any]:
     colour, marker, line = base_look(codec)
     face = colour if line == "-" and variant == 0 else "white"
     dashes = VARIANT_LINES[(variant - 1) % len(VARIANT_LINES)] if variant else line
-    return {"color": colour, "marker": marker, "markerfacecolor": face, "linestyle": dashes}
+    size = rcParams["lines.markersize"] * (1.5 if marker == "*" else 1)
+    return {"color": colour, "marker": marker, "markersize": size, "markerfacecolor": face, "linestyle": dashes}
 
 
 def is_narrow(spec: Spec) -> bool:

@@ -12,7 +12,7 @@ sweep:
     same_error:
       - {codec: octree, mulfac: 8}
       - {codec: octree, mulfac: 8, by: snr}
-    transforms: [dct, best]
+    transforms: [dct, best, lapped]
     repeats: 0
 show: [published_ratio, time_step, model]
 figures: [ablation]

@@ -7,5 +7,5 @@ data:
   - {name: 8 Hz, snapshot: $steps, shape: [$size, $size, $size]}
   - {name: 12 Hz, snapshot: $steps, shape: [$size, $size, $size], frequency: 12}
 sweep:
-  - {codecs: [ans, octree, cvx], snr: [32, 40, 50], repeats: 0}
+  - {codecs: [ans, octree, cvx], snr: [32, 40, 50], transforms: [dct, lapped], repeats: 0}
 figures: [rate_distortion]

@@ -9,6 +9,7 @@ image_stride: 2
 sweep:
   - {codec: quadtree, step: [0.0002, 0.0006, 0.002, 0.006]}
   - {codec: ans, step: [0.0005, 0.0015, 0.005, 0.015]}
+  - {codec: ans, transform: lapped, step: [0.0005, 0.0015, 0.005, 0.015]}
   - {codec: cvx, step: [0.0002, 0.0006, 0.002, 0.006]}
   - {codec: fewer-steps, every: [8, 9, 10, 12]}
 figures: [gradient_error, gradient_images, laplacian_images]

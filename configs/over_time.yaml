@@ -9,5 +9,5 @@ data:
   - {snapshot: $steps, shape: [$size, $size, $size]}
 sweep:
   - {codecs: [zline, octree], mulfac: 8, repeats: 0}
-  - {codecs: ans, same_error: {codec: octree, mulfac: 8}, transforms: [dct, best], repeats: 0}
+  - {codecs: ans, same_error: {codec: octree, mulfac: 8}, transforms: [dct, best, lapped], repeats: 0}
 figures: [ratio_over_time]

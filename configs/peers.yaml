@@ -18,13 +18,13 @@ sweep:
     <<: &plain {backends: cpu, repeats: 0, details: []}
   - {name: curves, data: [penobscot, forge_das, cesm_precipitation, cesm_temperature],
      codecs: [zline, quadtree, cvx, cvxcompress], scale: *scales, <<: *plain}
-  - {name: curves, codecs: ans, transforms: best, scale: *scales, <<: *plain}
+  - {name: curves, codecs: ans, transforms: [best, lapped], scale: *scales, <<: *plain}
   - {name: curves, codecs: [sz3, sperr, sperr-psnr], scale: [0.0005, 0.002, 0.006, 0.02, 0.06, 0.2], <<: *plain}
   - {name: curves, codecs: zfp, scale: [0.006, 0.02, 0.06, 0.2, 0.6, 2], <<: *plain}
   - {name: curves, codecs: [fp8, bfloat16, binary16], <<: *plain}
   - {name: 40 dB, codecs: [ans, cvxcompress, zfp, sz3, sperr, sperr-psnr], snr: 40, <<: *plain}
-  - {name: bound, data: wave_early, max_error: 0.0418, <<: &bounded {codecs: [ans, zfp, sz3, sperr], <<: *plain}}
-  - {name: bound, data: wave_late, max_error: 0.00849, <<: *bounded}
+  - {name: bound, data: wave_early, max_error: 0.0135, <<: &bounded {codecs: [ans, zfp, sz3, sperr], <<: *plain}}
+  - {name: bound, data: wave_late, max_error: 0.0139, <<: *bounded}
   - {name: bound, data: penobscot, max_error: 45.7, <<: *bounded}
   - {name: bound, data: forge_das, max_error: 2.91, <<: *bounded}
   - {name: bound, data: vorticity, max_error: 4.32e-7, <<: *bounded}

@@ -12,6 +12,7 @@ repeats: 3
 sweep:
   - {codec: octree, step: 0.125}
   - {codec: ans, step: 0.3}
+  - {codec: ans, transform: lapped, step: 0.3}
   - {codec: bitcomp-sparse, max_error: 0.125}
   - {codec: host-copy}
 figures: snapshot_cost

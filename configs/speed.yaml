@@ -13,21 +13,25 @@ sweep:
     data: [late, early]
     codecs: [octree, ans, bitcomp, bitcomp-sparse]
     same_error: {codec: octree, mulfac: 8}
+    transforms: [auto, lapped]
     backends: gpu
   - name: finer
     data: late
     codecs: ans
     same_error: {codec: octree, mulfac: 8, finer: 10}
+    transforms: [auto, lapped]
     backends: gpu
   - name: shapes
     data: [small, window]
     codecs: [octree, ans]
     same_error: {codec: octree, mulfac: 8}
+    transforms: [auto, lapped]
     backends: gpu
   - name: plane
     data: plane
     codecs: [quadtree, ans]
     same_error: {codec: quadtree, mulfac: 8}
+    transforms: [auto, lapped]
     backends: gpu
   - name: targets
     data: late
@@ -35,7 +39,7 @@ sweep:
     same_error:
       - {codec: octree, mulfac: 8, by: snr}
       - {codec: octree, mulfac: 8, by: max_error}
-    transforms: dct
+    transforms: [dct, lapped]
     backends: gpu
 figures:
   - throughput

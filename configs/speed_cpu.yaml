@@ -8,6 +8,7 @@ data:
 sweep:
   codecs: [cvxcompress, octree, ans]
   same_error: {codec: octree, scale: 0.125, by: scale}
+  transforms: [auto, lapped]
   backends: cpu
   threads: $threads
   repeats: 21

@@ -1,6 +1,6 @@
 title: What each option costs on the GPU
 description: >
-  The RMS pass of a scale, the wavelet and trying all transforms, and the kernels for 64 KB of LDS
+  The RMS pass of a scale, each transform, and the kernels for 64 KB of LDS
   (slab_planes=8), each beside the default. Two stages stand in for the limits of the memory: energy, of the RMS
   pass, reads the volume once, and the coder of ans, on a field of zeros, writes it once.
 variables: {size: 512}
@@ -22,7 +22,7 @@ sweep:
       - {codec: octree, mulfac: 8}
       - {codec: octree, mulfac: 8, by: snr}
       - {codec: octree, mulfac: 8, by: max_error}
-    transforms: [dct, wavelet, best]
+    transforms: [dct, wavelet, best, lapped]
     backends: gpu
   - {name: fill, data: zeros, codecs: [octree, ans], step: 1, backends: gpu}
   - name: lds

@@ -7,6 +7,7 @@ data:
 sweep:
   codecs: [ans, octree, octree-ans, zline, cvx, cvxcompress, zfp, sz3, sperr-psnr]
   same_error: {codec: cvx, scale: 0.06, by: scale}
+  transforms: [auto, lapped]
   backends: cpu
   threads: 1
   repeats: 41

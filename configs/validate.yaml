@@ -14,6 +14,7 @@ data:
   - {name: doubles, formula: shells, shape: 33x65x40, dtype: f64, amplitude: 1.1}
   - {name: not finite, formula: shells, shape: 66x40x70, non_finite: true}
   - {name: batch, formula: shells, shape: 3x34x40x36}
+  - {name: components, formula: shells, shape: 40x36x34x3}
   - {name: thin, formula: shells, shape: 2x3x700}
   - {name: line, formula: shells, shape: 100003}
   - {name: one sample, formula: noise, shape: 1x1x1}
@@ -33,19 +34,29 @@ sweep:
     codecs: ans
     snr: 45
     max_error: [0.01, 0]
+    ratio: 12
+    transforms: [auto, best, lapped]
   - name: transforms
     data: [ragged, plane]
     codecs: ans
     step: 0.05
-    transforms: [wavelet, best]
+    transforms: [wavelet, best, lapped]
   - name: edges
-    data: [window, doubles, not finite, batch, thin, line, one sample, noise, tiny, huge, zeros]
+    data: [window, doubles, not finite, batch, components, thin, line, one sample, noise, tiny, huge, zeros]
     codecs: [zline, octree, ans]
     scale: 0.05
+    transforms: [auto, lapped]
+  - name: halo
+    data: [ragged, plane]
+    codecs: [octree, quadtree, ans]
+    step: 0.05
+    transforms: [auto, lapped]
+    halo: [4, 5]
   - name: variants
     data: [ragged, plane]
     codecs: [octree, quadtree, ans]
     step: 0.05
+    transforms: [auto, lapped]
     backends: gpu
     tuning: {slab_planes: 8, batch_blocks: 3, copy_threads: 64, copy_lookup: [1, 2]}
   - name: plain coder
@@ -60,4 +71,5 @@ sweep:
   - name: large
     data: cube
     codecs: [zline, octree, ans]
+    transforms: [auto, lapped]
     scale: 0.125

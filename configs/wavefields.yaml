@@ -5,10 +5,12 @@ data:
   - {snapshot: [early, late], shape: [$size, $size, $size]}
 sweep:
   - {name: curves, codecs: [zline, octree, cvx, octree-ans, ans], mulfac: [1, 3, 8, 25, 80], repeats: 0, details: []}
+  - {name: curves, codecs: ans, transforms: lapped, mulfac: [1, 3, 8, 25, 80], repeats: 0, details: []}
   - {name: curves, codecs: [fp8, bfloat16, binary16], repeats: 0, details: []}
-  - {name: same error, codecs: [zline, octree, ans], same_error: {codec: octree, mulfac: 8}, data: early, details: []}
+  - {name: same error, codecs: [zline, octree, ans], same_error: {codec: octree, mulfac: 8}, data: early,
+     transforms: [auto, lapped], details: []}
   - {name: same error, codecs: [zline, octree, ans], same_error: {codec: octree, mulfac: 8}, data: late,
-     details: [slices, histogram, spectrum]}
+     transforms: [auto, lapped], details: [slices, histogram, spectrum]}
 figures:
   - {type: rate_distortion, where: {sweep: curves}}
   - {type: rate_difference, where: {sweep: curves}, baseline: octree}

@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
-from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..results import Row, Spec, Values, group_by, numbers
-from ..style import colour_of, in_batches, is_narrow, look_of, panels, shared_legend
+from ..style import colour_of, in_batches, is_narrow, look_name, look_of, panels, shared_legend
 from ..text import cube_or_shape, distinct_names, short
 
 # The parts of a stacked bar. The counts have no common factor, so the pairs do not soon repeat.
@@ -42,10 +41,10 @@ def draw_curves(axes: Axes, curves: Mapping[str, Sequence[Row]], x: str, y: str,
     """Joins the points in the order of the column `along`, by default `x`."""
     variants: Counter[str] = Counter()
     for name, rows in curves.items():
-        codec, order = rows[0]["codec"], np.argsort(numbers(rows, along or x))
+        codec, order = look_name(rows[0]), np.argsort(numbers(rows, along or x))
         look = look_of(codec, variants[codec])
         if len(rows) == 1:
-            look.update(linestyle="none", markersize=1.6 * rcParams["lines.markersize"])
+            look.update(linestyle="none", markersize=1.6 * look["markersize"])
         axes.plot(numbers(rows, x)[order], numbers(rows, y)[order], label=name, **look)
         variants[codec] += 1
 
@@ -62,7 +61,7 @@ def name_bars(axes: Axes, names: Sequence[str], ends: Values, texts: Sequence[st
 
 
 def draw_bars(axes: Axes, names: Sequence[str], rows: Sequence[Row], values: Values, texts: Sequence[str] = ()) -> None:
-    axes.barh(range(len(names)), values, 0.7, color=[colour_of(row["codec"]) for row in rows])
+    axes.barh(range(len(names)), values, 0.7, color=[colour_of(look_name(row)) for row in rows])
     name_bars(axes, names, values, texts or [short(value) for value in values])
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..results import Attachment, Results, Row, group_by
-from ..style import look_of
+from ..style import look_name, look_of
 from ..text import distinct_names
 
 
@@ -32,7 +32,7 @@ def profiles_of(results: Results, name: str, data: str) -> list[Profile]:
     variants: Counter[str] = Counter()
     profiles = []
     for index, position in enumerate(middle_of_each_curve(rows)):
-        attachment, codec = attachments[position], rows[position]["codec"]
+        attachment, codec = attachments[position], look_name(rows[position])
         spacing = max(1, attachment.values.size // 10)
         marks = {"label": names[position], "markevery": (index * 3 % spacing, spacing)}
         profiles.append(Profile(attachment, rows[position], look_of(codec, variants[codec]) | marks))

@@ -14,9 +14,11 @@ from .common import draw_bars, having, panel_per_field
 
 
 def relative_sizes(rows: list[Row], baseline: str) -> tuple[str, dict[str, float]]:
-    """The name of the baseline's curve, which is the first if none is named, and the sizes, rising."""
+    """Returns the name of the baseline's curve, and the sizes, rising. `baseline` may name a curve or a codec."""
     curves = curves_of(rows)
-    base = next((name for name, curve in curves.items() if normalized(baseline) in ("", curve[0]["codec"])), "")
+    named = [name for name in curves if normalized(name) == normalized(baseline)]
+    of_codec = [name for name, curve in curves.items() if normalized(baseline) in ("", curve[0]["codec"])]
+    base = next(iter(named + of_codec), "")
     sizes = {name: relative_size(curve, curves.get(base, [])) for name, curve in curves.items()}
     return base, dict(
         sorted(((name, size) for name, size in sizes.items() if math.isfinite(size)), key=lambda pair: pair[1])

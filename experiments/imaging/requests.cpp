@@ -18,7 +18,7 @@ std::string read_codec(const Node& codec, std::string_view own_name, const Peers
 
 // Lists the keys that a codec's values may come under.
 Names quality_keys(const Peer* peer) {
-  if (peer == nullptr) return {"scale", "step", "snr", "max_error"};
+  if (peer == nullptr) return {"scale", "step", "snr", "max_error", "ratio"};
   return peer->quality ? Names{api::name_of(*peer->quality)} : Names{};
 }
 

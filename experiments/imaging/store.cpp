@@ -88,6 +88,7 @@ class StreamStore final : public Store {
 undula_quality public_quality(Quality quality) {
   if (quality == Quality::scale) return UNDULA_SCALE;
   if (quality == Quality::step) return UNDULA_STEP;
+  if (quality == Quality::ratio) return UNDULA_RATIO;
   return quality == Quality::snr ? UNDULA_SNR : UNDULA_MAX_ERROR;
 }
 

@@ -99,6 +99,7 @@ void OwnCoder::describe_stream(Row& row) {
   std::vector<std::byte> head;
   const Header found = header(head);
   row.set("stream_codec", api::name_of(found.codec)).set("step", found.quantization.step);
+  if (found.codec == Codec::ans) row.set("lapped", found.lapped ? "true" : "false");
   row.set("blocks", found.blocks).set("payload_bytes", double(found.payload_bytes));
   if (found.rank == 3 && found.codec <= Codec::octree) {
     // The port's API also keeps the length of each block's tree.

@@ -8,7 +8,7 @@
 namespace undula::experiments {
 namespace {
 
-constexpr std::string_view quality_keys[] = {"mulfac", "scale", "step", "snr", "max_error"};
+constexpr std::string_view quality_keys[] = {"mulfac", "scale", "step", "snr", "max_error", "ratio"};
 
 std::string parse_codec(const Node& node, const Peers& peers) {
   Names names = peers.codec_names();
@@ -18,9 +18,12 @@ std::string parse_codec(const Node& node, const Peers& peers) {
 
 bool is_cast(const Point& point) { return point.peer != nullptr && !point.peer->quality; }
 
+// An option at its default has an empty `text`, so its rows are named as those of a sweep without that option
+// are.
 void add_variant(Point& point, std::string_view column, const std::string& value, const std::string& text) {
   const std::string variant = point.labels.get("variant");
-  point.labels.set(column, value).set("variant", variant + (variant.empty() ? "" : " ") + text);
+  point.labels.set(column, value)
+      .set("variant", variant + (variant.empty() || text.empty() ? "" : " ") + text);
 }
 
 Axis codec_axis(const Node& codecs, const Peers& peers) {
@@ -80,7 +83,8 @@ void add_matching_choices(const Node& entry, const Peers& peers, Axis& axis) {
   for (const std::string_view key : quality_keys) {
     for (const Node& value : entry[key].items()) axis.push_back(matching_choice(entry, value, peers));
   }
-  if (axis.size() == before) entry.refuse("the codec to match needs a mulfac, scale, step, snr or max_error");
+  if (axis.size() == before)
+    entry.refuse("the codec to match needs a mulfac, scale, step, snr, max_error or ratio");
 }
 
 // The first choice stands for a point that the axis means nothing to, and sets nothing in it.
@@ -102,7 +106,7 @@ Axis quality_axis(const Node& sweep, const Peers& peers) {
   if (axis.empty()) {
     axis.emplace_back([&sweep](Point& point) -> bool {
       sweep.refuse(point.method.codec +
-                   " needs a quality: mulfac, scale, step, snr, max_error or same_error");
+                   " needs a quality: mulfac, scale, step, snr, max_error, ratio or same_error");
     });
   }
   return only_for([](const Point& point) { return !is_cast(point); }, axis);
@@ -129,7 +133,7 @@ Axis transform_axis(const Node& values) {
   const auto set = [](api::Options& options, std::optional<Transform> transform) {
     options.transform = transform;
     const std::string name(transform ? api::name_of(*transform) : "auto");
-    return Cells(name, name);
+    return Cells(name, transform ? name : "");
   };
   return option_axis(values, "transform", parse_transform, set);
 }
@@ -147,8 +151,7 @@ Axis halo_axis(const Node& values) {
   for (const Node& value : values.items()) {
     axis.emplace_back([halo = value.integer(0, 64)](Point& point) {
       point.halo = halo;
-      add_variant(point, "halo", std::to_string(halo),
-                  halo == 0 ? "no halo" : "halo " + std::to_string(halo));
+      add_variant(point, "halo", std::to_string(halo), halo == 0 ? "" : "halo " + std::to_string(halo));
       return true;
     });
   }

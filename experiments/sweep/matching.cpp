@@ -19,13 +19,25 @@ std::string curve_of(const Method& method) {
          (options.bin_centres ? " " : " edges ");
 }
 
-// Returns the one setting that a peer has, or that one of our codecs takes in place of an SNR.
+// Returns the one setting that a peer has, or that one of our codecs takes in place of an SNR or a ratio.
 std::optional<Quality> only_setting(const Method& method, const Peer* peer) {
   if (peer != nullptr) return peer->quality;
   const std::optional<Codec> codec = api::parse_codec(method.codec);
-  const bool searched =
-      method.options.quality == Quality::snr && codec && !find_codec(*codec)->meets_targets();
+  const bool searched = is_searched(method.options.quality) && codec && !find_codec(*codec)->meets_targets();
   return searched ? std::optional(Quality::step) : std::nullopt;
+}
+
+// Runs a search from `first`. `measure` gives, for a setting, the quantity that has the goal.
+double search_for(const SettingSearch::Goal& goal, double first,
+                  const std::function<double(double)>& measure) {
+  constexpr int most_trials = 14;
+  SettingSearch search(goal);
+  std::optional<double> setting = first;
+  for (int trial = 0; trial < most_trials && setting; ++trial) {
+    search.add(*setting, measure(*setting));
+    setting = search.next();
+  }
+  return search.best();
 }
 
 }  // namespace
@@ -34,33 +46,52 @@ Array input_for(const Peer* peer, const Data& data) {
   return peer == nullptr ? data.array : packed(data.array, data.array.on_device);
 }
 
-double Matcher::error_of(const Source& source, const Method& method) {
+Matcher::Outcome Matcher::outcome_of(const Source& source, const Method& method) {
   const std::string key = source.key() + curve_of(method) + io::number_text(method.options.value);
-  if (const auto known = errors_.find(key); known != errors_.end()) return known->second;
+  if (const auto known = outcomes_.find(key); known != outcomes_.end()) return known->second;
   const Array input =
       input_for(context_.peers->find(method.codec), context_.fields->get(source, method.on_device()));
   const auto coder = make_coder(method, input.shape, input.type, *context_.peers);
-  return errors_[key] = measure(*coder, input, 0).errors.relative_error();
+  const Measurement result = measure(*coder, input, 0);
+  return outcomes_[key] = {result.errors.relative_error(), result.ratio()};
+}
+
+// Returns the setting that is as large as the field's RMS.
+double Matcher::unit_of(const Source& source, const Method& method) const {
+  const double rms = context_.fields->get(source, method.on_device()).rms;
+  return method.options.quality == Quality::scale || rms == 0 ? 1 : rms;
 }
 
 Method Matcher::matched(const Source& source, Method method, double target, bool at_most) {
   if (target <= 0 || !std::isfinite(target))
     throw Failure(Fault::unsupported, "an error of " + io::number_text(target) + " cannot be searched for");
-  const double rms = context_.fields->get(source, method.on_device()).rms;
-  constexpr int most_trials = 14;
-  SettingSearch search({.error = target, .precision = 1e-3, .at_most = at_most});
-  const double unit = method.options.quality == Quality::scale || rms == 0 ? 1 : rms;
-  std::optional<double> setting = 8 * target * unit;
-  for (int trial = 0; trial < most_trials && setting; ++trial) {
-    method.options.value = *setting;
-    search.add(*setting, error_of(source, method));
-    setting = search.next();
-  }
-  method.options.value = search.best();
+  const auto error_at = [&](double setting) {
+    method.options.value = setting;
+    return outcome_of(source, method).error;
+  };
+  const double first = 8 * target * unit_of(source, method);
+  method.options.value =
+      search_for({.error = target, .precision = 1e-3, .at_most = at_most}, first, error_at);
   return method;
 }
 
-// An SNR is searched for. For a peer, a step and a scale convert by the RMS, and stand for a bound.
+// The search needs a quantity that rises with its setting, so it sees the inverses of both.
+Method Matcher::fitted(const Source& source, Method method, double ratio) {
+  const auto share_at = [&](double fineness) {
+    method.options.value = 1 / fineness;
+    return 1 / outcome_of(source, method).ratio;
+  };
+  const double first = 10 / unit_of(source, method);
+  method.options.value =
+      1 / search_for({.error = 1 / ratio, .precision = 5e-3, .at_most = true}, first, share_at);
+  if (const double reached = outcome_of(source, method).ratio; reached < ratio)
+    throw Failure(Fault::unsupported,
+                  "no setting was found for this ratio; the nearest is " + io::number_text(reached));
+  return method;
+}
+
+// An SNR and a ratio are searched for. For a peer, a step and a scale convert by the RMS, and stand for a
+// bound.
 Method Matcher::native(const Source& source, Method method) {
   const std::optional<Quality> setting = only_setting(method, context_.peers->find(method.codec));
   api::Options& options = method.options;
@@ -68,6 +99,7 @@ Method Matcher::native(const Source& source, Method method) {
   if (!setting || asked == *setting || asked == Quality::max_error) return method;
   options.quality = *setting;
   if (asked == Quality::snr) return matched(source, method, std::pow(10, -options.value / 20), true);
+  if (asked == Quality::ratio) return fitted(source, method, options.value);
   const double rms = context_.fields->get(source, method.on_device()).rms;
   if (asked == Quality::scale && rms > 0) options.value *= rms;
   if (options.quality == Quality::scale && rms > 0) options.value /= rms;
@@ -80,7 +112,7 @@ Method Matcher::resolve(const Point& point, Row& row) {
   reference.options.backend = context_.peers->nearest_backend(reference.codec, context_.backend);
   reference.options.threads = context_.threads;
   reference = native(*point.source, reference);
-  const double target = error_of(*point.source, reference);
+  const double target = outcome_of(*point.source, reference).error;
   row.set("target_error", target);
   const Peer* peer = point.peer;
   method.options.quality = peer != nullptr && peer->quality ? *peer->quality : point.reference->by;

@@ -11,8 +11,8 @@ namespace undula::experiments {
 // Our codecs read a window where it lies; the others get a packed copy.
 Array input_for(const Peer* peer, const Data& data);
 
-// A matcher remembers each error that it measures, because errors do not depend on the backend, threads or
-// tuning.
+// A matcher remembers each error and ratio that it measures, because those do not depend on the backend,
+// threads or tuning.
 class Matcher {
  public:
   explicit Matcher(const Context& context) : context_(context) {}
@@ -21,12 +21,18 @@ class Matcher {
   Method resolve(const Point& point, Row& row);
 
  private:
-  double error_of(const Source& source, const Method& method);
+  struct Outcome {
+    double error, ratio;
+  };
+
+  Outcome outcome_of(const Source& source, const Method& method);
+  double unit_of(const Source& source, const Method& method) const;
   Method matched(const Source& source, Method method, double target, bool at_most);
+  Method fitted(const Source& source, Method method, double ratio);
   Method native(const Source& source, Method method);
 
   const Context& context_;
-  std::map<std::string, double> errors_;
+  std::map<std::string, Outcome> outcomes_;
 };
 
 }  // namespace undula::experiments

@@ -24,13 +24,16 @@ Measurement measure(Coder& coder, const Array& input, int repeats) {
   return result;
 }
 
-std::string missed_target(const api::Options& options, const Errors& errors) {
+std::string missed_target(const api::Options& options, const Measurement& result) {
+  const Errors& errors = result.errors;
   if (errors.mismatched > 0)
     return std::to_string(errors.mismatched) + " samples are not finite on one side only";
   if (options.quality == Quality::snr && errors.snr_db() < options.value)
     return "the SNR is only " + io::number_text(errors.snr_db());
   if (options.quality == Quality::max_error && errors.max_error() > options.value)
     return "a sample is off by " + io::number_text(errors.max_error());
+  if (options.quality == Quality::ratio && result.ratio() < options.value)
+    return "the ratio is only " + io::number_text(result.ratio());
   return "";
 }
 

@@ -13,12 +13,14 @@ struct Measurement {
   uint64_t stream_bytes;
   double encode_seconds, decode_seconds;
   Errors errors;
+
+  double ratio() const { return double(decoded.bytes()) / double(stream_bytes); }
 };
 
 // With no repeats, the times are those of one cold call.
 Measurement measure(Coder& coder, const Array& input, int repeats);
 
-// Says how the errors miss the target of `snr` or `max_error`. The text is empty if they meet it.
-std::string missed_target(const api::Options& options, const Errors& errors);
+// Says how the result misses the target of `snr`, `max_error` or `ratio`. The text is empty if it meets it.
+std::string missed_target(const api::Options& options, const Measurement& result);
 
 }  // namespace undula::experiments

@@ -122,8 +122,9 @@ std::vector<Point> parse_points(const Node& config, const Context& context,
   std::vector<Point> points;
   double combinations = 0;
   for (const Node& sweep : config.required("sweep").items()) {
-    sweep.allow({"name", "data", "codecs", "mulfac", "scale", "step", "snr", "max_error", "same_error",
-                 "transforms", "bin_centres", "halo", "backends", "threads", "tuning", "repeats", "details"});
+    sweep.allow({"name", "data", "codecs", "mulfac", "scale", "step", "snr", "max_error", "ratio",
+                 "same_error", "transforms", "bin_centres", "halo", "backends", "threads", "tuning",
+                 "repeats", "details"});
     const std::vector<Axis> axes = parse_axes(sweep, backends, *context.peers);
     const Sources sources = catalogue.pick(sweep["data"]);
     Point point = first_point(sweep, config, context);

@@ -21,7 +21,7 @@ void describe_data(const Source& source, const Data& data, Row& row) {
 void describe_loss(const Measurement& result, Row& row) {
   const auto bytes = double(result.stream_bytes);
   const Errors& errors = result.errors;
-  row.set("stream_bytes", bytes).set("ratio", double(result.decoded.bytes()) / bytes);
+  row.set("stream_bytes", bytes).set("ratio", result.ratio());
   row.set("bits_per_sample", 8 * bytes / double(result.decoded.count()))
       .set("relative_error", errors.relative_error());
   row.set("snr_db", errors.snr_db()).set("psnr_db", errors.psnr_db()).set("max_error", errors.max_error());
@@ -35,14 +35,15 @@ void describe_speed(const Measurement& result, Row& row) {
       .set("decode_gbs", gigabytes / result.decode_seconds);
 }
 
-void judge(const Point& point, const Method& method, const Errors& errors, Row& row) {
-  const double miss = errors.relative_error() / io::to_number(row.get("target_error")).value_or(NAN) - 1;
+void judge(const Point& point, const Method& method, const Measurement& result, Row& row) {
+  const double miss =
+      result.errors.relative_error() / io::to_number(row.get("target_error")).value_or(NAN) - 1;
   if (point.reference && point.reference->finer == 1 && std::abs(miss) > 0.03) {
     row.set("note", "nearest error: " + io::number_text(std::round(100 * (1 + miss))) + "% of the target");
   }
   if (point.peer != nullptr) return;
   const api::Options& asked = (point.reference ? method : point.method).options;
-  if (const std::string broken = missed_target(asked, errors); !broken.empty())
+  if (const std::string broken = missed_target(asked, result); !broken.empty())
     row.set("status", "failed").set("note", broken);
 }
 
@@ -65,7 +66,7 @@ Result run_point(const Point& point, const Context& context, Matcher& matcher) {
     describe_speed(result, row);
     coder->describe_stages(input, result.decoded, row);
   }
-  judge(point, method, result.errors, row);
+  judge(point, method, result, row);
   if (point.details.bytes) describe_bytes(*coder, row);
   return {{row}, attachments_of(point, input, result)};
 }

@@ -36,7 +36,7 @@ struct Expected {
     rms = oracle->rms(input);
     stream = oracle->copy_stream();
     decoded = result.decoded;
-    broken = missed_target(method.options, result.errors);
+    broken = missed_target(method.options, result);
     key = wanted;
   }
 };
@@ -117,7 +117,9 @@ Result validate_codec(const Point& point, const Context& context, Expected& expe
     return "";
   });
   if (!coder) return {{row}};
-  const int rank = api::inspect(expected.stream).rank;
+  // A difference is not given a block if the blocks do not follow the order of the samples.
+  const Header header = api::inspect(expected.stream);
+  const int rank = header.components ? 0 : header.rank;
   const Array input = with_halo(data.array, point.halo);
   check_encoder(*coder, input, expected, rank, row);
   check_decoder(*coder, input, expected, rank, row);

@@ -23,5 +23,9 @@ def name_of(codec: str) -> str:
     return NAMES.get(codec, f"`{codec}`")
 
 
+def method_of(row: Row) -> str:
+    return name_of(row["codec"]) + (", lapped" if "lapped" in row.get("variant", "").split() else "")
+
+
 def cells_of(row: Row, *columns: str) -> list[str]:
     return [rounded(number(row, column)) for column in columns]

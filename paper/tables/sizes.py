@@ -66,7 +66,8 @@ def rate_differences() -> Table:
     for data, rows in group_by(results("peers").select({"sweep": "curves"}).rows, "data").items():
         curves = group_by(rows, "codec")
         compared = [curves.get("octree") or curves["quadtree"], *(curves[codec] for codec in codecs)]
-        table.append([f"`{data}`", *(f"{relative_size(curve, curves['ans']):.2f}" for curve in compared)])
+        best = group_by(curves["ans"], "variant")["best"]
+        table.append([f"`{data}`", *(f"{relative_size(curve, best):.2f}" for curve in compared)])
     return table
 
 

@@ -4,7 +4,7 @@ from analysis.results import Row, group_by, number
 from analysis.text import cube_or_shape
 
 from ..cells import cell, percent, results, rounded
-from .common import Table, cells_of, name_of
+from .common import Table, cells_of, method_of, name_of
 
 SPEEDS = ("encode_gbs", "decode_gbs")
 SETTINGS = {"step": "`--step`", "scale": "`--scale`", "snr": "`--snr`", "max_error": "`--max-error`"}
@@ -17,7 +17,8 @@ def field_name(measured: Row) -> str:
 def setting_of(measured: Row) -> str:
     if measured["codec"].startswith("bitcomp"):
         return ""
-    words = [SETTINGS[measured.get("by") or "step"], measured.get("transform", "")]
+    words = [SETTINGS[measured.get("by") or "step"], measured.get("transform", "").removeprefix("auto")]
+    words.append(f"halo of {measured['halo']}" if number(measured, "halo") > 0 else "")
     words.append(f"{measured['finer']} times finer" if measured.get("finer") else "")
     words.append({"8": "64 KB of LDS", "32": "large LDS"}.get(measured.get("slab_planes", ""), ""))
     return ", ".join(filter(None, words))
@@ -54,7 +55,7 @@ def limit() -> Table:
     table = [["Snapshot", "Codec", "Encode, of one read", "Decode, of one write"]]
     for measured in results("speed").select({"sweep": "snapshots", "codec": ["octree", "ans", "bitcomp-sparse"]}).rows:
         shares = [number(measured, column) / most for column, most in zip(SPEEDS, (read, write), strict=True)]
-        table.append([measured["data"], name_of(measured["codec"]), *(f"{share:.0%}" for share in shares)])
+        table.append([measured["data"], method_of(measured), *(f"{share:.0%}" for share in shares)])
     return table
 
 
@@ -72,7 +73,7 @@ def cpu() -> Table:
     for threads, rows in group_by(results("speed_threads").select({}).rows, "threads").items():
         (peer,) = group_by(rows, "codec")["cvxcompress"]
         for measured in rows:
-            table.append([threads, name_of(measured["codec"])])
+            table.append([threads, method_of(measured)])
             for column in SPEEDS:
                 table[-1] += [*cells_of(measured, column), f"{number(measured, column) / number(peer, column):.1f}"]
     return table
@@ -82,5 +83,5 @@ def peer_speeds() -> Table:
     table = [["Codec", "Relative error", "Ratio", "Encode", "Decode"]]
     for measured in results("speed_peers").select({}).rows:
         error = percent(number(measured, "relative_error"))
-        table.append([name_of(measured["codec"]), error, *cells_of(measured, "ratio", *SPEEDS)])
+        table.append([method_of(measured), error, *cells_of(measured, "ratio", *SPEEDS)])
     return table

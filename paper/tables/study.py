@@ -5,7 +5,7 @@ from analysis.text import cube_or_shape
 
 from ..cells import FOLDER, percent, results
 from ..claims import verdicts
-from .common import Table, cells_of, name_of
+from .common import Table, cells_of, method_of
 
 
 def claims() -> Table:
@@ -21,7 +21,7 @@ def imaging() -> Table:
         for best in sorted(results(name).select({"best": "yes"}).rows, key=lambda row: -number(row, "ratio")):
             ratio, angle = cells_of(best, "ratio")[0], f"{number(best, 'angle_degrees'):.2f}"
             error, bias = percent(number(best, "relative_error")), f"{number(best, 'amplitude_bias'):z.2%}"
-            table.append([cube_or_shape(best["shape"]), name_of(best["codec"]), ratio, error, angle, bias])
+            table.append([cube_or_shape(best["shape"]), method_of(best), ratio, error, angle, bias])
     return table
 
 

@@ -103,6 +103,18 @@ def test_no_two_codecs_look_alike_in_grey():
     assert len({(marker, line) for _, marker, line in LOOKS.values()}) == len(LOOKS)
 
 
+def test_the_lapped_transform_has_its_own_look_and_can_be_the_baseline():
+    rows = [
+        row(codec="ans", variant=variant, snr_db=snr, ratio=ratio, stream_bytes=1000 / ratio)
+        for variant, ratio in [("", 10), ("lapped", 20)]
+        for snr in (30, 40)
+    ]
+    (figure,) = TYPES["rate_distortion"][0].draw(results_of(*rows), Spec("rate_distortion"))
+    assert [line.get_color() for line in figure.axes[0].lines] == [LOOKS["ans"][0], LOOKS["ans lapped"][0]]
+    (figure,) = TYPES["rate_difference"][0].draw(results_of(*rows), Spec("rate_difference", baseline="ans lapped"))
+    assert [bar.get_width() for bar in figure.axes[0].patches] == pytest.approx([1, 2])
+
+
 def test_a_folder_without_results_is_named(tmp_path):
     with pytest.raises(ResultsError, match=tmp_path.name):
         load(tmp_path)

@@ -21,6 +21,13 @@ def test_the_filtered_image_has_a_figure_and_may_carry_the_tolerance(run):
     assert Path("results/study/figures/study-laplacian_images-1.png").exists()
 
 
+def test_the_lapped_transform_spares_the_filtered_image_at_an_equal_ratio(run):
+    ladders = ", ".join(f"{{codec: ans, transform: {name}, ratio: 20}}" for name in ("dct", "lapped"))
+    _, dct, lapped = run(STUDY, "--threads", "1", "--set", f"sweep=[{ladders}]")
+    assert float(lapped["ratio"]) == pytest.approx(float(dct["ratio"]), rel=0.03) and float(dct["ratio"]) >= 20
+    assert float(lapped["laplacian_error"]) < float(dct["laplacian_error"])
+
+
 def test_differences_are_shown_at_the_stated_gain_for_codecs_within_the_tolerance(run):
     run(STUDY, "--threads", "1", report=True)
     from analysis.figures import gradient_images

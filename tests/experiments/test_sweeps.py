@@ -52,6 +52,20 @@ def test_a_codec_that_takes_no_snr_gets_the_step_that_reaches_it(run, samples):
     assert float(finest["snr_db"]) >= 160
 
 
+def test_a_ratio_is_reached_by_every_codec_that_can(run, samples):
+    rows = run("data: field.npy\nsweep: {codecs: [ans, octree, cvx], ratio: 12, repeats: 0}")
+    assert all(12 <= ratio < 12.4 for ratio in column(rows, "ratio"))
+    (capped,) = run("data: field.npy\nsweep: {codecs: octree, ratio: 1e6, repeats: 0}")
+    assert capped["status"] == "unsupported" and "the nearest is" in capped["note"]
+
+
+def test_a_row_says_whether_its_stream_is_lapped_and_counts_all_its_bytes(run, samples):
+    usual, lapped = run("data: field.npy\nsweep: {codecs: ans, step: 0.1, transforms: [auto, lapped], details: bytes}")
+    assert [(row["variant"], row["lapped"]) for row in (usual, lapped)] == [("", "false"), ("lapped", "true")]
+    subprocess.run([PROGRAM, "compress", "field.npy", "a.und", "--step", "0.1", "--transform", "lapped"], check=True)
+    assert int(lapped["index_bytes"]) + int(lapped["coded_bytes"]) == Path("a.und").stat().st_size
+
+
 def test_what_is_missing_or_cannot_be_done_is_reported_and_fails_nothing(run, samples, monkeypatch):
     monkeypatch.setenv("UNDULA_PYTHON", "./no-python")
     rows = run(
