@@ -60,7 +60,14 @@ std::vector<Region> LappedStages::start_encoding(const Field& field, const Codin
   const lapped::Splitting splitting(field.grid,
                                     decodes ? lapped::Reach::neighbours : lapped::Reach::folded_slices,
                                     uint64_t(side) * region_blocks_, UINT32_MAX);
-  if (!transformed_) spectra_ = room_for_spectra(spectra_memory_, splitting.spectra());
+  if (!transformed_) {
+    spectra_ = room_for_spectra(spectra_memory_, splitting.spectra());
+    const bool summarizes =
+        is_searched(coding.settings.quality) && splitting.is_single() && field.grid.extent.z >= side;
+    summaries_ = summarizes ? static_cast<lapped::BlockSummary*>(
+                                  summaries_memory_.reserve(field.grid.blocks * sizeof(lapped::BlockSummary)))
+                            : nullptr;
+  }
   if (decodes) {
     decoded_ = room_for_spectra(decoded_memory_, splitting.spectra());
     decoded_samples_ = samples_memory_.reserve(splitting.samples() * sample_bytes(field.type));
@@ -74,6 +81,8 @@ void LappedStages::forward_slices(const Field& field, const Coding& coding, cons
   const Transformed wanted = {region, coding.transform_step};
   if (transformed_ == wanted) return;
   spectra_ = spectra_.for_encoding(field.grid, region);
+  for (uint32_t block = 0; summaries_ != nullptr && block < field.grid.blocks; ++block)
+    summaries_[block].is_set = false;
   std::atomic<uint32_t> flags = 0;
   for_each_task(field.grid, spectra_.items, spectra_.slices, spectra_.rows, pause,
                 [&](Worker& worker, SliceTask task) {

@@ -44,7 +44,7 @@ class LappedStages {
   // the samples that they decode to. Returns false if the transform must be given up.
   bool prepare(const Field& field, const Coding& coding, lapped::Region region, bool decodes,
                const Pause& pause);
-  const lapped::Spectra& spectra() const { return spectra_; }
+  lapped::EncoderSpectra spectra() const { return {spectra_, summaries_}; }
   lapped::Comparison comparison(const Field& field) const;
 
   // ---- Decoding
@@ -75,9 +75,10 @@ class LappedStages {
   ThreadPool& pool_;
   const lapped::Kernels& kernels_;
   uint32_t region_blocks_;
-  Scratch spectra_memory_, decoded_memory_, samples_memory_;
+  Scratch spectra_memory_, decoded_memory_, samples_memory_, summaries_memory_;
   lapped::Spectra spectra_ = {};  // of the samples
   lapped::Spectra decoded_ = {};  // of what the levels decode to
+  lapped::BlockSummary* summaries_ = nullptr;
   void* decoded_samples_ = nullptr;
   Field decoded_field_ = {};
   std::optional<Transformed> transformed_;

@@ -27,7 +27,6 @@ struct LanesOf {
   static HWY_INLINE Lane scale(Lane a, float factor) { return a * Set(D(), factor); }
   static HWY_INLINE Lane scale_add(Lane a, float factor, Lane b) { return MulAdd(a, Set(D(), factor), b); }
 };
-using VectorLanes = LanesOf<Tag<float>>;
 using WideLanes = LanesOf<WideTag<float>>;
 
 // These are the two pitches, in floats, from one element of a line to the next.
@@ -56,13 +55,13 @@ struct BundleList {
 };
 
 template <class Transform, Direction Way, int64_t FromPitch, int64_t ToPitch>
-HWY_NOINLINE HWY_FLATTEN void full_lines(const float* from, float* to) {
-  Floats line[side];
+HWY_NOINLINE HWY_FLATTEN void full_lines(WideAddress<const float> from, WideAddress<float> to) {
+  WideFloats line[side];
   UNDULA_UNROLL
-  for (int i = 0; i < side; ++i) line[i] = Load(floats, from + i * FromPitch);
+  for (int i = 0; i < side; ++i) line[i] = load_wide(wide_floats, from + i * FromPitch);
   Way == Direction::forward ? Transform::forward(line) : Transform::inverse(line);
   UNDULA_UNROLL
-  for (int i = 0; i < side; ++i) Store(line[i], floats, to + i * ToPitch);
+  for (int i = 0; i < side; ++i) store_wide(line[i], wide_floats, to + i * ToPitch);
 }
 
 using Lifting = Wavelet<WideLanes>;
@@ -259,15 +258,15 @@ HWY_INLINE void transform_lines(Basis basis, int length, const BundleList& bundl
   if (basis == Basis::padded_wavelet || (basis == Basis::wavelet && length == side)) {
     return wavelet_lines<Way, FromPitch, ToPitch>(bundles, prefetch);
   }
-  for (int i = 0; i < bundles.count; ++i) {
+  for (int i = 0; length < side && i < bundles.count; ++i) {
     prefetch.portion();
-    if (length < side) {
-      short_lines(Way, basis, length, bundles.from[i], FromPitch, bundles.to[i], ToPitch);
-    } else if (basis == Basis::dct) {
-      full_lines<Dct<VectorLanes>, Way, FromPitch, ToPitch>(bundles.from[i], bundles.to[i]);
-    } else {
-      full_lines<Polynomials<VectorLanes>, Way, FromPitch, ToPitch>(bundles.from[i], bundles.to[i]);
-    }
+    short_lines(Way, basis, length, bundles.from[i], FromPitch, bundles.to[i], ToPitch);
+  }
+  const auto transform = basis == Basis::dct ? full_lines<Dct<WideLanes>, Way, FromPitch, ToPitch>
+                                             : full_lines<Polynomials<WideLanes>, Way, FromPitch, ToPitch>;
+  for (int i = 0; length == side && i < bundles.count; i += wide_factor) {
+    prefetch.portion<wide_factor>();
+    transform(bundles.wide_address(bundles.from, i), bundles.wide_address(bundles.to, i));
   }
 }
 

@@ -75,16 +75,20 @@ HWY_INLINE hn::Vec<WideTag<Sample>> to_samples(V values, Conversion<Sample> conv
   }
 }
 
+// Returns the sum of the squares of the values, in no fixed order.
+//
 // Each row is read from its end. A hardware prefetcher then runs on into the block before, which is already
 // cached, and not into the next block, which would be evicted before its turn.
 template <class Sample, bool Tiny = false>
-HWY_NOINLINE void load_values(Rows<Sample> rows, Conversion<Sample> conversion, Plane& plane,
-                              Prefetch& prefetch) {
+HWY_NOINLINE float load_values(Rows<Sample> rows, Conversion<Sample> conversion, Plane& plane,
+                               Prefetch& prefetch) {
   if constexpr (sizeof(Sample) == 4 && !Tiny) {
     if (conversion.is_tiny()) return load_values<Sample, true>(rows, conversion, plane, prefetch);
   }
   const WideTag<Sample> tag;
+  const hn::Rebind<float, WideTag<Sample>> narrow;
   constexpr int per_vector = wide_factor * lanes_in<Sample>;
+  hn::Vec<decltype(narrow)> squares[2] = {Zero(narrow), Zero(narrow)};
   for (int first = 0; first < side; first += width) {
     prefetch.portion();
     for (int y = first; y < first + width; ++y) {
@@ -92,17 +96,12 @@ HWY_NOINLINE void load_values(Rows<Sample> rows, Conversion<Sample> conversion, 
       for (int x = side - per_vector; x >= 0; x -= per_vector) {
         const auto values =
             to_values<Tiny>(LoadU(tag, rows[y] + x) - Set(tag, conversion.offset), conversion.scaling);
-        store_wide(values, hn::Rebind<float, WideTag<Sample>>(), wide_address<Sample>(plane, y, x));
+        store_wide(values, narrow, wide_address<Sample>(plane, y, x));
+        squares[x / per_vector % 2] = MulAdd(values, values, squares[x / per_vector % 2]);
       }
     }
   }
-}
-
-template <class Sample>
-HWY_INLINE void load_slice(const BlockView& block, int z, const Conversion<Sample>& conversion, Plane& plane,
-                           Prefetch& prefetch) {
-  Tile<Sample> tile;
-  load_values(read_slice(block.field, block.slice[z], conversion.offset, tile), conversion, plane, prefetch);
+  return GetLane(SumOfLanes(narrow, squares[0] + squares[1]));
 }
 
 template <class Sample, bool Tiny = false>

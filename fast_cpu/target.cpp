@@ -88,7 +88,10 @@ std::optional<CodedBlock> encode_published_block(const Field& field, const Codin
                                                  uint32_t* body, void* workspace) {
   const BlockView view(field, block);
   PublishedWorkspace& work = work_in(workspace).published;
-  if (!quantize_sparsely(view, coding.quantization.step, work)) return {};
+  if (!quantize_sparsely(view, coding.quantization.step, work)) {
+    // The published coders store a block with a missing sample raw.
+    return work.spectrum.missing_slices != 0 ? std::optional(CodedBlock{raw_entry, 0}) : std::nullopt;
+  }
   const QuantizedLines lines = {work.spectrum, view.rank};
   auto* const out = reinterpret_cast<uint8_t*>(body);
   return encode_levels(row_of(coding.settings.codec).parts, view.slices, lines, work.sparse, out);
@@ -124,27 +127,28 @@ bool decode_published_block(const Field& window, Codec codec, const Quantization
 // Calls call(the encoder of a lapped block).
 template <class Call>
 HWY_INLINE auto with_encoder(const Field& field, const Coding& coding, uint32_t block,
-                             const lapped::Spectra& spectra, void* workspace, Call call) {
+                             const lapped::EncoderSpectra& spectra, void* workspace, Call call) {
   AnsWorkspace& work = work_in(workspace).ans;
   if (field.grid.rank == 3) return call(LappedEncoder<false>(field, coding, block, spectra, work));
   return call(LappedEncoder<true>(field, coding, block, spectra, work));
 }
 
 double measure_lapped_block(const Field& field, const Coding& coding, Measure measure, uint32_t block,
-                            const lapped::Spectra& spectra, void* workspace) {
+                            const lapped::EncoderSpectra& spectra, void* workspace) {
   return with_encoder(field, coding, block, spectra, workspace,
                       [&](auto&& encoder) HWY_ATTR { return encoder.measure(measure); });
 }
 
 bool round_trip(const Field& field, const Coding& coding, uint32_t block, const lapped::Spectra& spectra,
                 const lapped::Spectra& decoded, void* workspace) {
-  return with_encoder(field, coding, block, spectra, workspace,
+  return with_encoder(field, coding, block, {spectra, nullptr}, workspace,
                       [&](auto&& encoder) HWY_ATTR { return encoder.round_trip(decoded); });
 }
 
 lapped::EncodedBlock encode_lapped_block(const lapped::Comparison& comparison, const Coding& coding,
-                                         bool wants_energy, uint32_t block, const lapped::Spectra& spectra,
-                                         uint32_t* body, void* workspace) {
+                                         bool wants_energy, uint32_t block,
+                                         const lapped::EncoderSpectra& spectra, uint32_t* body,
+                                         void* workspace) {
   return with_encoder(comparison.samples, coding, block, spectra, workspace, [&](auto&& encoder) HWY_ATTR {
     return encoder.encode(comparison, wants_energy, body);
   });

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "fast_cpu/line_gain.hpp"
+#include "fast_cpu/missing.hpp"
 #include "fast_cpu/wide_slice.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -16,6 +17,7 @@ namespace undula::fast::HWY_NAMESPACE {
 struct Spectrum {
   Bundle bundle[chunks][side];
   uint32_t significant[chunks];  // Bit b of significant[chunk] belongs to bundle[chunk][b].
+  uint32_t missing_slices;       // `forward_transform` sets bit z if slice z has a missing sample.
 
   bool is_significant(int chunk, int b) const { return (significant[chunk] >> b & 1) != 0; }
   void clear_significant() { std::memset(significant, 0, sizeof significant); }
@@ -85,9 +87,10 @@ HWY_INLINE void transform_columns(Basis basis, int length, Plane& plane, Prefetc
   transform_lines<Way>(basis, length, bundles, prefetch);
 }
 
-// Transforms slice z along all axes but the last, and puts it in the spectrum.
+// Transforms slice z along all axes but the last, and puts it in the spectrum. `lacks_columns` says
+// that some columns are missing as a whole.
 HWY_NOINLINE inline void forward_slice(const BlockView& block, Basis basis, int z, Plane& plane,
-                                       Spectrum& spectrum, Prefetch& prefetch) {
+                                       bool lacks_columns, Spectrum& spectrum, Prefetch& prefetch) {
   if (block.rank >= 2) transform_columns<Direction::forward>(basis, block.slice[z].rows, plane, prefetch);
   Plane transposed;
   BundleList bundles;
@@ -102,6 +105,7 @@ HWY_NOINLINE inline void forward_slice(const BlockView& block, Basis basis, int 
     bundles.add(rows.at[0], spectrum.bundle[chunk][0].at[z]);
   }
   if (block.rank == 3) {
+    if (HWY_UNLIKELY(lacks_columns)) fill_missing(basis, block.slice[z].columns, transposed);
     transform_lines<Direction::forward, within_bundle, across_bundles>(basis, block.slice[z].columns, bundles,
                                                                        prefetch);
   }
@@ -124,9 +128,12 @@ HWY_NOINLINE inline bool forward_last_axis(const BlockView& block, Basis basis, 
     for (int b = 0; b < (block.rank == 3 ? side : block.slices); ++b) {
       Bundle& bundle = spectrum.bundle[chunk][b];
       for (int z = block.slices; block.rank == 3 && z < side; ++z) Store(Zero(floats), floats, bundle.at[z]);
-      const Floats energies = line_energies(bundle);
+      Floats energies = line_energies(bundle);
+      if (spectrum.missing_slices != 0 && !AllFalse(floats, IsNaN(energies))) {
+        fill_last_axis(block, basis, chunk, b, bundle);
+        energies = line_energies(bundle);
+      }
       if (AllTrue(floats, energies < zero_energy)) continue;
-      // A missing sample also fails this test, because it makes an energy NaN or infinite.
       if (!AllTrue(floats, energies < largest)) return false;
       axis.add(chunk, b, bundle);
       spectrum.significant[chunk] |= 1U << b;
@@ -138,15 +145,13 @@ HWY_NOINLINE inline bool forward_last_axis(const BlockView& block, Basis basis, 
 
 // Returns true if the block's energy is under `zero_energy`. Most other blocks show it in their first slice.
 template <class Sample>
-bool is_all_zero(const BlockView& block, const Conversion<Sample>& conversion, float zero_energy) {
+bool is_all_zero(const BlockView& block, const Conversion<Sample>& conversion, Basis basis, float zero_energy,
+                 uint32_t& missing_slices) {
   float energy = 0;
   for (int z = 0; z < block.slices; ++z) {
     Plane plane;
     Prefetch prefetch = block.ahead_of(z);
-    load_slice(block, z, conversion, plane, prefetch);
-    Floats sums = Zero(floats);
-    for (const Bundle& columns : plane.chunk) sums = sums + line_energies(columns);
-    energy += GetLane(SumOfLanes(floats, sums));
+    energy += load_slice(block, z, conversion, basis, plane, prefetch, missing_slices);
     if (!(energy < zero_energy)) return false;
     prefetch.finish();
   }
@@ -164,9 +169,8 @@ HWY_INLINE bool try_wide_slice(const BlockView& block, const Conversion<Sample>&
       return false;
     BundleList bundles;
     for (auto& chunk : spectrum.bundle) bundles.add(nullptr, chunk[0].at[z]);
-    forward_wide_slice(rows_in_place<float>(block.field, block.slice[z]), conversion.scaling, bundles,
-                       prefetch);
-    return true;
+    return forward_wide_slice(rows_in_place<float>(block.field, block.slice[z]), conversion.scaling, bundles,
+                              prefetch);
   }
   return false;
 }
@@ -178,13 +182,16 @@ HWY_NOINLINE bool forward_transform(const BlockView& block, const Conversion<Sam
                                     float zero_steps, Spectrum& spectrum) {
   const Limits limits = {zero_steps * conversion.scaling.step, 0x1p30F * conversion.scaling.step};
   spectrum.clear_significant();
-  if (is_all_zero(block, conversion, energy_below(limits.zero_threshold, basis, block.rank))) return true;
+  spectrum.missing_slices = 0;
+  const float zero_energy = energy_below(limits.zero_threshold, basis, block.rank);
+  if (is_all_zero(block, conversion, basis, zero_energy, spectrum.missing_slices)) return true;
   for (int z = 0; z < block.slices; ++z) {
     Plane plane;
     Prefetch prefetch = block.ahead_of(z);
     if (try_wide_slice(block, conversion, basis, z, spectrum, prefetch)) continue;
-    load_slice(block, z, conversion, plane, prefetch);
-    forward_slice(block, basis, z, plane, spectrum, prefetch);
+    const float energy = load_slice(block, z, conversion, basis, plane, prefetch, spectrum.missing_slices);
+    if (__builtin_isinf(energy)) return false;
+    forward_slice(block, basis, z, plane, __builtin_isnan(energy), spectrum, prefetch);
   }
   return forward_last_axis(block, basis, limits, spectrum);
 }

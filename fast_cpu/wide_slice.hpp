@@ -51,17 +51,22 @@ struct TransposedRows {
   }
 };
 
-// `bundles.to` points at this slice's element in the first bundle of each chunk of the spectrum.
-HWY_NOINLINE HWY_FLATTEN inline void forward_wide_slice(Rows<float> rows, Scaling<float> scaling,
+// `bundles.to` points at this slice's element in the first bundle of each chunk of the spectrum. Returns
+// false, and writes nothing, if a sample is missing or too large.
+HWY_NOINLINE HWY_FLATTEN inline bool forward_wide_slice(Rows<float> rows, Scaling<float> scaling,
                                                         const BundleList& bundles, Prefetch& prefetch) {
   WidePlane plane;
+  WideFloats squares[2] = {Zero(wide_floats), Zero(wide_floats)};
   for (int y = 0; y < side; ++y) {
     if (y % width == 0) prefetch.portion();
     UNDULA_UNROLL
     for (int64_t i = wide_chunks - 1; i >= 0; --i) {
-      Store(to_values<false>(LoadU(wide_floats, rows[y] + i * wide), scaling), wide_floats, plane.at[i][y]);
+      const WideFloats values = to_values<false>(LoadU(wide_floats, rows[y] + i * wide), scaling);
+      Store(values, wide_floats, plane.at[i][y]);
+      squares[i % 2] = MulAdd(values, values, squares[i % 2]);
     }
   }
+  if (!AllTrue(wide_floats, are_finite(squares[0] + squares[1]))) return false;
   // If this were a constant, the compiler would unroll all levels past the size of the instruction cache.
   const int count = bundles.count / wide_factor;
   const auto columns = [&](int i) HWY_ATTR { return WideColumns{plane.at[i][0]}; };
@@ -73,6 +78,7 @@ HWY_NOINLINE HWY_FLATTEN inline void forward_wide_slice(Rows<float> rows, Scalin
   };
   wavelet_levels<Direction::forward>(count, transposed, to, prefetch);
   prefetch.finish();
+  return true;
 }
 
 }  // namespace undula::fast::HWY_NAMESPACE

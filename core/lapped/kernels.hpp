@@ -1,4 +1,4 @@
-// What a CPU backend provides for the lapped transform. cpu_pipeline/lapped_*.cpp calls these for the slices
+// What a CPU backend provides for the lapped transform. cpu_pipeline/ calls these for the slices
 // and blocks of a region. A backend lays out the spectra in its own way, so none of these may decline.
 #pragma once
 
@@ -12,6 +12,18 @@ struct Comparison {
   const Field& samples;
   bool met_missing;      // whether the region has a missing sample
   const Field& decoded;  // under a bound, the samples that the region's levels decode to
+};
+
+// What a backend may note about a block's lines along z, in an order of its own. With it, the later passes of
+// a search need not transform the lines that quantize to zero, which are most.
+struct BlockSummary {
+  alignas(64) float peaks[block_lines], energies[block_lines];
+  bool is_set;
+};
+
+// The spectra that an encoder makes its blocks from.
+struct EncoderSpectra : Spectra {
+  BlockSummary* summaries;  // one for each block of a volume, or null if these spectra serve only one pass
 };
 
 struct EncodedBlock {
@@ -30,12 +42,12 @@ struct Kernels {
   // The block stage. These three take a block from the spectra to its coefficients first.
   // Returns the block's cost, or the squared error of its coefficients.
   double (*measure)(const Field& field, const Coding& coding, Measure measure, uint32_t block,
-                    const Spectra& spectra, void* workspace);
+                    const EncoderSpectra& spectra, void* workspace);
   // Writes what the block's levels decode to into `decoded`. Returns false if they are not representable.
   bool (*round_trip)(const Field& field, const Coding& coding, uint32_t block, const Spectra& spectra,
                      const Spectra& decoded, void* workspace);
   EncodedBlock (*encode)(const Comparison& comparison, const Coding& coding, bool wants_energy,
-                         uint32_t block, const Spectra& spectra, uint32_t* body, void* workspace);
+                         uint32_t block, const EncoderSpectra& spectra, uint32_t* body, void* workspace);
 
   // Takes a body that is not empty back into the spectra, whose masks must have been cleared. Throws if it is
   // malformed.

@@ -1,7 +1,7 @@
 // This file takes one `ans` block through the stages. Twin: reference_cpu/ans/codec.cpp.
 //
-// Its encoder declines a block that has a missing sample, or a level near the limit of what is representable.
-// The oracle then takes that block.
+// Its encoder declines a block that has a level near the limit of what is representable. The oracle then
+// takes that block.
 #pragma once
 
 #include <optional>
@@ -96,14 +96,16 @@ template <class Sample>
 uint32_t write_body(AnsBlock<Sample>& block, OutlierLists& lists, uint32_t* body, uint32_t limit) {
   uint32_t length = ans::lists_start(block.header, sizeof(Sample) / 4);
   if (block.header.has_offset != 0) ans::write_sample(body + 1, block.conversion.offset);
+  lists.clear();
   if (block.quantization.bound > 0) {
     const auto bound = ans::Bound<Sample>::of(block.quantization.bound);
-    lists.clear();
     block.compare_with_samples([&](int z, Rows<Sample> samples, Rows<Sample> decoded) HWY_ATTR {
       find_outliers(block.view.slice[z], z, samples, decoded, bound, lists);
     });
-    length = write_outliers<Sample>(block.view, lists, block.header, body, length, limit);
+  } else {
+    find_missing<Sample>(block.view, block.spectrum->missing_slices, lists);
   }
+  length = write_outliers<Sample>(block.view, lists, block.header, body, length, limit);
   if (length < limit)
     length += entropy_encode(block.view, block.groups, block.header, body + length, limit - length);
   body[0] = ans::word_of(block.header);

@@ -114,11 +114,17 @@ HWY_NOINLINE void find_outliers(const Slice& slice, int z, Rows<Sample> samples,
   }
 }
 
-// Appends the missing samples of slice z to the lists, for a stream without a bound.
+// Lists the missing samples of the slices whose bits are set, for a stream without a bound.
 template <class Sample>
-HWY_INLINE void find_missing(const Slice& slice, int z, Rows<Sample> samples, OutlierLists& lists) {
+HWY_INLINE void find_missing(const BlockView& block, uint32_t slices, OutlierLists& lists) {
   alignas(64) Sample zeros[side] = {};
-  find_outliers(slice, z, samples, {zeros, 0}, {std::numeric_limits<Sample>::infinity(), 0}, lists);
+  for (; slices != 0; slices &= slices - 1) {
+    const int z = __builtin_ctz(slices);
+    Tile<Sample> tile;
+    block.ahead_of(z).finish();
+    find_outliers(block.slice[z], z, read_slice<Sample>(block.field, block.slice[z], 0, tile), {zeros, 0},
+                  {std::numeric_limits<Sample>::infinity(), 0}, lists);
+  }
 }
 
 // This writer appends up to 32 bits at a time. It may write one word past the last.

@@ -178,24 +178,28 @@ HWY_INLINE Floats line_errors(const Bundle& bundle, const uint8_t* contexts, ans
   return sums;
 }
 
-// Returns the block's squared error, in working values. Every bundle that holds a coefficient other than zero
-// must be marked as significant.
+// Adds up a number for each line of a block. That of line (a, b) is chunk[a / width].at[b][a % width].
+HWY_NOINLINE inline float sum_of_lines(const Plane& terms) {
+  // `tree_sum` needs the lines in the order 32 a + b.
+  float lines[block_lines];
+  for (int64_t a = 0; a < side; a += width) {
+    for (int b = 0; b < side; b += width)
+      transpose(terms.chunk[a / width].at[b], width, &lines[side * a + b], side);
+  }
+  return tree_sum(lines);
+}
+
+// Returns the block's squared error, in working values. `errors` has that of each line whose bundle is not
+// significant.
 template <bool Flat = false>
 HWY_NOINLINE float coefficient_error(const Spectrum& spectrum, const Groups& groups, ans::Quantizer quantizer,
-                                     ans::Dequantizer dequantizer) {
-  Plane errors = {};
+                                     ans::Dequantizer dequantizer, Plane&& errors = {}) {
   for_each_significant(spectrum, [&](int chunk, int b) HWY_ATTR {
     const uint8_t* const contexts = groups.contexts + grouping<Flat>.group(chunk * width, b, 0);
     Store(line_errors(spectrum.bundle[chunk][b], contexts, quantizer, dequantizer), floats,
           errors.chunk[chunk].at[b]);
   });
-  // `tree_sum` needs the lines in the order 32 a + b.
-  float lines[block_lines];
-  for (int64_t a = 0; a < side; a += width) {
-    for (int b = 0; b < side; b += width)
-      transpose(errors.chunk[a / width].at[b], width, &lines[side * a + b], side);
-  }
-  return tree_sum(lines);
+  return sum_of_lines(errors);
 }
 
 }  // namespace undula::fast::HWY_NAMESPACE

@@ -40,19 +40,18 @@ bool is_constant(const BlockView& block) {
   });
 }
 
-// The result has no meaning if a sample is not finite, but the transform then declines the block.
 template <class Sample>
 Sample choose_offset(const BlockView& block, const Coding& coding) {
   const Tag<Sample> tag;
-  const auto first = sample_at<Sample>(block, 0, 0, 0);
   if (!ans::Range<Sample>::may_have_offset(coding)) return 0;
-  auto low = Set(tag, first);
-  auto high = low;
+  auto low = Set(tag, std::numeric_limits<Sample>::max());
+  auto high = Set(tag, std::numeric_limits<Sample>::lowest());
   for_each_row<Sample>(block, [&](const Sample* row) HWY_ATTR {
     UNDULA_UNROLL
     for (int x = 0; x < side; x += lanes_in<Sample>) {
-      low = Min(low, LoadU(tag, row + x));
-      high = Max(high, LoadU(tag, row + x));
+      const auto sample = LoadU(tag, row + x);
+      low = IfThenElse(are_finite(sample), Min(low, sample), low);
+      high = IfThenElse(are_finite(sample), Max(high, sample), high);
     }
     // A range that holds zero is never far from it.
     return AllTrue(tag, low > Zero(tag)) || AllTrue(tag, high < Zero(tag));

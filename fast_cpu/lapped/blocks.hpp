@@ -4,6 +4,7 @@
 // In a volume, only the pieces that are present in some slice go through the transform along z.
 #pragma once
 
+#include "core/lapped/kernels.hpp"
 #include "fast_cpu/lapped/spectra.hpp"
 #include "fast_cpu/transform.hpp"
 
@@ -15,16 +16,35 @@ using PieceLines = WideLines[patch_columns / wide_factor];
 
 HWY_INLINE int first_kx_of(int piece) { return piece % pieces_per_chunk * patch_columns; }
 
+// Returns where a summary has the lines of a bundle.
+constexpr int first_line_of(int chunk, int b) { return (side * chunk + b) * width; }
+
+// Returns the sum of the squares of each line, in the order of `ans::add_error`.
+template <class D>
+HWY_INLINE hn::Vec<D> ordered_energies(D tag, const float* lines) {
+  auto sums = Zero(tag);
+  UNDULA_UNROLL
+  for (int r = 0; r < side; ++r)
+    sums = MulAdd(Load(tag, lines + r * Lanes(tag)), Load(tag, lines + r * Lanes(tag)), sums);
+  return sums;
+}
+
 // This fills a `Spectrum` from the spectra. A bundle is significant if one of its magnitudes exceeds the
 // threshold.
 class ForwardBlock {
  public:
-  ForwardBlock(float threshold, Spectrum& spectrum) : threshold_(threshold), spectrum_(spectrum) {}
+  // A summary, if there is one, is used if it is set, and is set otherwise.
+  ForwardBlock(float threshold, Spectrum& spectrum, lapped::BlockSummary* summary)
+      : threshold_(threshold),
+        spectrum_(spectrum),
+        known_(summary != nullptr && summary->is_set ? summary : nullptr),
+        unset_(known_ == nullptr ? summary : nullptr) {}
 
   // Returns the largest magnitude among the significant bundles.
   HWY_NOINLINE float run(const Grid& grid, uint32_t block, const lapped::Spectra& spectra) {
     const Place place = place_of(grid, block);
     spectrum_.clear_significant();
+    if (unset_ != nullptr) *unset_ = {.peaks = {}, .energies = {}, .is_set = true};
     for (int z = 0, count = grid.rank == 3 ? 1 : slice_count(grid, place); z < count; ++z) {
       const lapped::TilePlace tile = lapped::tile_of(grid, place, z);
       const Stack stack(spectra, place.item, tile.row, tile.column);
@@ -42,6 +62,27 @@ class ForwardBlock {
     return true;
   }
 
+  template <class D>
+  HWY_INLINE void summarize(D tag, const float* lines, hn::Vec<D> peaks, int first_line) {
+    if (unset_ == nullptr) return;
+    Store(peaks, tag, unset_->peaks + first_line);
+    Store(ordered_energies(tag, lines), tag, unset_->energies + first_line);
+  }
+
+  // Returns a bit for each piece that the summary shows to have no significant bundle.
+  HWY_INLINE PatchMask faint_pieces() const {
+    PatchMask faint = 0;
+    for (int number = 0; known_ != nullptr && number < piece_count; ++number) {
+      const float* const peaks =
+          known_->peaks + first_line_of(number / pieces_per_chunk, first_kx_of(number));
+      WideFloats largest = Zero(wide_floats);
+      for (int i = 0; i < patch_columns * width; i += wide)
+        largest = Max(largest, Load(wide_floats, peaks + i));
+      faint |= PatchMask(AllFalse(wide_floats, largest > Set(wide_floats, threshold_)) ? 1 : 0) << number;
+    }
+    return faint;
+  }
+
   HWY_INLINE void copy_tile(const Stack& stack, int z) {
     const PatchMask present = stack.mask(0);
     for (int chunk = 0; chunk < chunks; ++chunk) {
@@ -54,6 +95,7 @@ class ForwardBlock {
         largest = Max(largest, Abs(value));
       }
       mark(chunk, z, largest);
+      summarize(floats, spectrum_.bundle[chunk][z].at[0], largest, first_line_of(chunk, z));
     }
   }
 
@@ -64,7 +106,7 @@ class ForwardBlock {
     PatchMask in_any = 0;
     for (int i = 0; i < 2 * side; ++i)
       in_any |= masks[i] = first + i >= 0 && first + i < extent ? stack.mask(first + i) : 0;
-    for (PatchMask rest = in_any; rest != 0; rest &= rest - 1) {
+    for (PatchMask rest = in_any & ~faint_pieces(); rest != 0; rest &= rest - 1) {
       const int number = __builtin_ctzll(rest);
       const int next = __builtin_ctzll((rest & (rest - 1)) | PatchMask(1) << piece_count);
       const auto piece = [&](int i) HWY_ATTR -> const Piece& {
@@ -101,6 +143,7 @@ class ForwardBlock {
   HWY_INLINE void keep_bundles(const WideLines& lines, int chunk, int first_b) {
     alignas(64) float largest[wide];
     Store(lines.largest(), wide_floats, largest);
+    summarize(wide_floats, lines.at[0], Load(wide_floats, largest), first_line_of(chunk, first_b));
     for (int i = 0; i < wide_factor; ++i) {
       if (!mark(chunk, first_b + i, Load(floats, largest + i * width))) continue;
       Bundle& bundle = spectrum_.bundle[chunk][first_b + i];
@@ -112,6 +155,8 @@ class ForwardBlock {
   alignas(64) float largest_[width] = {};
   float threshold_;
   Spectrum& spectrum_;
+  const lapped::BlockSummary* known_;
+  lapped::BlockSummary* unset_;
 };
 
 // Writes tile z of a block of a plane or a line.

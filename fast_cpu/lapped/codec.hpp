@@ -18,16 +18,12 @@ template <class Sample>
 uint32_t write_lapped_lists(const BlockView& view, const BlockView* decoded, double bound,
                             BlockHeader& header, uint32_t* body, OutlierLists& lists) {
   lists.clear();
-  for (int z = 0; z < view.slices; ++z) {
+  if (decoded == nullptr) find_missing<Sample>(view, ~0U >> (side - view.slices), lists);
+  for (int z = 0; decoded != nullptr && z < view.slices; ++z) {
     Tile<Sample> tiles[2];
     view.ahead_of(z).finish();
-    const Rows<Sample> samples = read_slice<Sample>(view.field, view.slice[z], 0, tiles[0]);
-    if (decoded == nullptr) {
-      find_missing(view.slice[z], z, samples, lists);
-      continue;
-    }
     decoded->ahead_of(z).finish();
-    find_outliers(view.slice[z], z, samples,
+    find_outliers(view.slice[z], z, read_slice<Sample>(view.field, view.slice[z], 0, tiles[0]),
                   read_slice<Sample>(decoded->field, decoded->slice[z], 0, tiles[1]),
                   ans::Bound<Sample>::of(bound), lists);
   }
@@ -38,19 +34,21 @@ uint32_t write_lapped_lists(const BlockView& view, const BlockView* decoded, dou
 template <bool Flat>
 class LappedEncoder {
  public:
-  LappedEncoder(const Field& field, const Coding& coding, uint32_t block, const lapped::Spectra& spectra,
-                AnsWorkspace& work)
+  LappedEncoder(const Field& field, const Coding& coding, uint32_t block,
+                const lapped::EncoderSpectra& spectra, AnsWorkspace& work)
       : view_(field, block),
         coding_(coding),
         block_(block),
         spectra_(spectra),
+        summary_(spectra.summaries != nullptr ? spectra.summaries + block : nullptr),
         units_(lapped::Units::of(coding, field.type)),
         work_(work) {
     header_.kind = ans::lapped_kind;
   }
 
   double measure(Measure wanted) {
-    transform(wanted == Measure::cost ? costless_steps : 0);
+    if (wanted == Measure::error) need_summary();
+    transform(wanted == Measure::cost ? costless_steps : zero_steps());
     if (wanted == Measure::cost) return block_cost(spectrum(), units_.to_steps);
     return choose_contexts() ? squared_error() : lapped::measure_if_given_up(wanted);
   }
@@ -66,8 +64,9 @@ class LappedEncoder {
   }
 
   lapped::EncodedBlock encode(const lapped::Comparison& comparison, bool wants_energy, uint32_t* body) {
-    transform(wants_energy ? 0 : zero_steps());
-    const double energy = wants_energy ? coefficient_energy() : 0;
+    if (wants_energy) need_summary();
+    transform(zero_steps());
+    const double energy = wants_energy ? ans::in_samples(sum_of_lines(line_energies()), units_.up) : 0;
     if (!choose_contexts()) return {{raw_entry, 0}, energy};
     find_levels<Flat>(spectrum(), quantizer(), work_.groups);
     uint32_t length = write_lists(comparison, body);
@@ -90,7 +89,21 @@ class LappedEncoder {
 
   // A coefficient of no more than `steps` steps may come out as zero.
   void transform(float steps) {
-    largest_ = ForwardBlock(steps * units_.step, spectrum()).run(view_.field.grid, block_, spectra_);
+    largest_ =
+        ForwardBlock(steps * units_.step, spectrum(), summary_).run(view_.field.grid, block_, spectra_);
+  }
+
+  void need_summary() {
+    own_summary_.is_set = false;
+    if (summary_ == nullptr) summary_ = &own_summary_;
+  }
+
+  // A line's energy is also its error, for as long as its levels are all 0.
+  Plane line_energies() const {
+    Plane energies;
+    for (int chunk = 0; chunk < chunks; ++chunk)
+      std::memcpy(energies.chunk[chunk].at, summary_->energies + first_line_of(chunk, 0), sizeof(Bundle::at));
+    return energies;
   }
 
   // Chooses the step and finds the contexts. Returns false if a level is not representable.
@@ -104,14 +117,9 @@ class LappedEncoder {
 
   double squared_error() const {
     const auto dequantizer = ans::Dequantizer::of(coding_.quantization, units_.step, header_);
-    return ans::in_samples(coefficient_error<Flat>(spectrum(), work_.groups, quantizer(), dequantizer),
-                           units_.up);
-  }
-
-  // While no group is significant, the error is the energy.
-  double coefficient_energy() {
-    std::memset(work_.groups.contexts, 0, grouping<Flat>.count());
-    return squared_error();
+    return ans::in_samples(
+        coefficient_error<Flat>(spectrum(), work_.groups, quantizer(), dequantizer, line_energies()),
+        units_.up);
   }
 
   uint32_t write_lists(const lapped::Comparison& comparison, uint32_t* body) {
@@ -129,6 +137,8 @@ class LappedEncoder {
   const Coding& coding_;
   uint32_t block_;
   const lapped::Spectra& spectra_;
+  lapped::BlockSummary* summary_;
+  lapped::BlockSummary own_summary_;
   lapped::Units units_;
   AnsWorkspace& work_;
   BlockHeader header_ = {};

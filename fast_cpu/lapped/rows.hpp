@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/lapped/choices.hpp"
-#include "fast_cpu/samples.hpp"
+#include "fast_cpu/lapped/lines.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace undula::fast::HWY_NAMESPACE {
@@ -19,6 +19,36 @@ struct alignas(64) RowValues {
   float at[max_row_length + wide];
 };
 
+// This prefetches long rows, a few cache lines at a time, for the reason given in prefetch.hpp.
+class RowPrefetch {
+ public:
+  static constexpr int portion_bytes = 256;
+
+  RowPrefetch() = default;
+  RowPrefetch(const void* first, int64_t pitch, int64_t row_bytes, int rows)
+      : row_(reinterpret_cast<uintptr_t>(first)), pitch_(pitch), rows_(rows) {
+    // A row that starts within a cache line may reach one line further.
+    end_ = row_bytes + ((row_ | pitch_) % 64 == 0 ? 0 : 60);
+  }
+
+  HWY_INLINE void advance(int bytes) {
+    for (; bytes > 0 && rows_ > 0; bytes -= portion_bytes) {
+      UNDULA_UNROLL
+      for (int i = 0; i < portion_bytes; i += 64)
+        __builtin_prefetch(reinterpret_cast<const char*>(row_ + at_ + i), 0, tuned_for_xeon ? 2 : 3);
+      at_ += portion_bytes;
+      if (at_ < end_) continue;
+      at_ = 0;
+      row_ += pitch_;
+      --rows_;
+    }
+  }
+
+ private:
+  uintptr_t row_ = 0, pitch_ = 0, at_ = 0, end_ = 0;
+  int rows_ = 0;
+};
+
 // This reads and writes the rows of one slice of a window.
 template <class Sample>
 class SliceRows {
@@ -26,6 +56,7 @@ class SliceRows {
   SliceRows(const Field& window, lapped::SliceTask task, Scaling<Sample> scaling)
       : window_(window),
         offset_(item_start(window, task.item).offset + (task.slice - window.begin.z) * window.stride.z),
+        is_last_(task.slice + 1 >= window.end.z),
         conversion_{scaling, 0} {}
 
   // The `SliceFlags` of all that was loaded.
@@ -57,9 +88,15 @@ class SliceRows {
     copy_row<Sample>(part.rest(), window_.stride.x, reinterpret_cast<const char*>(staged_), 1, rest);
   }
 
-  HWY_INLINE void prefetch(int64_t y, int64_t x, int count) const {
-    const Part part = part_in_window(y, x, count);
-    for (int i = 0; i < part.in_place; i += 64 / sizeof(Sample)) __builtin_prefetch(part.first + i, 0, 2);
+  // Returns a prefetcher for the 32 rows around a face along y, in this slice or in the next.
+  RowPrefetch around(int64_t face, bool in_next_slice, int64_t x, int count) const {
+    const int64_t first = max(side * face - max_overlap, window_.begin.y);
+    const int64_t end = min(side * face + max_overlap, window_.end.y);
+    const Part part = part_in_window(first, x, count);
+    if (part.in_place == 0 || (in_next_slice && is_last_)) return {};
+    constexpr int64_t size = sizeof(Sample);
+    return {part.first + (in_next_slice ? window_.stride.z : 0), window_.stride.y * size, part.count * size,
+            int(end - first)};
   }
 
  private:
@@ -122,6 +159,7 @@ class SliceRows {
 
   const Field& window_;
   int64_t offset_;
+  bool is_last_;
   Conversion<Sample> conversion_;
   uint32_t flags_ = 0;
   Sample staged_[max_row_length + per_vector];

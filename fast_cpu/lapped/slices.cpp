@@ -35,6 +35,11 @@ struct SliceWorkspace {
 };
 static_assert(sizeof(SliceWorkspace) <= levels_offset);
 
+// While one face is worked on, the samples around the next are prefetched: half of them while rows are loaded
+// or stored, and a quarter during each of the two transforms. This is that quarter, for one `WideLines`.
+template <class Sample>
+constexpr int prefetch_quarter = side* wide * sizeof(Sample) / 4;
+
 // Calls visit(columns, rows) for the squares that make up rows `first_ky` and on of a span. `columns` points
 // into the span, and `rows` at the place of its transpose in one of the two tiles that meet there.
 template <class Visit>
@@ -83,6 +88,9 @@ class ForwardSlice {
       strip_ = {first, int(min<int64_t>(spectra_.columns + 1 - first, max_strip_faces))};
       for (int64_t face = task_.rows.first; face <= task_.rows.end; ++face) {
         TileRow& before = work.tile_rows[(face + 1) % 2];
+        const bool is_last = face == task_.rows.end;
+        ahead_ = samples_.around(is_last ? task_.rows.first : face + 1, is_last, strip_.first_column(),
+                                 strip_.columns());
         load_and_fold(face, before, work.tile_rows[face % 2]);
         if (face > task_.rows.first) transform(face - 1, before);
       }
@@ -95,8 +103,10 @@ class ForwardSlice {
     const int count = strip_.columns();
     for (int k = 0; k < max_overlap; ++k) {
       RowValues rows[2];
-      samples_.load(side * face - 1 - k, strip_.first_column(), count, rows[0]);
-      samples_.load(side * face + k, strip_.first_column(), count, rows[1]);
+      for (int i = 0; i < 2; ++i) {
+        samples_.load(side * face + (i == 0 ? -1 - k : k), strip_.first_column(), count, rows[i]);
+        ahead_.advance((count - side) * sizeof(Sample) / 2);
+      }
       const Rotation rotation = rotations_before(face, extent_.y)[k];
       for (int i = 0; i < count / wide; ++i) {
         WideFloats above = Load(wide_floats, rows[0].at + i * wide);
@@ -110,10 +120,8 @@ class ForwardSlice {
 
   HWY_NOINLINE void transform(int64_t row, TileRow& tiles) {
     const int count = strip_.columns() / wide;
-    for (int i = 0, fetched = 0; i < count; ++i) {
-      // The rows around the next face are prefetched meanwhile.
-      for (; row + 1 < task_.rows.end && fetched * count < side * (i + 1); ++fetched)
-        samples_.prefetch(side * (row + 2) - max_overlap + fetched, strip_.first_column(), strip_.columns());
+    for (int i = 0; i < count; ++i) {
+      ahead_.advance(prefetch_quarter<Sample>);
       const int64_t x = strip_.first_column() + i * wide;
       if (x >= 0 && x < extent_.x) transform_tile<Direction::forward>(tiles.chunk[i], row, extent_.y);
     }
@@ -123,7 +131,7 @@ class ForwardSlice {
   }
 
   // Transforms `wide` rows, and stores their patches. A tile is passed over if both of its spans are pruned.
-  HWY_INLINE void along_x(int64_t row, TileRow& tiles, int first_ky, PatchMask* masks) const {
+  HWY_INLINE void along_x(int64_t row, TileRow& tiles, int first_ky, PatchMask* masks) {
     WideLines lines[2];
     bool kept_last = false;
     for (int i = 0; i < strip_.faces; ++i) {
@@ -131,6 +139,7 @@ class ForwardSlice {
       WideLines* const span = tiles.chunk + i * wide_chunks;
       WideLines& before = lines[(i + 1) % 2];
       WideLines& after = lines[i % 2];
+      ahead_.advance(prefetch_quarter<Sample>);
       const bool kept = prune_bands(span, first_ky, threshold_);
       if (kept) {
         for_each_square(span, first_ky, before, after,
@@ -153,6 +162,7 @@ class ForwardSlice {
   const lapped::Spectra& spectra_;
   float threshold_;
   Strip strip_ = {};
+  RowPrefetch ahead_;
   SliceRows<Sample> samples_;
 };
 
@@ -173,7 +183,9 @@ class InverseSlice {
       strip_ = {first, int(min<int64_t>(end_face - first, max_strip_faces))};
       const int64_t first_face = nearest_face(part_.begin.y);
       transform(first_face - 1, work.tile_rows[(first_face + 1) % 2]);
-      for (int64_t face = first_face; face <= nearest_face(part_.end.y - 1); ++face) {
+      for (int64_t face = first_face, last_face = nearest_face(part_.end.y - 1); face <= last_face; ++face) {
+        ahead_ = samples_.around(face == last_face ? first_face : face + 1, face == last_face,
+                                 strip_.first_column(), strip_.columns());
         transform(face, work.tile_rows[face % 2]);
         unfold_and_store(face, work.tile_rows[(face + 1) % 2], work.tile_rows[face % 2]);
       }
@@ -183,14 +195,12 @@ class InverseSlice {
  private:
   // Takes the spectra of a row of tiles to values that are still folded along y. A row outside the array is
   // zero.
-  HWY_NOINLINE void transform(int64_t row, TileRow& tiles) const {
+  HWY_NOINLINE void transform(int64_t row, TileRow& tiles) {
     uint64_t nonzero_spans = 0;
     for (int first_ky = 0; first_ky < side; first_ky += wide) nonzero_spans |= along_x(row, tiles, first_ky);
     const int count = strip_.columns() / wide;
-    for (int i = 0, fetched = 0; i < count; ++i) {
-      // The rows that are stored next, and the spectra that are loaded next, are prefetched meanwhile.
-      for (; fetched * count < side * (i + 1); ++fetched)
-        samples_.prefetch(side * row - max_overlap + fetched, strip_.first_column(), strip_.columns());
+    for (int i = 0; i < count; ++i) {
+      ahead_.advance(prefetch_quarter<Sample>);
       if (i % wide_chunks == 0) prefetch_spectra(row + 1, strip_.first_face + i / wide_chunks);
       const int64_t x = strip_.first_column() + i * wide;
       const bool wanted = x + wide > part_.begin.x && x < part_.end.x;
@@ -201,7 +211,7 @@ class InverseSlice {
 
   // Takes `wide` rows of the spectra back along x. Returns a bit for each span in which they may be other
   // than zero.
-  HWY_INLINE uint64_t along_x(int64_t row, TileRow& tiles, int first_ky) const {
+  HWY_INLINE uint64_t along_x(int64_t row, TileRow& tiles, int first_ky) {
     WideLines lines[2];
     uint64_t nonzero_spans = 0;
     bool has_before = load_tile(row, strip_.first_face - 1, first_ky, lines[1]);
@@ -210,6 +220,7 @@ class InverseSlice {
       WideLines* const span = tiles.chunk + i * wide_chunks;
       WideLines& before = lines[(i + 1) % 2];
       WideLines& after = lines[i % 2];
+      ahead_.advance(prefetch_quarter<Sample>);
       const bool has_after = load_tile(row, face, first_ky, after);
       if (has_before || has_after) {
         if (!has_before) before.clear<max_overlap>(max_overlap);
@@ -259,8 +270,10 @@ class InverseSlice {
         Store(above, wide_floats, rows[0].at + i * wide);
         Store(below, wide_floats, rows[1].at + i * wide);
       }
-      samples_.store(side * face - 1 - k, strip_.first_column(), count, rows[0]);
-      samples_.store(side * face + k, strip_.first_column(), count, rows[1]);
+      for (int i = 0; i < 2; ++i) {
+        ahead_.advance((count - side) * sizeof(Sample) / 2);
+        samples_.store(side * face + (i == 0 ? -1 - k : k), strip_.first_column(), count, rows[i]);
+      }
     }
   }
 
@@ -269,6 +282,7 @@ class InverseSlice {
   const lapped::Spectra& spectra_;
   Unfolding along_z_;
   Strip strip_ = {};
+  RowPrefetch ahead_;
   SliceRows<Sample> samples_;
 };
 

@@ -60,7 +60,7 @@ std::unique_ptr<Cube<Sample>> samples_of(const Field& field, const BlockShape& s
 }
 
 double measure(const Field& field, const Coding& coding, Measure wanted, uint32_t number,
-               const Spectra& spectra, void* /*workspace*/) {
+               const lapped::EncoderSpectra& spectra, void* /*workspace*/) {
   const auto units = lapped::Units::of(coding, field.type);
   const auto block = transformed(field.grid, number, spectra);
   if (wanted == Measure::cost) return block_cost(block->coefficients, units.to_steps);
@@ -86,7 +86,8 @@ void write_lists(const lapped::Comparison& comparison, double bound, LappedBlock
 }
 
 lapped::EncodedBlock encode(const lapped::Comparison& comparison, const Coding& coding, bool wants_energy,
-                            uint32_t number, const Spectra& spectra, uint32_t* room, void* /*workspace*/) {
+                            uint32_t number, const lapped::EncoderSpectra& spectra, uint32_t* room,
+                            void* /*workspace*/) {
   const Field& field = comparison.samples;
   const auto units = lapped::Units::of(coding, field.type);
   const auto block = transformed(field.grid, number, spectra);

@@ -88,6 +88,15 @@ TEST_F(Targets, CodeAnsWithoutLossAsTheOracle) {
   }
 }
 
+TEST_F(Targets, CodeMissingSamplesAsTheOracle) {
+  for (const Case& one : cases_with_missing()) {
+    if (one.rank() > 1) expect_same_blocks(one, published_coding(one));
+    for (const Coding& coding : {ans_coding(one, Transform::dct), ans_coding(one, Transform::wavelet),
+                                 ans_coding(one, Transform::best), bounded_coding(one)})
+      expect_same_blocks(one, coding);
+  }
+}
+
 TEST_F(Targets, AgreeOrDeclineAtTheExtremes) {
   for (const Case& one : extreme_cases()) {
     for (const Coding& coding :

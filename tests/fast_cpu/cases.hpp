@@ -16,7 +16,19 @@
 
 namespace undula::fast::test {
 
-enum class Content { waves, faint, spikes, noise, heavy_tails, far_from_zero, smooth, constant, zeros, gaps };
+enum class Content {
+  waves,
+  faint,
+  spikes,
+  noise,
+  heavy_tails,
+  far_from_zero,
+  smooth,
+  constant,
+  zeros,
+  gaps,
+  holes
+};
 
 // How the samples lie in memory.
 enum class Order { packed, padded, mirrored, fortran };
@@ -105,6 +117,8 @@ class Array {
         return -0.75;
       case Content::zeros:
         return 0;
+      case Content::holes:
+        return std::sin(0.03 * phase) > 0.2 || std::sin(phase) > 0.97 ? NAN : 1000 + wave;
       default:
         return !rare ? wave : noise < 0 ? NAN : -INFINITY;
     }
@@ -163,10 +177,23 @@ inline std::vector<Case> cases() {
   return all;
 }
 
+// Scattered missing samples, and holes that take whole lines and slices.
+inline std::vector<Case> cases_with_missing() {
+  using enum Content;
+  return {{{32, 32, 40}, gaps},
+          {{32, 32, 40}, gaps, 1e4},
+          {{70, 300}, gaps, 0.1, SampleType::f64},
+          {{9000}, gaps, 0.1, SampleType::f32, Order::packed, 1e-40},
+          {{70, 32, 32}, holes},
+          {{67, 11, 13}, holes, 1e-3, SampleType::f64, Order::fortran},
+          {{100, 150}, holes, 0.01, SampleType::f32, Order::padded},
+          {{2125}, holes, 1e-3}};
+}
+
 // Blocks that a target may decline.
 inline std::vector<Case> extreme_cases() {
-  return {{{32, 32, 40}, Content::gaps},
-          {{70, 300}, Content::gaps, 0.1, SampleType::f64},
+  return {{{32, 32, 40}, Content::gaps, 1e-37},
+          {{70, 300}, Content::gaps, 1e-60, SampleType::f64},
           {{32, 32, 32}, Content::waves, 1e-8},
           {{32, 32}, Content::noise, 1e-10},
           {{32, 32}, Content::noise, 1e-37}};

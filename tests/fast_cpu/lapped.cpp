@@ -126,9 +126,8 @@ std::vector<Case> lapped_cases() {
                          {{35, 1024}, waves, 0.05, SampleType::f64},
                          {{3072}, faint, 1e-4},
                          {{1040}, waves},
-                         {{40, 35, 40}, gaps},
-                         {{70, 300}, gaps, 0.1, SampleType::f64, Order::fortran},
-                         {{9000}, gaps}});
+                         {{40, 35, 40}, gaps}});
+  for (const Case& one : cases_with_missing()) all.push_back(one);
   return all;
 }
 
@@ -143,8 +142,9 @@ TEST_F(Targets, CodeLappedBlocksAsTheOracle) { expect_same_in_all_cases(Quality:
 TEST_F(Targets, CodeLappedBlocksUnderABoundAsTheOracle) { expect_same_in_all_cases(Quality::max_error); }
 
 TEST_F(Targets, MeasureLappedBlocksAsTheOracle) {
-  for (const Case& one : {Case{{33, 39, 45}, Content::gaps},
-                          Case{{170, 210}, Content::faint, 1e-4, SampleType::f64}, Case{{5000}}}) {
+  for (const Case& one :
+       {Case{{33, 39, 45}, Content::gaps}, Case{{170, 210}, Content::faint, 1e-4, SampleType::f64},
+        Case{{5000}}, Case{{64, 32, 32}, Content::smooth, 0.01}}) {
     for (const double snr : {40, 80})
       EXPECT_TRUE(expect_same_as_oracle(one, lapped_coding(one, Quality::snr, snr)));
   }

@@ -36,6 +36,7 @@ TEST(WaveletGain, BoundsEveryRowOfTheMatrix) {
 TEST_F(Targets, MeasureTheOraclesEnergy) {
   std::vector<Case> all = cases();
   for (const Case& extreme : extreme_cases()) all.push_back(extreme);
+  for (const Case& one : cases_with_missing()) all.push_back(one);
   all.push_back({{3, 33, 600}, Content::gaps});
   for (const Case& one : all) {
     const Array array(one);
@@ -99,8 +100,10 @@ TEST_F(Targets, KeepALevelThatBarelyReachesOne) {
   }
 }
 
-TEST_F(Targets, MeasureTheOraclesError) {
-  for (const Case& one : cases()) {
+TEST_F(Targets, MeasureTheOraclesErrorAndCost) {
+  std::vector<Case> all = cases();
+  for (const Case& one : cases_with_missing()) all.push_back(one);
+  for (const Case& one : all) {
     const Array array(one);
     const uint32_t block = array.field.grid.blocks - 1;
     for (const Transform transform : {Transform::dct, Transform::best}) {
@@ -111,6 +114,11 @@ TEST_F(Targets, MeasureTheOraclesError) {
             << target.name << ", " << one.name() << ", transform " << int(transform);
       }
     }
+    const Coding coding = coding_at({Codec::ans, Quality::snr, 40}, one.type, one.true_step());
+    const auto cost = reference::kernels(Family::ans).cost(array.field, coding, block, workspace());
+    for (const Target& target : targets())
+      EXPECT_EQ(target.ans.cost(array.field, coding, block, workspace()), cost)
+          << target.name << ", " << one.name();
   }
 }
 

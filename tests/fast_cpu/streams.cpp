@@ -30,7 +30,6 @@ api::Options options_for(Codec codec, Quality quality, double value) {
   return options;
 }
 
-// With gaps, some blocks of a stream are the oracle's.
 TEST_F(Targets, WriteTheOraclesStreamWithEveryCodec) {
   for (const Case& one :
        {Case{{33, 20, 40}}, Case{{150, 250}, Content::faint}, Case{{33, 33, 9}, Content::gaps}}) {
