@@ -1,36 +1,57 @@
-"""The body of `ans`, from docs/format.md alone. Blocks are indexed [z, y, x]."""
+"""The block header and the levels of an `ans` body, from docs/format.md alone. Blocks are indexed [z, y, x]."""
 
 import ast
 import re
-from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
-from reader import SIDE, Levels, Mask, Reader, require
+from rans import SLOTS, RansStream, Table
+from reader import Levels, Mask, require
 from transforms import Kind
 
-SLOTS = 1024
+CONTEXTS = 40
+NO_LANES = 7
 LARGEST_TOKEN = 69
+LARGEST_SHORT_TOKEN = 21
 TOKENS = [0, *(sign * size for size in range(1, LARGEST_TOKEN + 1) for sign in (1, -1))]
 ESCAPE = len(TOKENS)
-Table = list[int]  # the first slot of each symbol, and then 1,024
 
 
-def frequency_rows(name: str, length: int) -> list[list[int]]:
-    source = re.sub("//.*", "", (Path(__file__).parents[2] / "core/ans/frequencies.hpp").read_text())
-    array = source.split(f"{name}[")[1].split("=")[1].split(";")[0]
+def frequency_rows(folder: str, name: str, length: int) -> list[list[int]]:
+    source = re.sub("//.*", "", (Path(__file__).parents[2] / "core" / folder / "frequencies.hpp").read_text())
+    array = source.split(f" {name}[")[1].split("=")[1].split(";")[0]
     rows = ast.literal_eval(array.strip().replace("{", "[").replace("}", "]"))
     return [row + [0] * (length - len(row)) for row in rows]
 
 
-CLASS_TABLES = [[0, *accumulate(row)] for row in frequency_rows("context_frequencies", 40)]
+CONTEXT_TABLES, LAPPED_CONTEXT_TABLES = (
+    [[0, *accumulate(row)] for row in frequency_rows(folder, name, CONTEXTS)]
+    for folder, name in [("ans", "context_frequencies"), ("lapped", "lapped_context_frequencies")]
+)
 TOKEN_TABLES = [
     [0, *accumulate(row[abs(token)] for token in TOKENS), SLOTS]
-    for row in frequency_rows("token_frequencies", LARGEST_TOKEN + 1)
+    for row in frequency_rows("ans", "token_frequencies", LARGEST_TOKEN + 1)
 ]
+
+
+class BlockHeader:
+    def __init__(self, word: int) -> None:
+        def bits(first: int, count: int) -> int:
+            return word >> first & (1 << count) - 1
+
+        self.kind = Kind(bits(0, 4))
+        self.log_lanes = bits(4, 3)
+        self.last_a, self.last_b, self.last_r = bits(7, 3), bits(10, 3), bits(13, 3)
+        self.peak_context = bits(16, 6)
+        self.multiplier_code = bits(22, 4)
+        self.has_offset = bits(26, 1)
+        self.odd_half_words = bits(27, 1)
+        self.lists = [bit for bit in range(28, 32) if bits(bit, 1)]
+
+
+# ---- Tokens
 
 
 def extra_bit_count(token: int) -> int:
@@ -44,147 +65,118 @@ def level_of(token: int, extra: int) -> int:
     return magnitude if token > 0 else -magnitude
 
 
-class RansStream:
-    def __init__(self, data: bytes, lanes: int, odd: int) -> None:
-        self.lanes = lanes
-        self.states: list[int] = np.frombuffer(data[-4 * lanes :], "<u4").tolist()
-        self.halves: list[int] = np.frombuffer(data[: len(data) - 4 * lanes - 2 * odd], "<u2").tolist()
+def decode_pending(stream: RansStream, symbols: dict[int, int]) -> dict[int, int]:
+    """Takes the three rounds that give the pending lanes their levels."""
+    tokens = {
+        lane: stream.decode_bypass(lane, 8) - LARGEST_TOKEN if symbol == ESCAPE else TOKENS[symbol]
+        for lane, symbol in symbols.items()
+    }
+    require(max(tokens.values()) <= LARGEST_TOKEN, "an escape holds no token")
+    stream.renormalize()
+    lows = {lane: stream.decode_bypass(lane, min(extra_bit_count(token), 15)) for lane, token in tokens.items()}
+    stream.renormalize()
+    highs = {lane: stream.decode_bypass(lane, max(extra_bit_count(token) - 15, 0)) for lane, token in tokens.items()}
+    stream.renormalize()
+    return {lane: level_of(token, highs[lane] << 15 | lows[lane]) for lane, token in tokens.items()}
 
-    def take(self, lane: int, table: Table) -> int:
-        rest, slot = divmod(self.states[lane], SLOTS)
-        symbol = bisect_right(table, slot) - 1
-        self.states[lane] = (table[symbol + 1] - table[symbol]) * rest + slot - table[symbol]
-        return symbol
 
-    def take_bits(self, lane: int, count: int) -> int:
-        self.states[lane], bits = divmod(self.states[lane], 1 << count)
-        return bits
-
-    def take_token(self, lane: int, table: Table) -> tuple[int | None, int | None]:
-        """The token, or None for an escape; and its extra bits, or None if the lane is pending."""
-        rest, slot = divmod(self.states[lane], SLOTS)
-        symbol = bisect_right(table, slot) - 1
-        if symbol == ESCAPE or abs(TOKENS[symbol]) >= 22:
-            self.take(lane, table)
-            return (None if symbol == ESCAPE else TOKENS[symbol]), None
+def decode_round(stream: RansStream, tables: dict[int, Table]) -> dict[int, int]:
+    """Each lane that has a table decodes one level."""
+    levels, pending = {}, {}
+    for lane, table in tables.items():
+        symbol = stream.peek(lane, table)
+        if symbol == ESCAPE or abs(TOKENS[symbol]) > LARGEST_SHORT_TOKEN:
+            pending[lane] = stream.decode(lane, table)
+            continue
         token = TOKENS[symbol]
-        extras = 1 << extra_bit_count(token)
-        rest, bits = divmod(rest, extras)
-        self.states[lane] = rest * SLOTS + slot
-        self.take(lane, table)
-        return token, bits if token > 0 else extras - 1 - bits
-
-    def refill(self) -> None:
-        if self.halves:
-            lanes = [lane for lane, state in enumerate(self.states) if state < 2**15]
-            require(len(lanes) <= len(self.halves), "the half words run out")
-            for lane in reversed(lanes):
-                self.states[lane] = self.states[lane] * 65536 + self.halves.pop()
-
-    def run(self, count: int) -> Iterator[dict[int, int]]:
-        """For each step, the number of the symbol that each lane takes."""
-        for first in reversed(range(0, count, self.lanes)):
-            yield dict(enumerate(range(first, min(first + self.lanes, count))))
-
-    def pending_levels(self, pending: dict[int, int | None]) -> dict[int, int]:
-        tokens = {
-            lane: self.take_bits(lane, 8) - LARGEST_TOKEN if token is None else token for lane, token in pending.items()
-        }
-        require(max(tokens.values()) <= LARGEST_TOKEN, "an escape holds no token")
-        self.refill()
-        lows = {lane: self.take_bits(lane, min(extra_bit_count(token), 15)) for lane, token in tokens.items()}
-        self.refill()
-        highs = {lane: self.take_bits(lane, max(extra_bit_count(token) - 15, 0)) for lane, token in tokens.items()}
-        self.refill()
-        return {lane: level_of(token, highs[lane] << 15 | lows[lane]) for lane, token in tokens.items()}
-
-    def levels(self, tables: dict[int, Table]) -> dict[int, int]:
-        """The lanes that are named take a level, each from its table."""
-        levels, pending = {}, {}
-        for lane, table in tables.items():
-            token, extra = self.take_token(lane, table)
-            if token is None or extra is None:
-                pending[lane] = token
-            else:
-                levels[lane] = level_of(token, extra)
-        self.refill()
-        return levels | self.pending_levels(pending) if pending else levels
+        bits = stream.advance(lane, table, symbol, extra_bit_count(token))
+        levels[lane] = level_of(token, bits if token > 0 else (1 << extra_bit_count(token)) - 1 - bits)
+    stream.renormalize()
+    return levels | decode_pending(stream, pending) if pending else levels
 
 
-@dataclass
-class Head:
-    word: int
-
-    def bits(self, first: int, count: int = 1) -> int:
-        return self.word >> first & (1 << count) - 1
-
-    @property
-    def kind(self) -> Kind:
-        return Kind(self.bits(0, 4))
+# ---- Groups and contexts
 
 
-def read_classes(stream: RansStream, head: Head) -> Levels:
-    classes = np.zeros((8, 8, 8), np.int64)
-    layers, rows, columns = (head.bits(first, 3) + 1 for first in (7, 10, 13))
-    for layer in range(layers):
-        tables = classes[layer - 1] if layer > 0 else np.full((8, 8), 40 + head.bits(16, 6))
-        for numbers in stream.run(rows * columns):
-            for lane, number in numbers.items():
-                place = divmod(number, columns)
-                classes[layer][place] = stream.take(lane, CLASS_TABLES[tables[place]])
-            stream.refill()
-    return classes
+class Groups:
+    """The groups of one block. `present` is indexed [a, b, r], and `contexts` is indexed [section, A, B, R]."""
+
+    def __init__(self, header: BlockHeader, present: Mask, rank: int) -> None:
+        self.header, self.present = header, present
+        self.flat = header.kind == Kind.LAPPED and rank < 3
+        self.sides = (4, 1, 4) if self.flat else (4, 4, 4)
+        self.contexts = np.zeros((4, 8, 8, 8), np.int64)
+
+    def context_table(self, number: int) -> Table:
+        if self.header.kind != Kind.LAPPED:
+            return CONTEXT_TABLES[number]
+        return LAPPED_CONTEXT_TABLES[80 + number if self.flat else number]
+
+    def token_table(self, context: int) -> Table:
+        return TOKEN_TABLES[40 + context if self.header.kind == Kind.POLYNOMIALS else context]
+
+    def stored_sections(self) -> Iterator[tuple[int, int]]:
+        """Yields each section whose contexts are stored, with the number of values that B takes there."""
+        if not self.flat:
+            yield 0, self.header.last_b + 1
+            return
+        slices = int(self.present[0, :, 0].sum())
+        require(self.header.log_lanes <= 4 and 8 * self.header.last_b < slices, "flat groups do not fit the header")
+        for section in range(self.header.last_b + 1):
+            yield section, min(slices - 8 * section, 8)
+
+    def decode_contexts(self, stream: RansStream) -> None:
+        columns = self.header.last_r + 1
+        for section, rows in self.stored_sections():
+            contexts = self.contexts[section]
+            for a in range(self.header.last_a + 1):
+                tables = contexts[a - 1] if a > 0 else np.full((8, 8), 40 + self.header.peak_context)
+                for numbers in stream.run(rows * columns):
+                    for lane, number in numbers.items():
+                        place = divmod(number, columns)
+                        contexts[a][place] = stream.decode(lane, self.context_table(tables[place]))
+                    stream.renormalize()
+
+    def first_cell(self, section: int, group: Levels) -> Levels:
+        return group * self.sides + (0, 8 * section, 0)
+
+    def cell_contexts(self, section: int, group: Levels) -> Levels:
+        """Returns the contexts of a group's cells, by position."""
+        contexts = self.contexts[section]
+        own = contexts[tuple(group)]
+        sixteenths = np.full(self.sides, 16 * own + 8)
+        for axis in (0, 2) if self.flat else (0, 1, 2):
+            before, after = (group + side * np.eye(3, dtype=np.int64)[axis] for side in (-1, 1))
+            has_next = after.max() < 8 and self.present[tuple(self.first_cell(section, after))]
+            slope = (contexts[tuple(after)] if has_next else own) - (
+                contexts[tuple(before)] if before.min() >= 0 else own
+            )
+            sixteenths += slope * (2 * np.indices(self.sides)[axis] - 3) - abs(slope)
+        return np.asarray(np.clip(sixteenths // 16, 0, CONTEXTS - 1).reshape(-1))
+
+    def decode_levels(self, stream: RansStream, cube: Levels) -> None:
+        for section, *place in np.argwhere(self.contexts)[::-1]:
+            contexts = self.cell_contexts(section, np.array(place))
+            first = self.first_cell(section, np.array(place))
+            cells = [tuple(first + offset) for offset in np.ndindex(self.sides)]
+            for positions in stream.run(len(cells)):
+                tables = {
+                    lane: self.token_table(contexts[position])
+                    for lane, position in positions.items()
+                    if self.present[cells[position]]
+                }
+                for lane, level in decode_round(stream, tables).items():
+                    cube[cells[positions[lane]]] = level
 
 
-def table_numbers(classes: Levels, present: Mask, group: Levels) -> Levels:
-    """Of the cells of one group, by position, before the polynomials' 40 is added."""
-    own = classes[tuple(group)]
-    sixteenths = np.full((4, 4, 4), 16 * own + 8)
-    for axis, p in zip(np.eye(3, dtype=np.int64), np.indices((4, 4, 4)), strict=True):
-        before, after = group - axis, group + axis
-        class_before = classes[tuple(before)] if before.min() >= 0 else own
-        class_after = classes[tuple(after)] if after.max() < 8 and present[tuple(4 * after)] else own
-        slope = class_after - class_before
-        sixteenths += slope * (2 * p - 3) - abs(slope)
-    return np.asarray(np.clip(sixteenths // 16, 0, 39).reshape(64))
-
-
-def read_levels(data: bytes, head: Head, present: Mask, rank: int) -> Levels:
+def read_levels(data: bytes, header: BlockHeader, present: Mask, rank: int) -> Levels:
     levels = np.zeros(present.shape, np.int64)
-    if head.bits(4, 3) == 7:
+    if header.log_lanes == NO_LANES:
         return levels
-    stream = RansStream(data, 1 << head.bits(4, 3), head.bits(27))
-    classes = read_classes(stream, head)
-    order = (1, 2, 0) if rank == 3 else (1, 0, 2)
-    cube, present = levels.transpose(order), present.transpose(order)
-    first_table = 40 if head.kind == Kind.POLYNOMIALS else 0
-    for group in np.argwhere(classes)[::-1]:
-        numbers = first_table + table_numbers(classes, present, group)
-        a, b, r = 4 * group
-        for positions in stream.run(64):
-            cells = {lane: (a + p // 16, b + p // 4 % 4, r + p % 4) for lane, p in positions.items()}
-            tables = {lane: TOKEN_TABLES[numbers[p]] for lane, p in positions.items() if present[cells[lane]]}
-            for lane, level in stream.levels(tables).items():
-                cube[cells[lane]] = level
-    require(not stream.halves, "half words are left over")
+    stream = RansStream(data, 1 << header.log_lanes, header.odd_half_words)
+    as_cube = (1, 2, 0) if rank == 3 else (1, 0, 2)
+    groups = Groups(header, present.transpose(as_cube), rank)
+    groups.decode_contexts(stream)
+    groups.decode_levels(stream, levels.transpose(as_cube))
+    stream.require_end()
     return levels
-
-
-@dataclass
-class PointList:
-    gap_sample: bytes
-    entries: list[tuple[tuple[int, int, int], int]]  # (z, y, x) and payload
-
-
-def read_list(body: Reader, gap_bytes: int) -> PointList:
-    count, payload_bits = body.unsigned(2), body.unsigned(2)
-    gap_sample = body.take(gap_bytes)
-    k = (SIDE**3 // count).bit_length() - 1
-    highs = np.flatnonzero(body.bits(32 * -(-(count + (32767 >> k)) // 32))) - np.arange(count)
-    packed = body.unsigned(4 * -(-count * (k + payload_bits) // 32))
-    entries = []
-    for i, high in enumerate(highs.tolist()):
-        payload, low = divmod(packed >> i * (k + payload_bits) & (1 << k + payload_bits) - 1, 1 << k)
-        position = high << k | low
-        entries.append(((position // 1024, position % 32, position // 32 % 32), payload))
-    return PointList(gap_sample, entries)

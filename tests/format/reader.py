@@ -1,4 +1,4 @@
-"""Little-endian fields, every read checked."""
+"""Reads little-endian fields, and checks every read."""
 
 import struct
 
@@ -35,7 +35,7 @@ class Reader:
         return float(struct.unpack("<d", self.take(8))[0])
 
     def bits(self, count: int) -> Mask:
-        """Of whole bytes, each from its lowest bit."""
+        """Reads whole bytes as bits, each byte from its lowest bit."""
         return np.unpackbits(np.frombuffer(self.take(count // 8), np.uint8), bitorder="little").astype(bool)
 
     def align(self, size: int) -> None:

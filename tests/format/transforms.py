@@ -16,6 +16,7 @@ class Kind(Enum):
     DCT = 0
     WAVELET = 2
     POLYNOMIALS = 3
+    LAPPED = 4
 
 
 def inverse_dct(lines: Values) -> Values:
@@ -48,8 +49,30 @@ def inverse_wavelet(lines: Values) -> Values:
     return lines
 
 
+def window(i: NDArray[np.int64], overlap: int) -> Values:
+    return np.asarray(np.sin(np.pi / 2 * np.sin(np.pi / 2 * (i + 0.5) / (2 * overlap)) ** 2))
+
+
+def inverse_lapped(item: Values, axis: int) -> None:
+    """Applies the lapped transform in place, along one axis of a whole item."""
+    lines = np.moveaxis(item, axis, -1)
+    length = lines.shape[-1]
+    odd = 2 * np.arange(32) + 1
+    dct_four = np.cos(np.pi * np.outer(odd, odd) / 128) / 4
+    for first in range(0, length, 32):
+        tile = lines[..., first : first + 32]
+        tile[...] = tile @ dct_four if first + 32 < length else inverse_dct(tile)
+    for face in range(32, length, 32):
+        overlap = min(16, length - face)
+        k = np.arange(overlap)
+        keep, mix = window(overlap + k, overlap), window(overlap - 1 - k, overlap)
+        after, before = lines[..., face + k], lines[..., face - 1 - k]
+        lines[..., face + k] = keep * after - mix * before
+        lines[..., face - 1 - k] = keep * before + mix * after
+
+
 def inverse(block: Values, lengths: NDArray[np.int64], axis: int, kind: Kind) -> None:
-    """In place. `lengths` has the length of each line along the axis."""
+    """Applies a block transform in place. `lengths` has the length of each line along the axis."""
     lines = np.moveaxis(block, axis, -1)
     for n in set(lengths.flat) - {0}:
         transform = {

@@ -1,4 +1,4 @@
-"""The committed streams of format version 1, read by the program and by the decoder written from the documents."""
+"""The frozen streams of each format version, read by the program and by the decoder written from the documents."""
 
 import struct
 import subprocess
@@ -7,13 +7,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 from caps import capped
-from decoder import checksum, decode
+from container import ANS, OCTREE, QUADTREE, checksum
+from decoder import decode
 from places import PROGRAM
 
-FOLDER = Path(__file__).parent / "version1"
-NAMES = [line.split()[0] for line in (FOLDER / "decoded.txt").read_text().splitlines()]
-OTHER_CODECS = ("octree-line", "octree-ans")
-DOCUMENTED = [name for name in NAMES if name.startswith(("ans", "octree", "quadtree")) and name not in OTHER_CODECS]
+FOLDER = Path(__file__).parent
+CODEC_BYTE = 6
+DOCUMENTED = [
+    f"{stream.parent.name}/{stream.stem}"
+    for stream in sorted(FOLDER.glob("version*/*.und"))
+    if stream.stem != "cvx" and stream.read_bytes()[CODEC_BYTE] in (ANS, OCTREE, QUADTREE)
+]
 
 
 @pytest.mark.parametrize("name", DOCUMENTED)
@@ -28,8 +32,8 @@ def test_the_documents_suffice_to_decode(name, tmp_path):
     assert np.abs(found - wanted).max(initial=0) <= 1e-6 * np.abs(wanted).max(initial=0)
 
 
-# Where a lie goes in the head of a stream with three axes and three blocks, and what the refusal must say.
-HEAD_BYTES = 76
+# Where a lie goes in the preamble of a stream with three axes and three blocks, and what the refusal must say.
+PREAMBLE_BYTES = 76
 LIES = {
     "terabytes": (44, struct.pack("<3Q", 10**4, 10**4, 10**4), "truncated"),
     "samples": (44, struct.pack("<3Q", 2**20, 2**20, 2**20), "2^56"),
@@ -37,7 +41,7 @@ LIES = {
     "axes": (7, b"\x09", "9 axes"),
     "metadata": (40, struct.pack("<I", 2**32 - 1), "truncated"),
     "record": (68, struct.pack("<H", 40000), "truncated"),
-    "version": (4, b"\x02", "version 2"),
+    "version": (4, b"\x03", "version 3"),
     "codec": (6, b"\x63", "later Undula"),
 }
 
@@ -45,10 +49,10 @@ LIES = {
 @pytest.mark.parametrize("lie", LIES)
 def test_a_lie_under_a_valid_checksum_is_refused_under_caps(lie, tmp_path):
     offset, field, cause = LIES[lie]
-    stream = bytearray((FOLDER / "octree.und").read_bytes())
+    stream = bytearray((FOLDER / "version1/octree.und").read_bytes())
     stream[offset : offset + len(field)] = field
     stream[8:12] = bytes(4)
-    stream[8:12] = struct.pack("<I", checksum(bytes(stream[:HEAD_BYTES])))
+    stream[8:12] = struct.pack("<I", checksum(bytes(stream[:PREAMBLE_BYTES])))
     (tmp_path / "in.und").write_bytes(stream)
     command = [PROGRAM, "decompress", tmp_path / "in.und", tmp_path / "out.npy"]
     result = subprocess.run(command, capture_output=True, text=True, preexec_fn=capped, check=False)
