@@ -68,10 +68,10 @@ struct Plan::State {
 
   uint64_t room() const { return room_for_stream(resolved.settings, sizes(0).raw_bytes); }
 
-  void check_room_at_ratio(uint64_t bytes, const std::string& what) const {
+  void check_room_at_ratio(uint64_t bytes, const std::string& what, const char* cause = "") const {
     if (bytes <= room()) return;
     throw Failure(Fault::capacity, "the ratio leaves " + std::to_string(room()) + " bytes, and " + what +
-                                       " of this array takes " + std::to_string(bytes));
+                                       " of this array takes " + std::to_string(bytes) + cause);
   }
 
   void check(const Input& input) const {
@@ -142,7 +142,9 @@ struct Plan::State {
     const uint64_t bytes = is_cvx(codec())             ? encode_by_cvx(input, to)
                            : backend() == Backend::gpu ? encode_on_gpu(input, to)
                                                        : encode_on_cpu(input, to);
-    check_room_at_ratio(bytes, "the coarsest stream");
+    check_room_at_ratio(bytes, "the shortest stream",
+                        "; it has samples that no step removes, such as scattered NaNs, or float64 whose "
+                        "squares underflow or overflow");
     report("encode", backend(), codec(), bytes);
     return bytes;
   }

@@ -1,6 +1,7 @@
-// Format version 1. Its committed streams must decode to the same bits for good, and all backends must write
-// the streams of one table of hashes. UNDULA_RECORD=1 rewrites that table after an encoder has improved, and
-// commits the stream of any new case; it never replaces a committed stream.
+// The frozen streams of each format version must decode to the same bits for good, and all backends must
+// write the streams of one table of hashes. UNDULA_RECORD=1 rewrites that table after an encoder has
+// improved, and freezes the stream of any new case. It never replaces a frozen stream.
+#include <filesystem>
 #include <fstream>
 #include <map>
 
@@ -11,8 +12,9 @@ namespace undula::reliability {
 namespace {
 
 const std::string hash_table = "tests/format/hashes.txt";
-const std::string stream_folder = "tests/format/version1/";
-const std::string decoded_table = stream_folder + "decoded.txt";
+
+// A version's folder has its frozen streams, and in decoded.txt the hash of each one's samples.
+std::string folder_of(int version) { return "tests/format/version" + std::to_string(version) + "/"; }
 
 struct FormatCase {
   std::string name;
@@ -23,12 +25,6 @@ struct FormatCase {
   double amplitude = 1;
   std::string_view metadata = {};
 };
-
-api::Options ans_by(Transform transform, Quality quality, double value) {
-  api::Options options = at(quality, value, Codec::ans);
-  options.transform = transform;
-  return options;
-}
 
 // Ragged blocks, and in a volume one of zeros.
 std::vector<FormatCase> published_cases() {
@@ -125,16 +121,25 @@ std::map<std::string, std::string> table_in(const std::string& path) {
   return table;
 }
 
+bool is_frozen(const FormatCase& test) {
+  for (int version = 1; version <= latest_format_version; ++version) {
+    if (table_in(folder_of(version) + "decoded.txt").contains(test.name)) return true;
+  }
+  return false;
+}
+
 void record() {
   std::ofstream hashes(hash_table);
-  std::ofstream decoded(decoded_table, std::ios::app);
   for (const FormatCase& test : format_cases()) {
     const std::string name = test.name + std::string(22 - test.name.size(), ' ');
     hashes << name << hashes_of(test, Backend::reference) << '\n';
-    if (io::file_exists(stream_folder + test.name + ".und")) continue;
+    if (is_frozen(test)) continue;
     const Stream stream = stream_for(test, Backend::reference);
-    io::write_file(stream_folder + test.name + ".und", stream);
-    decoded << name << decoded_hash(stream, Backend::reference) << '\n';
+    const std::string folder = folder_of(api::inspect(stream).version);
+    std::filesystem::create_directory(folder);
+    io::write_file(folder + test.name + ".und", stream);
+    std::ofstream(folder + "decoded.txt", std::ios::app)
+        << name << decoded_hash(stream, Backend::reference) << '\n';
   }
 }
 
@@ -144,27 +149,30 @@ class Format : public BackendTest {
     if (setting("UNDULA_RECORD", 0) != 0) record();
   }
 
-  static std::vector<Backend> backends_for(std::optional<Codec> codec) {
+  // The oracle runs once, beside the backend `cpu`.
+  static std::vector<Backend> with_oracle(Backend tested) {
     if (backend() == Backend::cpu) return {Backend::reference, Backend::cpu};
-    return !codec || row_of(*codec).on_gpu ? std::vector{Backend::gpu} : std::vector<Backend>{};
+    return tested == backend() ? std::vector{tested} : std::vector<Backend>{};
   }
 };
 UNDULA_BACKEND_SUITE(Format);
 
-TEST_P(Format, VersionOneStreamsDecodeToTheSameBitsForGood) {
-  const auto table = table_in(decoded_table);
-  ASSERT_GE(table.size(), format_cases().size()) << "run this from the root of the checkout";
-  for (const auto& [name, hash] : table) {
-    const Stream stream = contents_of(stream_folder + name + ".und");
-    for (const Backend where : backends_for(api::inspect(stream).codec))
-      EXPECT_EQ(decoded_hash(stream, where), hash) << name << " on " << api::name_of(where);
+TEST_P(Format, FrozenStreamsDecodeToTheSameBitsForGood) {
+  for (const FormatCase& test : format_cases())
+    ASSERT_TRUE(is_frozen(test)) << test.name << ": record it, or run this from the root of the checkout";
+  for (int version = 1; version <= latest_format_version; ++version) {
+    for (const auto& [name, hash] : table_in(folder_of(version) + "decoded.txt")) {
+      const Stream stream = contents_of(folder_of(version) + name + ".und");
+      for (const Backend where : with_oracle(backend_for(stream)))
+        EXPECT_EQ(decoded_hash(stream, where), hash) << name << " on " << api::name_of(where);
+    }
   }
 }
 
 TEST_P(Format, EveryBackendGivesTheHashesOfInputStreamAndSamples) {
   auto table = table_in(hash_table);
   for (const FormatCase& test : format_cases()) {
-    for (const Backend where : backends_for(test.options.codec))
+    for (const Backend where : with_oracle(backend_for(test.shape, test.options)))
       EXPECT_EQ(hashes_of(test, where), table[test.name]) << test.name << " on " << api::name_of(where);
   }
 }

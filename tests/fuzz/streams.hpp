@@ -19,7 +19,8 @@ constexpr uint64_t most_samples = uint64_t(1) << 17;
 constexpr uint32_t most_blocks = 8;
 
 template <class Sample = float>
-File stream_of(fields::Content content, const Shape& shape, const api::Options& options) {
+File stream_of(fields::Content content, const Shape& shape, api::Options options) {
+  options.threads = 1;
   const auto samples = fields::make<Sample>(content, shape);
   const SampleType type = sizeof(Sample) == 4 ? SampleType::f32 : SampleType::f64;
   return api::Plan(shape, type, options).encode({.data = samples.data()});
@@ -28,20 +29,43 @@ File stream_of(fields::Content content, const Shape& shape, const api::Options& 
 inline api::Options request(Codec codec, Quality quality, double value) {
   api::Options options;
   options.codec = codec;
-  options.threads = 1;
   options.quality = quality;
   options.value = value;
   return options;
 }
 
+inline api::Options ans_by(Transform transform, Quality quality, double value) {
+  api::Options options = request(Codec::ans, quality, value);
+  options.transform = transform;
+  return options;
+}
+
+inline api::Options lapped_at(Quality quality, double value) {
+  return ans_by(Transform::lapped, quality, value);
+}
+
 inline void add_ans_seeds(const Shape& shape, std::vector<File>& seeds) {
   using enum fields::Content;
-  api::Options wavelet = request(Codec::ans, Quality::step, 0.5);
-  wavelet.transform = Transform::wavelet;
-  seeds.push_back(stream_of(waves, shape, wavelet));
+  seeds.push_back(stream_of(waves, shape, ans_by(Transform::wavelet, Quality::step, 0.5)));
   for (const fields::Content content : {spikes, constant, gaps})
-    seeds.push_back(stream_of(content, shape, request(Codec::ans, Quality::max_error, 0.02)));
-  seeds.push_back(stream_of<double>(plateau, shape, request(Codec::ans, Quality::max_error, 1e-3)));
+    seeds.push_back(stream_of(content, shape, ans_by(Transform::best, Quality::max_error, 0.02)));
+  seeds.push_back(stream_of<double>(plateau, shape, ans_by(Transform::best, Quality::max_error, 1e-3)));
+}
+
+// Each rank has faces along all its axes. The wide plane has four sections of flat groups, and a second
+// block.
+inline void add_lapped_seeds(std::vector<File>& seeds) {
+  using enum fields::Content;
+  for (const Shape& shape : {Shape{1, {1100}}, Shape{2, {34, 40}}, Shape{3, {2, 3, 50}}}) {
+    seeds.push_back(stream_of(spikes, shape, lapped_at(Quality::max_error, 0.02)));
+    seeds.push_back(stream_of<double>(gaps, shape, lapped_at(Quality::step, 0.3)));
+  }
+  seeds.push_back(stream_of(front, {3, {33, 34, 35}}, lapped_at(Quality::step, 1)));
+  seeds.push_back(stream_of(waves, {2, {5, 1100}}, lapped_at(Quality::step, 1)));
+  seeds.push_back(stream_of(waves, {3, {4, 5, 6}}, lapped_at(Quality::step, 1e-5)));
+  // These two have components.
+  seeds.push_back(stream_of(waves, {4, {3, 4, 34, 2}}, lapped_at(Quality::step, 0.5)));
+  seeds.push_back(stream_of(waves, {4, {8, 8, 9, 2}}, request(Codec::octree, Quality::step, 2)));
 }
 
 // For each codec and rank: sparse levels, wide levels, and several blocks of doubles.
@@ -60,6 +84,7 @@ inline std::vector<File> stream_seeds() {
     }
   }
   for (const Shape& shape : shapes) add_ans_seeds(shape, seeds);
+  add_lapped_seeds(seeds);
   // Only a block with many levels has many rANS lanes.
   seeds.push_back(stream_of(noise, {3, {32, 32, 32}}, request(Codec::ans, Quality::step, 0.3)));
   seeds.push_back(stream_of(waves, {3, {32, 32, 32}}, request(Codec::octree_ans, Quality::step, 0.3)));
@@ -101,8 +126,8 @@ inline Window inner_window(const Shape& shape) {
   return window;
 }
 
-// The bytes of the samples, in memory of just their size, or none if the stream is refused. Streams of
-// an odd number of words decode to a window.
+// The bytes of the samples, in memory of just their size, or none if the stream is refused. The
+// stream's length also chooses whether it decodes to a window, and whether through the smallest scratch.
 inline std::optional<File> samples_or_refusal(Bytes stream, api::Backend backend) {
   const Header header = api::inspect(stream);
   const Window window = stream.size() % 8 == 0 ? whole(header.shape) : inner_window(header.shape);
@@ -110,6 +135,7 @@ inline std::optional<File> samples_or_refusal(Bytes stream, api::Backend backend
   api::Options options;
   options.backend = backend;
   options.threads = 1;
+  options.tuning.batch_blocks = stream.size() % 3 == 0 ? 1 : 0;
   try {
     api::Plan(header, options).decode(stream, {.data = samples.data(), .window = window});
   } catch (const LaterFormat&) {

@@ -14,6 +14,10 @@ namespace undula::reliability {
 using namespace api_test;
 using api::Backend;
 using fields::Content;
+using fuzz::ans_by, fuzz::lapped_at;
+
+// Until the GPU has the lapped transform and the search for a ratio, their cases run on the CPU backends.
+constexpr bool gpu_has_lapped = false;
 
 constexpr int on_cpu = -1;  // in place of a test device
 
@@ -89,11 +93,24 @@ Errors errors_of(const std::vector<Sample>& original, const std::vector<Sample>&
 inline std::string text_of(const Shape& shape, const api::Options& options) {
   testing::Message text;
   text << shape_text(shape) << ", " << (options.codec ? api::name_of(*options.codec) : "auto") << ", "
-       << api::name_of(options.quality) << " " << options.value;
+       << (options.transform ? api::name_of(*options.transform) : "auto") << ", "
+       << api::name_of(options.quality) << " " << options.value << ", batches of "
+       << options.tuning.batch_blocks;
   return text.GetString();
 }
 
-// What holds for any input.
+template <class Sample>
+std::vector<Sample> cut(const Shape& shape, const std::vector<Sample>& samples, const Window& window) {
+  const api::Strides strides = api::packed_strides(shape);
+  size_t first = 0;
+  for (int axis = 0; axis < shape.axes; ++axis) first += window.begin[axis] * size_t(strides[axis]);
+  const Shape part = shape_of(window, shape.axes);
+  std::vector<Sample> result(sample_count(part));
+  api::copy_array(part, type_of<Sample>, result.data(), nullptr, &samples[first], strides.data());
+  return result;
+}
+
+// Checks what must hold for any input.
 template <class Sample>
 Errors expect_promises(const std::vector<Sample>& original, const std::vector<Sample>& result,
                        const api::Options& options) {
@@ -138,23 +155,37 @@ class BackendTest : public gpu::GpuTest {
   static Backend backend() { return GetParam() == on_cpu ? Backend::cpu : Backend::gpu; }
   static bool emulated() { return GetParam() > 0; }
 
+  static bool takes_lapped() { return gpu_has_lapped || backend() == Backend::cpu; }
+
+  // These give the backend under test, unless it has no kernels for the request or the stream.
+  static Backend backend_for(const Shape& shape, const api::Options& options) {
+    const Settings settings = api::resolve(shape, options).settings;
+    const bool is_new = settings.lapping != Lapping::never || settings.quality == Quality::ratio;
+    return row_of(settings.codec).on_gpu && (takes_lapped() || !is_new) ? backend() : Backend::cpu;
+  }
+  static Backend backend_for(const Stream& stream) {
+    const Header header = api::inspect(stream);
+    return row_of(header.codec).on_gpu && (takes_lapped() || !header.lapped) ? backend() : Backend::cpu;
+  }
+
   // The CPU layer is slow, so it takes smaller cases.
   template <class T>
   static T sized(const T& full, const T& small) {
     return emulated() ? small : full;
   }
 
-  // The oracle's round trip, which the backend must repeat to the bit.
+  // Makes the oracle's round trip, which the backend must repeat to the bit. Where the oracle would take too
+  // long, the backend `cpu` stands in for it.
   template <class Sample>
-  Trip<Sample> round_trip(const Shape& shape, const std::vector<Sample>& samples,
-                          const api::Options& options) {
+  Trip<Sample> round_trip(const Shape& shape, const std::vector<Sample>& samples, const api::Options& options,
+                          Backend standard = Backend::reference) {
     SCOPED_TRACE(text_of(shape, options));
-    api::Plan oracle(shape, type_of<Sample>, on(Backend::reference, options));
+    api::Plan oracle(shape, type_of<Sample>, on(standard, options));
     const Stream stream = oracle.encode({.data = samples.data()});
-    const auto result = decoded<Sample>(stream, {}, on(Backend::reference));
+    const auto result = decoded<Sample>(stream, {}, on(standard));
     EXPECT_LE(stream.size(), oracle.max_stream_bytes());
-    EXPECT_TRUE(encoded(shape, samples, on(backend(), options)) == stream);
-    EXPECT_TRUE(same_bits(decoded<Sample>(stream, {}, on(backend())), result));
+    EXPECT_TRUE(encoded(shape, samples, on(backend_for(shape, options), options)) == stream);
+    EXPECT_TRUE(same_bits(decoded<Sample>(stream, {}, on(backend_for(stream), options)), result));
     return {stream, result, expect_promises(samples, result, options)};
   }
 };

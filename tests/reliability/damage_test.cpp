@@ -2,6 +2,7 @@
 // changed, UNDULA_SEED the first, and UNDULA_CORPUS a folder of the fuzzer's streams to try as well.
 #include <glob.h>
 
+#include "core/ans/format.hpp"
 #include "tests/fuzz/targets.hpp"
 #include "tests/reliability/backends.hpp"
 
@@ -31,6 +32,29 @@ Stream mutated(Stream stream, uint64_t seed) {
                         : std::byte(how % 4 == 1 ? telling[how / 4 % 5] : how >> 8);
   }
   return stream;
+}
+
+using Body = std::vector<uint32_t>;
+
+ans::BlockHeader lapped_header(uint32_t log_lanes) {
+  ans::BlockHeader header = {};
+  header.kind = ans::lapped_kind;
+  header.log_lanes = log_lanes;
+  return header;
+}
+
+// Changes the body of a stream that has one block, and mends its index and its checksums.
+template <class Change>
+Stream with_first_body(Stream stream, const Change& change) {
+  const Header header = api::inspect(stream);
+  const uint64_t start = header.records_offset() / 4;
+  Body body(header.entry(0));
+  std::memcpy(body.data(), &stream[4 * (start + 1)], 4 * body.size());
+  change(body);
+  stream.resize(4 * (start + 1 + body.size()));
+  std::memcpy(&stream[4 * (start + 1)], body.data(), 4 * body.size());
+  fuzz::put_word(stream, start - 1, body.size());
+  return fuzz::sealed(stream);
 }
 
 // A decoder for streams like one that is valid. On the GPU no host code sees them: the kernels check it all.
@@ -74,9 +98,12 @@ class Damage : public BackendTest {
     return streams;
   }
 
-  // The backend under test, unless the stream's codec has no version for it.
-  static Backend backend_for(const Stream& stream) {
-    return find_codec(api::inspect(stream).codec)->on_gpu ? backend() : Backend::cpu;
+  static void expect_refused(const Stream& valid, const Stream& changed, const char* cause) {
+    for (const Backend where : {Backend::reference, backend_for(valid)}) {
+      Decoder decoder(valid, where);
+      EXPECT_EQ(decoder.complaint(valid), "");
+      EXPECT_THAT(decoder.complaint(changed), HasSubstr(cause)) << api::name_of(where);
+    }
   }
 
   // Gives whether the oracle decodes the stream.
@@ -173,6 +200,92 @@ TEST_P(Damage, ALaterVersionCodecOrBlockKindIsNotCalledDamage) {
   }
 }
 
+TEST_P(Damage, AFlagMustFitItsVersionAndItsCodec) {
+  for (const Codec codec : {Codec::octree, Codec::ans}) {
+    const Stream valid = fuzz::stream_of(Content::waves, shaped({8, 9, 10}), at(Quality::step, 2, codec));
+    Decoder decoder(valid, backend());
+    const auto complaint_with = [&](uint8_t version, uint8_t flags) {
+      Stream stream = valid;
+      stream[4 * size_t(identity_word)] = std::byte(version);
+      stream[4 * size_t(blocking_word) + 3] = std::byte(flags);
+      fuzz::seal_preamble(stream, api::inspect(valid).records_offset() / 4);
+      return decoder.complaint(stream);
+    };
+    if (!takes_lapped()) continue;
+    EXPECT_EQ(complaint_with(2, 0), "");
+    for (const uint8_t flag : {lapped_flag, components_flag})
+      EXPECT_THAT(complaint_with(1, flag), HasSubstr("damaged"));
+    // The block of `ans` is not lapped, and `octree` has no lapped transform.
+    EXPECT_THAT(complaint_with(2, lapped_flag), HasSubstr("damaged"));
+    EXPECT_THAT(complaint_with(2, known_flags + 1), HasSubstr("damaged"));
+  }
+}
+
+TEST_P(Damage, OnlyALappedStreamHasLappedBlocksAndItHasNoOthers) {
+  const Shape shape = shaped({8, 9, 10});
+  const Stream unlapped = fuzz::stream_of(Content::waves, shape, at(Quality::step, 0.5, Codec::ans));
+  const Stream lapped = fuzz::stream_of(Content::waves, shape, lapped_at(Quality::step, 0.5));
+  const auto of_kind = [](const Stream& valid, uint32_t kind) {
+    return with_first_body(valid, [&](Body& body) { body[0] = (body[0] & ~15U) | kind; });
+  };
+  expect_refused(unlapped, of_kind(unlapped, ans::lapped_kind), "damaged");
+  for (uint32_t kind = 0; kind < ans::lapped_kind; ++kind)
+    expect_refused(lapped, of_kind(lapped, kind), "damaged");
+  expect_refused(lapped, of_kind(lapped, ans::last_known_kind + 1), "later Undula");
+  expect_refused(lapped,
+                 with_first_body(lapped,
+                                 [](Body& body) {
+                                   body = {ans::constant_kind, 0};
+                                 }),
+                 "damaged");
+  const auto add_offset = [](Body& body) {
+    ans::BlockHeader header = ans::header_of(body[0]);
+    header.has_offset = 1;
+    body[0] = ans::word_of(header);
+    body.insert(body.begin() + 1, 0);
+  };
+  expect_refused(lapped, with_first_body(lapped, add_offset), "damaged");
+
+  // The record has the length and the checksum of a raw block.
+  Stream raw = with_first_body(lapped, [&](Body& body) { body.resize(sample_count(shape)); });
+  const uint64_t preamble_words = api::inspect(lapped).records_offset() / 4;
+  fuzz::put_word(raw, preamble_words - 1, raw_entry);
+  fuzz::seal_preamble(raw, preamble_words);
+  expect_refused(lapped, raw, "damaged");
+}
+
+TEST_P(Damage, ThePositionsInALappedBlocksListMustRise) {
+  const Stream valid = fuzz::stream_of(Content::waves, shaped({4, 4, 4}), lapped_at(Quality::max_error, 0.1));
+  // The body is one list of two corrections. Each has 14 low bits of its position, and a payload of one bit.
+  const auto listing = [&](uint32_t first, uint32_t second) {
+    ans::BlockHeader header = lapped_header(ans::no_lanes);
+    header.lists = 1;
+    return with_first_body(valid, [&](Body& body) {
+      body = {ans::word_of(header), 2 | 1 << 16, 0b11, first | second << 15};
+    });
+  };
+  EXPECT_TRUE(expect_the_oracles_answer(listing(1, 2)));
+  expect_refused(valid, listing(2, 2), "damaged");
+  expect_refused(valid, listing(2, 1), "damaged");
+}
+
+// The plane has two tiles, which are both in the first section.
+TEST_P(Damage, FlatGroupsAllowSixteenLanesAndNoSectionWithoutATile) {
+  const Stream valid = fuzz::stream_of(Content::waves, shaped({9, 40}), lapped_at(Quality::step, 0.5));
+  // States of 0 without half words decode to contexts of 0.
+  const auto with = [&](uint32_t log_lanes, uint32_t last_section) {
+    return with_first_body(valid, [&](Body& body) {
+      body.assign(1 + (1 << log_lanes), 0);
+      ans::BlockHeader header = lapped_header(log_lanes);
+      header.last_b = last_section;
+      body[0] = ans::word_of(header);
+    });
+  };
+  EXPECT_TRUE(expect_the_oracles_answer(with(4, 0)));
+  expect_refused(valid, with(5, 0), "damaged");
+  expect_refused(valid, with(4, 1), "damaged");
+}
+
 // The stream has all the words that its index claims, so only the limit on a record can refuse it.
 TEST_P(Damage, ARecordLongerThanAnyCanBeIsRefusedEvenOutsideTheWindow) {
   const Stream valid =
@@ -196,13 +309,16 @@ TEST_P(Damage, ARecordLongerThanAnyCanBeIsRefusedEvenOutsideTheWindow) {
 
 // Many such states would use up just the words that there are.
 TEST_P(Damage, AnRansStateUnderTheFloorIsRefused) {
-  const Stream valid = fuzz::stream_of(Content::noise, shaped({4, 4, 4}), at(Quality::step, 0.5, Codec::ans));
-  Decoder decoder(valid, backend());
-  ASSERT_EQ(decoder.complaint(valid), "");
-  for (uint32_t state = 0; state < 1U << 15; state += sized(97, 997)) {
-    Stream stream = valid;
-    fuzz::put_word(stream, stream.size() / 4 - 1, state);
-    ASSERT_THAT(decoder.complaint(fuzz::sealed(stream)), HasSubstr("damaged")) << state;
+  for (const Transform transform : {Transform::dct, Transform::lapped}) {
+    const Stream valid =
+        fuzz::stream_of(Content::noise, shaped({4, 4, 4}), ans_by(transform, Quality::step, 0.5));
+    Decoder decoder(valid, backend_for(valid));
+    ASSERT_EQ(decoder.complaint(valid), "");
+    for (uint32_t state = 0; state < 1U << 15; state += sized(97, 997)) {
+      Stream stream = valid;
+      fuzz::put_word(stream, stream.size() / 4 - 1, state);
+      ASSERT_THAT(decoder.complaint(fuzz::sealed(stream)), HasSubstr("damaged")) << state;
+    }
   }
 }
 
@@ -229,7 +345,7 @@ TEST_P(Damage, TheFuzzersStreamsGetTheOraclesAnswer) {
 }
 
 // A seed that is refused would leave the fuzzer with nothing to change.
-TEST(Fuzz, SeedsAreSoundAndKeptInputsDoNoHarm) {
+TEST(Fuzz, SeedsAreValidAndKeptInputsDoNoHarm) {
   for (const fuzz::Target& target : fuzz::targets) {
     if (target.name == "stream") continue;
     for (const Stream& seed : target.seeds()) EXPECT_NO_THROW(target.run(seed)) << target.name;

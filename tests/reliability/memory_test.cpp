@@ -30,21 +30,26 @@ TEST_P(Memory, OddAndEmptyShapesReturnAsGiven) {
                             shaped({3, 40, 40, 40}), shaped({100000}),      shaped({2, 2, 100000})};
   all.insert(all.end(), small.begin(), small.end());
   for (const Shape& shape : sized(all, small)) {
-    const Trip trip = round_trip(shape, fields::make(Content::waves, shape), at(Quality::scale, 0.01));
-    EXPECT_EQ(shape_text(api::inspect(trip.stream).shape), shape_text(shape));
-    EXPECT_GT(trip.errors.snr_db, 38) << shape_text(shape);
+    for (const api::Options& options : {at(Quality::scale, 0.01), lapped_at(Quality::scale, 0.01)}) {
+      const bool is_long = options.transform && make_grid(shape).blocks > 100;
+      const Trip trip = round_trip(shape, fields::make(Content::waves, shape), options,
+                                   is_long ? Backend::cpu : Backend::reference);
+      EXPECT_EQ(shape_text(api::inspect(trip.stream).shape), shape_text(shape));
+      EXPECT_GT(trip.errors.snr_db, 38) << text_of(shape, options);
+    }
   }
 }
 
 TEST_P(Memory, AUnitAxisCostsOnlyItsLengthInTheHeader) {
   const uint64_t n = sized(500, 40);
   const auto samples = fields::make(Content::waves, shaped({n, n}));
-  const api::Options options = at(Quality::scale, 0.01);
-  const Trip plane = round_trip(shaped({n, n}), samples, options);
-  for (const Shape& shape : {shaped({n, n, 1}), shaped({n, 1, n})}) {
-    const Trip trip = round_trip(shape, samples, options);
-    EXPECT_EQ(trip.stream.size(), plane.stream.size() + sizeof(uint64_t));
-    EXPECT_TRUE(same_bits(trip.samples, plane.samples));
+  for (const api::Options& options : {at(Quality::scale, 0.01), lapped_at(Quality::scale, 0.01)}) {
+    const Trip plane = round_trip(shaped({n, n}), samples, options);
+    for (const Shape& shape : {shaped({n, n, 1}), shaped({n, 1, n})}) {
+      const Trip trip = round_trip(shape, samples, options);
+      EXPECT_EQ(trip.stream.size(), plane.stream.size() + sizeof(uint64_t));
+      EXPECT_TRUE(same_bits(trip.samples, plane.samples));
+    }
   }
 }
 
@@ -54,9 +59,11 @@ TEST_P(Memory, AViewCodesAsItsPackedCopy) {
   const auto samples = fields::make(Content::waves, shape);
   const View views[] = {View::of(shape, {2, 1, 0}, 0), View::of(shape, {0, 1, 2}, 0),
                         View::of(shape, {2, 1, 0}, 50), View::of(shape, {2, 1, 0}, 0, 0b111)};
-  for (const api::Options& options : {at(Quality::scale, 0.01), at(Quality::max_error, 0.01)}) {
+  for (const api::Options& options :
+       {at(Quality::scale, 0.01), ans_by(Transform::best, Quality::max_error, 0.01),
+        lapped_at(Quality::max_error, 0.01)}) {
     const Stream stream = encoded(shape, samples, options);
-    for (const Backend where : {Backend::reference, backend()}) {
+    for (const Backend where : {Backend::reference, backend_for(shape, options)}) {
       api::Plan plan(shape, SampleType::f32, on(where, options));
       for (const View& view : views) {
         expect_encodes_to(stream, plan, view, samples);
@@ -74,9 +81,11 @@ TEST_P(Memory, ItemsOfABatchMayBeAlignedDifferently) {
   view.strides[0] += 1;
   view.room += shape.extent[0];
   const auto samples = fields::make(Content::spikes, shape);
-  const api::Options options = at(Quality::step, 0.1, Codec::ans);
-  api::Plan plan(shape, SampleType::f32, on(backend(), options));
-  expect_encodes_to(encoded(shape, samples, on(Backend::reference, options)), plan, view, samples);
+  for (const api::Options& options : {at(Quality::step, 0.1, Codec::ans), lapped_at(Quality::step, 0.1)}) {
+    api::Plan plan(shape, SampleType::f32, on(backend_for(shape, options), options));
+    const Backend standard = options.transform ? Backend::cpu : Backend::reference;
+    expect_encodes_to(encoded(shape, samples, on(standard, options)), plan, view, samples);
+  }
 }
 
 TEST_P(Memory, WhatCannotShrinkStaysWithinTheBound) {
@@ -101,11 +110,12 @@ TEST_P(Memory, WhatCannotShrinkStaysWithinTheBound) {
 TEST_P(Memory, AShortBufferIsRefusedAndNotOverrun) {
   const Shape shape = shaped({8, 9, 40});
   const auto samples = fields::make(Content::gaps, shape);
-  for (const Codec codec : {Codec::octree, Codec::ans}) {
-    api::Plan plan(shape, SampleType::f32, on(backend(), at(Quality::step, 0.01, codec)));
+  for (const api::Options& options : {at(Quality::step, 0.01, Codec::octree),
+                                      at(Quality::step, 0.01, Codec::ans), lapped_at(Quality::step, 0.01)}) {
+    api::Plan plan(shape, SampleType::f32, on(backend_for(shape, options), options));
     const Stream whole = plan.encode({.data = samples.data()});
     for (const size_t capacity : {size_t(0), size_t(5), size_t(72), whole.size() / 2, whole.size() - 1}) {
-      Resident buffer(backend(), Stream(whole.size(), std::byte(0x5A)));
+      Resident buffer(plan.backend(), Stream(whole.size(), std::byte(0x5A)));
       const auto encode = [&] { plan.encode({.data = samples.data()}, std::span(buffer.data(), capacity)); };
       EXPECT_THAT(refusal(Fault::capacity, encode), HasSubstr(std::to_string(whole.size())));
       EXPECT_THAT(std::span<const std::byte>(buffer.values()).subspan(capacity),
@@ -117,28 +127,34 @@ TEST_P(Memory, AShortBufferIsRefusedAndNotOverrun) {
 
 TEST_P(Memory, ThreadsChangeNoByteOfCodedBlocks) {
   if (backend() == Backend::gpu) GTEST_SKIP() << "the GPU has no thread count";
-  const Shape shape = shaped({300, 4, 5, 6});
-  const auto samples = fields::make(Content::spikes, shape);
-  api::Options options = at(Quality::scale, 0.01, Codec::ans);
-  options.rank = 2;
-  const Trip expected = round_trip(shape, samples, options);
-  for (const int threads : {1, 2, 3, 16, 200}) {
-    options.threads = threads;
-    EXPECT_TRUE(encoded(shape, samples, options) == expected.stream) << threads;
-    EXPECT_TRUE(same_bits(decoded(expected.stream, {}, options), expected.samples)) << threads;
+  api::Options of_planes = at(Quality::scale, 0.01, Codec::ans);
+  of_planes.rank = 2;
+  for (auto [shape, options] : {std::pair{shaped({300, 4, 5, 6}), of_planes},
+                                {shaped({40, 70, 40}), lapped_at(Quality::max_error, 0.01)},
+                                {shaped({700, 100}), lapped_at(Quality::snr, 30)}}) {
+    const auto samples = fields::make(Content::spikes, shape);
+    const Trip expected = round_trip(shape, samples, options);
+    for (const int threads : {1, 2, 3, 16, 200}) {
+      options.threads = threads;
+      EXPECT_TRUE(encoded(shape, samples, options) == expected.stream) << threads;
+      EXPECT_TRUE(same_bits(decoded(expected.stream, {}, options), expected.samples)) << threads;
+    }
   }
 }
 
 TEST_P(Memory, PlansOnSeveralThreadsWriteTheSameBytes) {
   const Shape shape = sized(shaped({40, 70, 70}), shaped({8, 9, 10}));
   const auto samples = fields::make(Content::waves, shape);
-  const api::Options options = at(Quality::scale, 0.01, Codec::ans);
-  std::vector<std::future<Stream>> others;
-  for (int i = 0; i < sized(8, 2); ++i)
-    others.push_back(
-        std::async(std::launch::async, [&] { return encoded(shape, samples, on(backend(), options)); }));
-  const Stream expected = encoded(shape, samples, on(Backend::reference, options));
-  for (auto& other : others) EXPECT_TRUE(other.get() == expected);
+  for (const api::Options& options :
+       {at(Quality::scale, 0.01, Codec::ans), lapped_at(Quality::scale, 0.01)}) {
+    std::vector<std::future<Stream>> others;
+    for (int i = 0; i < sized(8, 2); ++i)
+      others.push_back(std::async(std::launch::async, [&] {
+        return encoded(shape, samples, on(backend_for(shape, options), options));
+      }));
+    const Stream expected = encoded(shape, samples, on(Backend::reference, options));
+    for (auto& other : others) EXPECT_TRUE(other.get() == expected);
+  }
 }
 
 #ifdef __x86_64__
@@ -146,11 +162,13 @@ TEST_P(Memory, FlushToZeroChangesNoByteOfSubnormals) {
   constexpr unsigned flush_bits = 0x8040;
   const Shape shape = shaped({8, 9, 10});
   const auto samples = scaled(fields::make(Content::waves, shape), 1e-40);
-  for (const api::Options& options : {at(Quality::scale, 0.01), at(Quality::max_error, 1e-42)}) {
+  for (const api::Options& options :
+       {at(Quality::scale, 0.01), at(Quality::max_error, 1e-42), lapped_at(Quality::max_error, 1e-42)}) {
     const Trip expected = round_trip(shape, samples, options);
+    const Backend tested = backend_for(shape, options);
     const unsigned usual = _mm_getcsr();
     _mm_setcsr(usual | flush_bits);
-    for (const Backend where : {Backend::reference, backend()}) {
+    for (const Backend where : {Backend::reference, tested}) {
       EXPECT_TRUE(encoded(shape, samples, on(where, options)) == expected.stream);
       EXPECT_TRUE(same_bits(decoded(expected.stream, {}, on(where)), expected.samples));
     }
@@ -162,24 +180,26 @@ TEST_P(Memory, FlushToZeroChangesNoByteOfSubnormals) {
 
 // Other samples pass through in between, so that anything left in the scratch would show.
 TEST_P(Memory, AThousandRoundTripsOnOnePlanLeaveNoTrace) {
-  const Shape shape = shaped({12, 20});
+  const Shape shape = shaped({12, 40});
   const std::vector<float> inputs[] = {fields::make(Content::waves, shape),
                                        fields::make(Content::noise, shape)};
-  api::Options options = at(Quality::max_error, 0.01);
-  options.threads = 1;
-  const Trip<float> expected[] = {round_trip(shape, inputs[0], options),
-                                  round_trip(shape, inputs[1], options)};
-  api::Plan plan(shape, SampleType::f32, on(backend(), options));
-  const View view = View::of(shape, {1, 0}, 0);
-  const int trips = sized(1000, 4);
-  size_t settled = 0;
-  for (int trip = 0; trip < trips && !HasFailure(); ++trip) {
-    if (trip == 2) settled = heap_bytes();
-    expect_encodes_to(expected[trip % 2].stream, plan, view, inputs[trip % 2]);
-    expect_decodes_to(expected[trip % 2].samples, plan, view, expected[trip % 2].stream);
+  for (const Transform transform : {Transform::best, Transform::lapped}) {
+    api::Options options = ans_by(transform, Quality::max_error, 0.01);
+    options.threads = 1;
+    const Trip<float> expected[] = {round_trip(shape, inputs[0], options),
+                                    round_trip(shape, inputs[1], options)};
+    api::Plan plan(shape, SampleType::f32, on(backend_for(shape, options), options));
+    const View view = View::of(shape, {1, 0}, 0);
+    const int trips = sized(1000, 4);
+    size_t settled = 0;
+    for (int trip = 0; trip < trips && !HasFailure(); ++trip) {
+      if (trip == 2) settled = heap_bytes();
+      expect_encodes_to(expected[trip % 2].stream, plan, view, inputs[trip % 2]);
+      expect_decodes_to(expected[trip % 2].samples, plan, view, expected[trip % 2].stream);
+    }
+    // The allocator keeps a few freed pieces. The smallest piece lost in every trip would be more.
+    EXPECT_LT(heap_bytes(), settled + 16000);
   }
-  // The allocator keeps a few freed pieces. The smallest piece lost in every trip would be more.
-  EXPECT_LT(heap_bytes(), settled + 16000);
 }
 
 }  // namespace

@@ -53,20 +53,23 @@ class Draws {
 
   api::Options options(int rank, double amplitude) {
     api::Options options;
-    options.quality = Quality(below(6) % 4);
+    options.quality = Quality(below(7) % 5);
     options.threads = 1 + int(below(3));
     const double relative = power_of_ten(-9, 1);
     const double absolute = clamp(relative * amplitude, 5e-324, 1e308);
-    const double values[] = {relative, absolute, between(1, 160), one_in(12) ? 0 : absolute};
+    const double values[] = {relative, absolute, between(1, 160), one_in(12) ? 0 : absolute,
+                             power_of_ten(-0.2, 2.5)};
     options.value = values[int(options.quality)];
-    options.codec = codec(rank, options.quality == Quality::snr || options.quality == Quality::max_error);
-    if (options.codec == Codec::ans) options.transform = Transform(below(3));
+    options.codec = codec(rank, options.quality != Quality::scale && options.quality != Quality::step);
+    if (options.codec == Codec::ans && !one_in(6))
+      options.transform = one_in(2) ? Transform::lapped : Transform(below(3));
     options.bin_centres = !one_in(8);
     return options;
   }
 
  private:
   Codec codec(int rank, bool for_target) {
+    if (one_in(4)) return Codec::ans;
     for (;;) {
       const CodecRow& row = codec_table()[below(codec_table().size())];
       if (row.on_gpu && rank >= row.least_rank && rank <= row.most_rank &&
@@ -78,51 +81,59 @@ class Draws {
   std::mt19937_64 bits_;
 };
 
-template <class Sample>
-std::vector<Sample> cut(const Shape& shape, const std::vector<Sample>& samples, const Window& window) {
-  const api::Strides strides = api::packed_strides(shape);
-  size_t first = 0;
-  for (int axis = 0; axis < shape.axes; ++axis) first += window.begin[axis] * size_t(strides[axis]);
-  const Shape part = shape_of(window, shape.axes);
-  std::vector<Sample> result(sample_count(part));
-  api::copy_array(part, type_of<Sample>, result.data(), nullptr, &samples[first], strides.data());
-  return result;
-}
+class Property : public BackendTest {
+ protected:
+  // Returns the oracle's stream, or nothing if even the coarsest one does not fit a ratio.
+  template <class Sample>
+  static std::optional<Stream> stream_if_it_fits(const Shape& shape, const std::vector<Sample>& samples,
+                                                 const api::Options& options) {
+    try {
+      return encoded(shape, samples, on(Backend::reference, options));
+    } catch (const Failure&) {
+      EXPECT_THAT(refusal(Fault::capacity,
+                          [&] { encoded(shape, samples, on(backend_for(shape, options), options)); }),
+                  HasSubstr("the ratio leaves"));
+      return {};
+    }
+  }
 
-template <class Sample>
-void try_request(Draws& draws, Backend backend, uint32_t most_blocks) {
-  const Shape shape = draws.shape(most_blocks);
-  const auto content = Content(draws.below(int(Content::patterns) + 1));
-  const double decades = sizeof(Sample) == 4 ? 41 : 308;
-  const double amplitude = draws.one_in(2) ? 1 : draws.power_of_ten(-decades, decades);
-  const auto samples = scaled(fields::make<Sample>(content, shape, draws.below(1000)), amplitude);
-  const api::Options options = draws.options(make_grid(shape, 0).rank, amplitude);
-  SCOPED_TRACE(testing::Message() << text_of(shape, options) << ", content " << int(content) << " times "
-                                  << amplitude << ", " << api::name_of(type_of<Sample>));
-  const Stream stream = encoded(shape, samples, on(Backend::reference, options));
-  const auto result = decoded<Sample>(stream, {}, on(Backend::reference));
-  expect_promises(samples, result, options);
-  api::Plan plan(shape, type_of<Sample>, on(backend, options));
-  EXPECT_LE(stream.size(), plan.max_stream_bytes());
-  expect_encodes_to(stream, plan, draws.view(shape), samples);
-  expect_decodes_to(result, plan, draws.view(shape), stream);
-  const Window window = draws.window(shape);
-  const View view = draws.view(shape_of(window, shape.axes));
-  api::Plan oracle(shape, type_of<Sample>, on(Backend::reference, options));
-  for (api::Plan* decoder : {&oracle, &plan})
-    expect_decodes_to(cut(shape, result, window), *decoder, view, stream, window);
-}
+  template <class Sample>
+  static void try_request(Draws& draws) {
+    const Shape shape = draws.shape(sized(12, 2));
+    const auto content = Content(draws.below(int(Content::patterns) + 1));
+    const double decades = sizeof(Sample) == 4 ? 41 : 308;
+    const double amplitude = draws.one_in(2) ? 1 : draws.power_of_ten(-decades, decades);
+    const auto samples = scaled(fields::make<Sample>(content, shape, draws.below(1000)), amplitude);
+    api::Options options = draws.options(make_grid(shape).rank, amplitude);
+    SCOPED_TRACE(testing::Message() << text_of(shape, options) << ", content " << int(content) << " times "
+                                    << amplitude << ", " << api::name_of(type_of<Sample>));
+    const std::optional<Stream> stream = stream_if_it_fits(shape, samples, options);
+    if (!stream) return;
+    const auto result = decoded<Sample>(*stream, {}, on(Backend::reference));
+    expect_promises(samples, result, options);
 
-class Property : public BackendTest {};
+    // The size of the scratch must change nothing.
+    options.tuning.batch_blocks = draws.one_in(2) ? 1 + draws.below(6) : 0;
+    api::Plan plan(shape, type_of<Sample>, on(backend_for(shape, options), options));
+    EXPECT_LE(stream->size(), plan.max_stream_bytes());
+    expect_encodes_to(*stream, plan, draws.view(shape), samples);
+    expect_decodes_to(result, plan, draws.view(shape), *stream);
+    const Window window = draws.window(shape);
+    const View view = draws.view(shape_of(window, shape.axes));
+    api::Plan oracle(shape, type_of<Sample>, on(Backend::reference, options));
+    for (api::Plan* decoder : {&oracle, &plan})
+      expect_decodes_to(cut(shape, result, window), *decoder, view, *stream, window);
+  }
+};
 UNDULA_BACKEND_SUITE(Property);
 
 TEST_P(Property, BackendsAgreeTargetsHoldAndWindowsAreSlices) {
   const uint64_t first = setting("UNDULA_SEED", sized(0, 1000 * GetParam()));
-  const uint64_t cases = setting("UNDULA_CASES", sized(100, 4));
+  const uint64_t cases = setting("UNDULA_CASES", sized(150, 4));
   for (uint64_t seed = first; seed < first + cases && !HasFailure(); ++seed) {
     SCOPED_TRACE("UNDULA_SEED=" + std::to_string(seed));
     Draws draws(seed);
-    (draws.one_in(3) ? try_request<double> : try_request<float>)(draws, backend(), sized(8, 2));
+    (draws.one_in(3) ? try_request<double> : try_request<float>)(draws);
   }
 }
 

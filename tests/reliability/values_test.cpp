@@ -10,23 +10,35 @@ namespace {
 
 constexpr double same_quality_db = 0.5;
 
-// Each way to ask for about 40 dB of a field of this amplitude.
-std::vector<api::Options> qualities_at(double amplitude) {
-  return {at(Quality::scale, 0.01, Codec::octree), at(Quality::step, 0.02 * amplitude, Codec::ans),
-          at(Quality::max_error, 0.01 * amplitude), at(Quality::snr, 40)};
-}
-
 class Values : public BackendTest {
  protected:
   static Shape cube() { return sized(shaped({64, 64, 64}), shaped({8, 9, 10})); }
 
+  // Each way to ask for about 40 dB of a field of this amplitude. The last two take a search.
+  static std::vector<api::Options> qualities_at(double amplitude) {
+    return {at(Quality::scale, 0.01, Codec::octree),
+            at(Quality::step, 0.02 * amplitude, Codec::ans),
+            lapped_at(Quality::step, 0.02 * amplitude),
+            at(Quality::max_error, 0.01 * amplitude),
+            lapped_at(Quality::max_error, 0.01 * amplitude),
+            at(Quality::snr, 40),
+            lapped_at(Quality::snr, 40)};
+  }
+
+  // How many of those a long test takes.
+  static size_t quality_count() { return qualities_at(1).size() - sized(0, 2); }
+
   void expect_same_quality(std::initializer_list<double> amplitudes) {
     const auto noise = fields::make(Content::noise, cube());
-    for (size_t i = 0; i < sized<size_t>(4, 3); ++i) {
-      const double usual = round_trip(cube(), noise, qualities_at(1)[i]).errors.snr_db;
+    for (size_t i = 0; i < quality_count(); ++i) {
+      const Trip usual = round_trip(cube(), noise, qualities_at(1)[i]);
       for (const double amplitude : amplitudes) {
-        const Errors errors = round_trip(cube(), scaled(noise, amplitude), qualities_at(amplitude)[i]).errors;
-        EXPECT_NEAR(errors.snr_db, usual, same_quality_db) << amplitude << ", quality " << i;
+        const bool is_extreme = amplitude == std::min(amplitudes) || amplitude == std::max(amplitudes);
+        const Trip trip = round_trip(cube(), scaled(noise, amplitude), qualities_at(amplitude)[i],
+                                     is_extreme ? Backend::reference : Backend::cpu);
+        EXPECT_NEAR(trip.errors.snr_db, usual.errors.snr_db, same_quality_db)
+            << amplitude << ", quality " << i;
+        EXPECT_EQ(api::inspect(trip.stream).lapped, qualities_at(1)[i].transform == Transform::lapped);
       }
     }
   }
@@ -52,7 +64,7 @@ TEST_P(Values, EveryPublishedCodecKeepsItsQualityAtAnyAmplitude) {
 TEST_P(Values, DoublesAtTheEndsOfTheirRangeLoseNoQuality) {
   const Shape shape = shaped({8, 9, 10});
   const auto noise = fields::make<double>(Content::noise, shape);
-  for (size_t i = 0; i < 4; ++i) {
+  for (size_t i = 0; i < qualities_at(1).size(); ++i) {
     const double usual = errors_of(noise, decoded<double>(encoded(shape, noise, qualities_at(1)[i]))).snr_db;
     for (const double amplitude : {1e-310, 1e-200, 3e-162, 1e-160, 1e152, 1e153, 1e308}) {
       if (emulated() && amplitude != 1e-310 && amplitude != 1e308) continue;
@@ -72,9 +84,11 @@ TEST_P(Values, TheLargestFloatsOfBothSignsStayFinite) {
 TEST_P(Values, OneHugeSampleAmongOnesKeepsTheBound) {
   std::vector<float> samples(sample_count(cube()), 1);
   samples[samples.size() / 3] = 1e10F;
-  EXPECT_LE(round_trip(cube(), samples, at(Quality::max_error, 1e-4)).errors.largest, 1e-4);
   const std::vector<double> doubles(samples.begin(), samples.end());
-  EXPECT_LE(round_trip(cube(), doubles, at(Quality::max_error, 1e-4)).errors.largest, 1e-4);
+  for (const api::Options& options : {at(Quality::max_error, 1e-4), lapped_at(Quality::max_error, 1e-4)}) {
+    EXPECT_LE(round_trip(cube(), samples, options).errors.largest, 1e-4);
+    EXPECT_LE(round_trip(cube(), doubles, options).errors.largest, 1e-4);
+  }
 }
 
 TEST_P(Values, ARampAtATinyStepNeitherWrapsNorClamps) {
@@ -82,18 +96,21 @@ TEST_P(Values, ARampAtATinyStepNeitherWrapsNorClamps) {
   std::vector<float> ramp(sample_count(shape));
   std::iota(ramp.begin(), ramp.end(), 0.0F);
   EXPECT_LE(round_trip(shape, ramp, at(Quality::max_error, 1e-6)).errors.largest, 1e-6);
-  for (const Codec codec : {Codec::quadtree, Codec::zline, Codec::ans}) {
-    // The larger steps bring the largest coefficient up to 2^31 steps from either side.
-    for (const double step : sized<std::vector<double>>({1e-6, 1e-4, 1e-3, 2e-3, 4e-3}, {1e-6, 1e-4}))
+  EXPECT_LE(round_trip(shape, ramp, lapped_at(Quality::max_error, 1e-6)).errors.largest, 1e-6);
+  // The larger steps bring the largest coefficient up to 2^31 steps from either side.
+  for (const double step : sized<std::vector<double>>({1e-6, 1e-4, 1e-3, 2e-3, 4e-3}, {1e-6, 1e-4})) {
+    for (const Codec codec : {Codec::quadtree, Codec::zline, Codec::ans})
       EXPECT_GT(round_trip(shape, ramp, at(Quality::step, step, codec)).errors.snr_db, 120) << step;
+    EXPECT_GT(round_trip(shape, ramp, lapped_at(Quality::step, step)).errors.snr_db, 120) << step;
   }
 }
 
 TEST_P(Values, ABoundHoldsInDoubleOnTheValueReturned) {
   const Shape shape = sized(shaped({33, 40, 50}), cube());
-  const api::Options options = at(Quality::max_error, 1e-5);
-  EXPECT_LE(round_trip(shape, fields::make<double>(Content::plateau, shape), options).errors.largest, 1e-5);
-  EXPECT_LE(round_trip(shape, fields::make<float>(Content::plateau, shape), options).errors.largest, 1e-5);
+  for (const api::Options& options : {at(Quality::max_error, 1e-5), lapped_at(Quality::max_error, 1e-5)}) {
+    EXPECT_LE(round_trip(shape, fields::make<double>(Content::plateau, shape), options).errors.largest, 1e-5);
+    EXPECT_LE(round_trip(shape, fields::make<float>(Content::plateau, shape), options).errors.largest, 1e-5);
+  }
 }
 
 TEST_P(Values, EveryTighterTargetIsMet) {
@@ -101,13 +118,18 @@ TEST_P(Values, EveryTighterTargetIsMet) {
   const auto floats = fields::make(Content::spikes, shape);
   const auto doubles = fields::make<double>(Content::spikes, shape);
   for (int snr = 20; snr <= 200; snr += sized(20, 180)) {
-    EXPECT_GE(round_trip(shape, floats, at(Quality::snr, snr)).errors.snr_db, snr);
-    EXPECT_GE(round_trip(shape, doubles, at(Quality::snr, snr)).errors.snr_db, snr);
+    for (const api::Options& options : {at(Quality::snr, snr), lapped_at(Quality::snr, snr)}) {
+      EXPECT_GE(round_trip(shape, floats, options).errors.snr_db, snr);
+      EXPECT_GE(round_trip(shape, doubles, options).errors.snr_db, snr);
+    }
   }
   for (const double bound :
        sized<std::vector<double>>({1, 1e-3, 1e-6, 1e-8, 1e-12, 1e-50, 5e-324, 0}, {1e-8, 0})) {
-    EXPECT_LE(round_trip(shape, floats, at(Quality::max_error, bound)).errors.largest, bound);
-    EXPECT_LE(round_trip(shape, doubles, at(Quality::max_error, bound)).errors.largest, bound);
+    for (const api::Options& options :
+         {at(Quality::max_error, bound), lapped_at(Quality::max_error, bound)}) {
+      EXPECT_LE(round_trip(shape, floats, options).errors.largest, bound);
+      EXPECT_LE(round_trip(shape, doubles, options).errors.largest, bound);
+    }
   }
 }
 
@@ -116,12 +138,12 @@ TEST_P(Values, ASearchThatStartsOnASampleLandsJustAboveItsSnr) {
   if (emulated() && GetParam() != gpu::played_h100) GTEST_SKIP() << "one played device takes this long case";
   const Shape shape = sized(shaped({2, 1024, 1100}), shaped({1030, 3, 4, 16}));
   ASSERT_GT(StepSearch::sample_in_pass(Quality::snr, make_grid(shape).blocks, 0).stride, 1U);
-  api::Options by_dct = at(Quality::snr, 40);
-  by_dct.transform = Transform::dct;
-  EXPECT_LT(round_trip(shape, fields::make(Content::waves, shape), by_dct).errors.snr_db, 40.25);
+  const auto waves = fields::make(Content::waves, shape);
+  EXPECT_LT(round_trip(shape, waves, ans_by(Transform::dct, Quality::snr, 40)).errors.snr_db, 40.25);
   if (emulated()) return;
-  EXPECT_LT(round_trip(shape, fields::make(Content::waves, shape), at(Quality::snr, 70)).errors.snr_db,
-            70.25);
+  EXPECT_LT(round_trip(shape, waves, lapped_at(Quality::snr, 40), Backend::cpu).errors.snr_db, 40.25);
+  EXPECT_LT(round_trip(shape, waves, lapped_at(Quality::snr, 70), Backend::cpu).errors.snr_db, 70.25);
+  EXPECT_LT(round_trip(shape, waves, ans_by(Transform::best, Quality::snr, 70)).errors.snr_db, 70.25);
 }
 
 TEST_P(Values, NanAndInfinityReturnAndCostTheRestNothing) {
@@ -130,7 +152,7 @@ TEST_P(Values, NanAndInfinityReturnAndCostTheRestNothing) {
   std::vector<float> few = noise;
   few[7] = bits_as<float>(0xFFA00123U);  // signalling, negative, and with a payload
   few[9] = -HUGE_VALF;
-  for (size_t i = 0; i < sized<size_t>(4, 3); ++i) {
+  for (size_t i = 0; i < quality_count(); ++i) {
     const api::Options options = qualities_at(1)[i];
     const double usual = errors_of(noise, decoded(encoded(shape, noise, options))).snr_db;
     EXPECT_GE(round_trip(shape, few, options).errors.snr_db, usual - same_quality_db);
