@@ -8,14 +8,14 @@ foreach(file ${solution_files})
 endforeach()
 file(CONFIGURE OUTPUT built_in_solutions.inc CONTENT "R\"solutions(@solutions@)solutions\"\n" @ONLY)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp store/*.cpp)
 add_library(undula_api STATIC ${sources})
 undula_join_folders(undula_api)
 target_include_directories(undula_api PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(undula_api PUBLIC undula_gpu undula_cpu_pipeline undula_cvx)
 
 # The C interface, apart from the shared library so that tests can also link it with the kernels' CPU layer.
-add_library(undula_c OBJECT public/structs.cpp public/undula.cpp)
+add_library(undula_c OBJECT public/store.cpp public/structs.cpp public/undula.cpp)
 target_compile_definitions(undula_c PRIVATE UNDULA_VERSION="${PROJECT_VERSION}")
 
 add_library(undula SHARED)
@@ -23,4 +23,7 @@ add_library(undula::undula ALIAS undula)
 target_link_libraries(undula PRIVATE undula_c undula_api)
 target_include_directories(undula INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_options(undula PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/public/exports.map)
-set_target_properties(undula PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+# A wheel cannot hold the links that go with a version.
+if(NOT SKBUILD)
+  set_target_properties(undula PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+endif()

@@ -118,7 +118,8 @@ struct Plan::State {
 
   uint64_t encode_on_cpu(const Input& input, const cpu::Destination& to) {
     const Field field = make_field(shape, grid.blocking(), type, input.data, input.strides, whole(shape));
-    return pipeline.encode({shape, field, input.metadata, input.rms, input.progress}, resolved.settings, to);
+    return pipeline.encode({shape, field, input.metadata, input.rms, input.progress, input.measured_rms},
+                           resolved.settings, to);
   }
 
   uint64_t max_stream_bytes(uint64_t metadata_bytes) const {
@@ -237,6 +238,15 @@ void Plan::decode(Bytes stream, const Output& output) {
     state_->pipeline.decode(header, stream, field, output.progress);
   }
   state_->report("decode", backend(), header.codec, header.stream_bytes);
+}
+
+void Plan::correlate(Bytes stream, const Field& image, const Correlation& correlation) {
+  const DefaultFloatMode mode;
+  const Header header = inspect(stream);
+  state_->check(header);
+  if (header.blocking() != image.grid.blocking()) damaged("its blocks are not those of the plan");
+  state_->pipeline.correlate(header, stream, image, correlation);
+  state_->report("correlate", backend(), header.codec, header.stream_bytes);
 }
 
 double Plan::rms(const Input& input) {

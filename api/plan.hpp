@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "api/options.hpp"
+#include "core/correlation.hpp"
 #include "core/header.hpp"
 #include "core/progress.hpp"
 
@@ -19,6 +20,8 @@ struct Input {
   double rms = -1;                   // `scale`: the caller's RMS, if not negative
   Progress progress = {};
   void* queue = nullptr;  // `gpu`: the work follows that of this queue
+  // On the CPU backends, receives the RMS of a lapped stream's coefficients, which costs no pass of its own.
+  double* measured_rms = nullptr;
 };
 
 // Where a window of the array goes.
@@ -61,6 +64,9 @@ class Plan {
   std::vector<std::byte> encode(const Input& input);
   // Reads and verifies the head, and the blocks of the window alone.
   void decode(Bytes stream, const Output& output);
+  // Adds a plane or a volume to a whole image as it is decoded, on the CPU. The stream must pass
+  // `cpu::is_fusable`.
+  void correlate(Bytes stream, const Field& image, const Correlation& correlation);
   // Of the finite samples, as `scale` counts it.
   double rms(const Input& input);
 

@@ -73,7 +73,7 @@ uint32_t Pipeline::gather_batch(const Header& header, const Field& window, uint3
 
 // Decodes the part of the window that lies in one region of a lapped stream.
 void Pipeline::decode_region(const Header& header, const Field& window, const lapped::Region& region,
-                             const LappedStages::Pause& pause) {
+                             const Correlation* correlation, const LappedStages::Pause& pause) {
   // Calls visit(block, worker) for the blocks of a region that have a record and touch a window.
   const auto for_each_record = [&](const lapped::Region& within, const Field& touched, const auto& visit) {
     for (const lapped::Span blocks : lapped::blocks_touching(window.grid, within)) {
@@ -98,7 +98,7 @@ void Pipeline::decode_region(const Header& header, const Field& window, const la
                                              worker.workspace);
                     if (ans::header_of(body[0]).lists != 0) has_lists = true;
                   });
-  lapped_.inverse_slices(window, header.quantization.step, region, spectra, pause);
+  lapped_.inverse_slices(window, header.quantization.step, region, spectra, pause, correlation);
   if (!has_lists) return;
   for_each_record(region, part, [&](uint32_t block, Worker& worker) {
     lapped_.kernels().apply_outliers(part, header.quantization.bound, block, body_of(block, worker),
@@ -107,7 +107,7 @@ void Pipeline::decode_region(const Header& header, const Field& window, const la
 }
 
 void Pipeline::decode_lapped(const Header& header, Bytes stream, const Field& window,
-                             const Progress& progress) {
+                             const Correlation* correlation, const Progress& progress) {
   record_of_.resize(header.blocks);
   const std::byte* source = stream.data() + header.records_offset();
   for (uint32_t block = 0; block < header.blocks; ++block) {
@@ -118,14 +118,14 @@ void Pipeline::decode_lapped(const Header& header, Bytes stream, const Field& wi
     if (progress) progress(Pass::decode, done, header.blocks);
   };
   for (const lapped::Region& region : lapped_.start_decoding(window))
-    decode_region(header, window, region,
+    decode_region(header, window, region, correlation,
                   [&] { report(lapped::blocks_starting_in(window.grid, region).first); });
   report(header.blocks);
 }
 
 void Pipeline::decode(const Header& header, Bytes stream, const Field& window, const Progress& progress) {
   pool_.size_for(header.blocks);
-  if (header.lapped) return decode_lapped(header, stream, window, progress);
+  if (header.lapped) return decode_lapped(header, stream, window, nullptr, progress);
   const std::byte* source = stream.data() + header.records_offset();
   for (uint32_t block = 0; block < header.blocks;) {
     const uint32_t count = gather_batch(header, window, block, source);
@@ -133,6 +133,12 @@ void Pipeline::decode(const Header& header, Bytes stream, const Field& window, c
                    [&](Worker& worker, uint32_t i) { decode_record(header, window, records_[i], worker); });
     if (progress) progress(Pass::decode, block, header.blocks);
   }
+}
+
+void Pipeline::correlate(const Header& header, Bytes stream, const Field& image,
+                         const Correlation& correlation) {
+  pool_.size_for(header.blocks);
+  decode_lapped(header, stream, image, &correlation, {});
 }
 
 }  // namespace undula::cpu

@@ -1,28 +1,32 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/sums.hpp"
 #include "cpu_pipeline/pipeline.hpp"
 #include "cpu_pipeline/uncoded_blocks.hpp"
 
 namespace undula::cpu {
 
-CodedBlock Pipeline::code_body(const Field& field, const Coding& coding, uint32_t block, uint32_t* body,
-                               void* workspace) {
+lapped::EncodedBlock Pipeline::code_body(const Field& field, const Coding& coding, bool wants_energy,
+                                         uint32_t block, uint32_t* body, void* workspace) {
   if (coding.lapped)
-    return lapped_.kernels()
-        .encode(lapped_.comparison(field), coding, false, block, lapped_.spectra(), body, workspace)
-        .coded;
-  return kernels_for(coding.settings.codec)
-      .call(&BlockKernels::encode, field, coding, block, body, workspace)
-      .value();
+    return lapped_.kernels().encode(lapped_.comparison(field), coding, wants_energy, block, lapped_.spectra(),
+                                    body, workspace);
+  return {kernels_for(coding.settings.codec)
+              .call(&BlockKernels::encode, field, coding, block, body, workspace)
+              .value(),
+          0};
 }
 
 // Appends the block's record to the worker's, and notes its entry in the index.
-void Pipeline::encode_block(const Field& field, const Coding& coding, uint32_t block, Worker& worker,
+void Pipeline::encode_block(const Source& source, const Coding& coding, uint32_t block, Worker& worker,
                             Record& record) {
+  const Field& field = source.field;
   uint32_t* const checksum = worker.records + worker.used_words;
   uint32_t* const body = checksum + 1;
-  const CodedBlock coded = code_body(field, coding, block, body, worker.workspace);
+  const auto [coded, energy] =
+      code_body(field, coding, source.measured_rms != nullptr, block, body, worker.workspace);
+  record.energy = energy;
   index_[block] = coded.entry;
   record.source = reinterpret_cast<const std::byte*>(checksum);
   record.words = record_words(field.grid, field.type, block, coded.entry);
@@ -38,11 +42,12 @@ void Pipeline::encode_block(const Field& field, const Coding& coding, uint32_t b
 
 // Codes the first of these blocks, and returns their number. A batch ends early when a worker runs short of
 // room.
-uint32_t Pipeline::encode_batch(const Field& field, const Coding& coding, lapped::Span blocks) {
+uint32_t Pipeline::encode_batch(const Source& source, const Coding& coding, lapped::Span blocks) {
   pool_.clear_records();
   const uint32_t count = min(batch_blocks, blocks.size());
   return pool_.share(count, max_blocks_in_a_row, [&](Worker& worker, uint32_t begin, uint32_t end) {
-    for (uint32_t i = begin; i < end; ++i) encode_block(field, coding, blocks.first + i, worker, records_[i]);
+    for (uint32_t i = begin; i < end; ++i)
+      encode_block(source, coding, blocks.first + i, worker, records_[i]);
     return worker.used_words + max_blocks_in_a_row * max_record_words <= Worker::record_room;
   });
 }
@@ -70,11 +75,14 @@ std::optional<uint64_t> Pipeline::write_stream(const Source& source, const Codin
   header.metadata = source.metadata;
   header.index = std::as_bytes(std::span(index_));
   uint64_t offset = header.records_offset();
+  BlockSum energy;
   const bool complete = for_each_run(source, coding, Pass::encode, Measure::bytes, [&](lapped::Span blocks) {
     while (blocks.size() > 0) {
-      const uint32_t count = encode_batch(field, coding, blocks);
+      const uint32_t count = encode_batch(source, coding, blocks);
       const uint64_t begin = offset;
-      for (Record& record : std::span(records_).first(count)) {
+      for (uint32_t i = 0; i < count; ++i) {
+        Record& record = records_[i];
+        energy.add(blocks.first + i, record.energy);
         record.offset = offset;
         offset += 4 * uint64_t(record.words);
         header.payload_bytes += record.payload_bytes;
@@ -88,6 +96,8 @@ std::optional<uint64_t> Pipeline::write_stream(const Source& source, const Codin
     return true;
   });
   if (!complete) return {};
+  if (coding.lapped && source.measured_rms != nullptr)
+    *source.measured_rms = root_mean_square({energy.total(), sample_count(source.shape)});
   write_preamble(header, preamble_);
   if (destination.sink != nullptr) {
     (*destination.sink)(0, std::as_bytes(std::span(preamble_)));

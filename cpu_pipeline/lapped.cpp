@@ -137,10 +137,12 @@ Spectra LappedStages::cleared_spectra(const Grid& grid, const Region& region) co
 }
 
 void LappedStages::inverse_slices(const Field& window, double step, const Region& region,
-                                  const Spectra& spectra, const Pause& pause) {
+                                  const Spectra& spectra, const Pause& pause,
+                                  const Correlation* correlation) {
   const Field part = lapped::window_in(window, region);
   const Span slices = {uint32_t(part.begin.z), uint32_t(part.end.z)};
   for_each_task(window.grid, region.items, slices, region.rows, pause, [&](Worker& worker, SliceTask task) {
+    if (correlation != nullptr) return correlate_slice(window, *correlation, step, task, spectra, worker);
     if (item_start(window, task.item).visible)
       kernels_.inverse_slice(window, step, task, spectra, worker.workspace);
   });

@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 
+#include "core/correlation.hpp"
 #include "core/lapped/kernels.hpp"
 #include "cpu_pipeline/thread_pool.hpp"
 
@@ -53,9 +54,11 @@ class LappedStages {
   std::vector<lapped::Region> start_decoding(const Field& window);
   // Returns the empty spectra that the region's blocks and their neighbours decode into.
   lapped::Spectra cleared_spectra(const Grid& grid, const lapped::Region& region) const;
-  // Takes those to the samples that lie in both the region and the window.
+  // Takes those to the samples that lie in both the region and the window. With a correlation, the window is
+  // a whole image.
   void inverse_slices(const Field& window, double step, const lapped::Region& region,
-                      const lapped::Spectra& spectra, const Pause& pause);
+                      const lapped::Spectra& spectra, const Pause& pause,
+                      const Correlation* correlation = nullptr);
 
  private:
   // What the spectra were made from.
@@ -71,6 +74,10 @@ class LappedStages {
   void forward_slices(const Field& field, const Coding& coding, const lapped::Region& region,
                       const Pause& pause);
   bool decode_own_levels(const Field& field, const Coding& coding, const lapped::Region& region);
+
+  // correlation.cpp
+  void correlate_slice(const Field& image, const Correlation& correlation, double step,
+                       lapped::SliceTask task, const lapped::Spectra& spectra, Worker& worker) const;
 
   ThreadPool& pool_;
   const lapped::Kernels& kernels_;

@@ -31,6 +31,7 @@ struct Source {
   Bytes metadata = {};
   double rms = -1;  // the caller's, or negative
   Progress progress = {};
+  double* measured_rms = nullptr;  // written only if the stream is lapped
 
   StreamSizes sizes() const { return stream_sizes(shape, field.grid, field.type, metadata.size()); }
 };
@@ -50,6 +51,8 @@ class Pipeline {
   uint64_t encode(const Source& source, const Settings& settings, const Destination& destination);
   // `header` comes from read_preamble(stream).
   void decode(const Header& header, Bytes stream, const Field& window, const Progress& progress);
+  // Adds a plane or a volume to a whole image as it is decoded. The stream must pass `is_fusable`.
+  void correlate(const Header& header, Bytes stream, const Field& image, const Correlation& correlation);
 
  private:
   static constexpr uint32_t batch_blocks = 1024;
@@ -61,6 +64,7 @@ class Pipeline {
     uint32_t block;
     uint32_t blocks;  // more than 1 for neighbours that are all empty
     uint32_t words, payload_bytes;
+    double energy = 0;  // if the source asks for its RMS
   };
 
   Kernels kernels_for(Codec codec) const { return {codec, simd_}; }
@@ -93,10 +97,11 @@ class Pipeline {
   Coding choose_coding(const Source& source, const Settings& settings);
 
   // encode.cpp
-  CodedBlock code_body(const Field& field, const Coding& coding, uint32_t block, uint32_t* body,
-                       void* workspace);
-  void encode_block(const Field& field, const Coding& coding, uint32_t block, Worker& worker, Record& record);
-  uint32_t encode_batch(const Field& field, const Coding& coding, lapped::Span blocks);
+  lapped::EncodedBlock code_body(const Field& field, const Coding& coding, bool wants_energy, uint32_t block,
+                                 uint32_t* body, void* workspace);
+  void encode_block(const Source& source, const Coding& coding, uint32_t block, Worker& worker,
+                    Record& record);
+  uint32_t encode_batch(const Source& source, const Coding& coding, lapped::Span blocks);
   std::optional<uint64_t> write_stream(const Source& source, const Coding& coding,
                                        const Destination& destination);
   void pack_batch(uint32_t count, uint64_t begin, uint64_t end, const Destination& destination);
@@ -105,8 +110,9 @@ class Pipeline {
   void decode_record(const Header& header, const Field& window, const Record& record, Worker& worker) const;
   uint32_t gather_batch(const Header& header, const Field& window, uint32_t& block, const std::byte*& source);
   void decode_region(const Header& header, const Field& window, const lapped::Region& region,
-                     const LappedStages::Pause& pause);
-  void decode_lapped(const Header& header, Bytes stream, const Field& window, const Progress& progress);
+                     const Correlation* correlation, const LappedStages::Pause& pause);
+  void decode_lapped(const Header& header, Bytes stream, const Field& window, const Correlation* correlation,
+                     const Progress& progress);
 
   bool simd_;
   ThreadPool pool_;

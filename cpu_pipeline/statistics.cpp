@@ -33,7 +33,7 @@ double Pipeline::measure_block(const Field& field, const Coding& coding, Measure
                                Worker& worker) {
   void* const workspace = worker.workspace;
   if (measure == Measure::bytes) {
-    const uint16_t entry = code_body(field, coding, block, worker.records, workspace).entry;
+    const uint16_t entry = code_body(field, coding, false, block, worker.records, workspace).coded.entry;
     if (coding.lapped && entry == raw_entry) return lapped::measure_if_given_up(measure);
     return 4.0 * record_words(field.grid, field.type, block, entry);
   }

@@ -84,17 +84,27 @@ Options decoder_options_from(const undula_options* given) {
   return options;
 }
 
-Options options_from(const undula_options* given) {
+bool has_quality(const undula_options& given) { return number_in(given.quality) != 0; }
+
+Options options_from(const undula_options* given, bool reads_quality) {
   const undula_options known = read_struct(given, "undula_options");
   Options options = decoder_options_from(given);
   options.codec = parse_codec(or_auto(known.codec));
-  options.quality = quality_from(known.quality);
+  if (reads_quality) options.quality = quality_from(known.quality);
   options.value = known.value;
   options.transform = parse_transform(or_auto(known.transform));
   options.rank = known.block_rank;
   options.cvx_block = {known.cvx_block[0], known.cvx_block[1], known.cvx_block[2]};
   options.cvx_local_rms = known.cvx_local_rms != 0;
   return options;
+}
+
+undula_store_options store_options_from(const undula_store_options* given) {
+  if (given == nullptr) return {};
+  const undula_store_options known = read_struct(given, "undula_store_options");
+  if (known.reserved != 0)
+    throw Failure(Fault::unsupported, "the undula_store_options sets its reserved field");
+  return known;
 }
 
 Header header_from(const undula_info* given) {

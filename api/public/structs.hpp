@@ -2,7 +2,7 @@
 // and shorter, or of a later one, and longer.
 #pragma once
 
-#include <undula/undula.h>
+#include <undula/store.h>
 
 #include "api/plan.hpp"
 
@@ -11,7 +11,10 @@ namespace undula::api {
 Shape shape_from(int axes, const uint64_t* extents);
 SampleType type_from(const undula_type& type);
 Options decoder_options_from(const undula_options* given);
-Options options_from(const undula_options* given);
+// A store under a budget needs no quality.
+bool has_quality(const undula_options& given);
+Options options_from(const undula_options* given, bool reads_quality = true);
+undula_store_options store_options_from(const undula_store_options* given);
 Header header_from(const undula_info* given);
 void write_info(const Header& header, undula_info* info);
 

@@ -1,8 +1,8 @@
 // The C interface: it checks what C cannot, and turns exceptions into codes.
 #include <cstdio>
 
+#include "api/public/guard.hpp"
 #include "api/public/structs.hpp"
-#include "core/float_mode.hpp"
 #include "gpu/platform/runtime.hpp"
 
 struct undula_plan : undula::api::Plan {  // NOLINT(readability-identifier-naming)
@@ -19,25 +19,7 @@ static_assert(int(Fault::argument) == UNDULA_ERROR_ARGUMENT && int(Fault::io) ==
 // An array, so that reporting a lack of memory takes none.
 thread_local char last_error[512];
 
-undula_status fail(undula_status status, const char* message) {
-  std::snprintf(last_error, sizeof last_error, "%s", message);
-  return status;
-}
-
-template <class Work>
-undula_status guarded(const Work& work) noexcept {
-  const DefaultFloatMode mode;
-  try {
-    work();
-    return UNDULA_OK;
-  } catch (const Failure& failure) {
-    return fail(undula_status(failure.fault()), failure.what());
-  } catch (const std::bad_alloc&) {
-    return fail(UNDULA_ERROR_MEMORY, "out of memory");
-  } catch (const std::exception& error) {
-    return fail(UNDULA_ERROR_SYSTEM, error.what());
-  }
-}
+using api::guarded;
 
 // Runs work(call) once the plan and the call are checked.
 template <class Work>
@@ -98,6 +80,12 @@ gpu::Outcome* outcome_from(const undula_call& call) {
 }
 
 }  // namespace
+
+undula_status fail(undula_status status, const char* message) {
+  std::snprintf(last_error, sizeof last_error, "%s", message);
+  return status;
+}
+
 }  // namespace undula::api
 
 using namespace undula;       // NOLINT(google-build-using-namespace)

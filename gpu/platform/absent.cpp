@@ -30,6 +30,7 @@ void destroy(Resource, void*) noexcept {}
 void record(void*, Queue) { refuse(); }
 void make_wait(void*, Queue) { refuse(); }
 void wait_for(void*) { refuse(); }
+bool has_run(void*) { refuse(); }
 double seconds_between(void*, void*) { refuse(); }
 void begin_capture(Queue) { refuse(); }
 void* end_capture(Queue) { refuse(); }

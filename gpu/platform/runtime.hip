@@ -265,6 +265,13 @@ void make_wait(void* event, Queue queue) {
 
 void wait_for(void* event) { require(VENDOR(EventSynchronize)(as_event(event)), "finish its work"); }
 
+bool has_run(void* event) {
+  const Status status = VENDOR(EventQuery)(as_event(event));
+  if (failed(status) && status == VENDOR(ErrorNotReady)) return false;
+  require(status, "finish its work");
+  return true;
+}
+
 double seconds_between(void* start, void* end) {
   float milliseconds = 0;
   require(VENDOR(EventElapsedTime)(&milliseconds, as_event(start), as_event(end)), "time its work");

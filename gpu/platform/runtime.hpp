@@ -43,6 +43,27 @@ void set_device(int device);
 int device_of(const void* pointer);
 inline bool is_device_pointer(const void* pointer) { return device_of(pointer) >= 0; }
 
+// Makes a GPU the current one while it lives. With -1 it does nothing.
+class DeviceScope {
+ public:
+  explicit DeviceScope(int device) {
+    if (device < 0 || device == current_device()) return;
+    before_ = current_device();
+    set_device(device);
+  }
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+  ~DeviceScope() {
+    try {
+      if (before_ >= 0) set_device(before_);
+    } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): the call has reported the broken runtime
+    }
+  }
+
+ private:
+  int before_ = -1;
+};
+
 // Both only enqueue. Either side of a copy may be host or device memory.
 void copy(void* to, const void* from, size_t bytes, Queue queue);
 void fill(void* to, uint8_t byte, size_t bytes, Queue queue);
@@ -60,6 +81,7 @@ void destroy(Resource kind, void* handle) noexcept;
 void record(void* event, Queue queue);
 void make_wait(void* event, Queue queue);
 void wait_for(void* event);
+bool has_run(void* event);
 double seconds_between(void* start, void* end);
 void begin_capture(Queue queue);
 void* end_capture(Queue queue);
@@ -119,6 +141,8 @@ class Event {
   // Later work on `queue` starts after the work recorded here. The host does not wait.
   void make_wait(Queue queue) const { driver::make_wait(handle_.get(), queue); }
   void synchronize() const { driver::wait_for(handle_.get()); }
+  // Whether the work recorded here is done. The host does not wait.
+  bool has_run() const { return driver::has_run(handle_.get()); }
   // Waits for this event.
   double seconds_since(const Event& start) const {
     synchronize();

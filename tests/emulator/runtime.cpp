@@ -22,6 +22,7 @@ using Recording = std::vector<Work>;
 struct Moment {
   bool timed;
   std::chrono::steady_clock::time_point time = {};
+  int queries = 0;
   bool captured = false;  // last recorded into a graph, where the host cannot wait for it
 };
 
@@ -130,6 +131,7 @@ void destroy(Resource kind, void* handle) noexcept {
 
 void record(void* event, Queue queue) {
   moment(event).captured = capturing(queue);
+  moment(event).queries = 0;
   moment(event).time = std::chrono::steady_clock::now();
 }
 
@@ -142,6 +144,9 @@ void wait_for(void* event) {
   if (moment(event).captured)
     throw Failure(Fault::device, "cannot wait for an event that was recorded into a graph");
 }
+
+// The first answers are no, so that callers also take the paths of a host that runs ahead of its GPU.
+bool has_run(void* event) { return ++moment(event).queries > 3; }
 
 double seconds_between(void* start, void* end) {
   if (!moment(start).timed || !moment(end).timed)
