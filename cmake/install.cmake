@@ -7,6 +7,8 @@ if(SKBUILD)
   set(plugins undula/plugin)
   set(data undula/share)
   install(TARGETS undula_python DESTINATION undula)
+  install(TARGETS undula DESTINATION undula/lib)
+  install(DIRECTORY include/undula DESTINATION undula/include)
 else()
   set(programs ${CMAKE_INSTALL_BINDIR})
   set(plugins ${CMAKE_INSTALL_LIBDIR}/hdf5/plugin)
@@ -33,6 +35,8 @@ install(FILES ${PROJECT_BINARY_DIR}/undulaConfigVersion.cmake DESTINATION ${pack
 # Paths are relative to the file, so that it holds under `--prefix` and after a move.
 file(RELATIVE_PATH headers ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 file(CONFIGURE OUTPUT undula.pc @ONLY CONTENT [[
+fortran_module=${pcfiledir}/@headers@/undula/undula.f90
+
 Name: undula
 Description: Lossy compression of seismic wavefields
 Version: @PROJECT_VERSION@

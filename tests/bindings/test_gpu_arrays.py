@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pytest
 import undula
+from runs import fill, run
 
 
 @dataclass
@@ -68,3 +69,52 @@ def test_mistakes_are_named(library: Library, field: Any) -> None:
     stream = undula.compress(library.upload(field), step=0.1)
     with pytest.raises(undula.StreamError, match="truncated"):
         undula.decompress(stream[:-4])
+
+
+def test_one_kept_plan_serves_every_step(library: Library, field: Any) -> None:
+    small = field[:20, :20]
+    for step in (0.01, 0.3, 0.01):
+        stream = undula.compress(library.upload(small), step=step)
+        assert library.download(stream).tobytes() == undula.compress(small, step=step)
+
+
+def test_complex_samples(library: Library, field: Any) -> None:
+    array = (field[0] + 1j * field[1]).astype("c8")
+    stream = undula.compress(library.upload(array), step=0.01, codec="ans")
+    expected = undula.compress(array, step=0.01, codec="ans")
+    assert library.download(stream).tobytes() == expected
+    np.testing.assert_array_equal(library.download(undula.decompress(stream)), undula.decompress(expected), strict=True)
+
+
+def test_a_plan_enqueues_and_reports_in_wait(library: Library, field: Any) -> None:
+    small = field[:20, :20]
+    expected = undula.compress(small, scale=0.1)
+    with library.own_stream():
+        array, out = library.upload(small), library.upload(np.zeros_like(small))
+        plan = undula.Plan(array.shape, array.dtype, scale=0.1)
+        room = plan.compress(array, out=library.upload(np.zeros(plan.max_stream_bytes, np.uint8)))
+        assert library.download(room[: plan.wait()]).tobytes() == expected
+        plan.decompress(room, out=out)
+        np.testing.assert_array_equal(library.download(out), undula.decompress(expected))
+        plan.compress(array, out=room[:100])
+        with pytest.raises(ValueError, match="the stream needs"):
+            plan.wait()
+        plan.decompress(room[:100], out=out)
+        with pytest.raises(undula.StreamError):
+            plan.wait()
+
+
+@pytest.mark.parametrize("shape", [(12, 20, 36), (20, 36)])
+def test_a_store_gives_the_hosts_image(library: Library, shape: Any) -> None:
+    snapshots = run(shape, 4, "f8", speed=5)
+    host = fill(undula.Store(shape, scale=0.03, transform="dct"), snapshots)
+    expected = np.zeros(shape)
+    with library.own_stream(), undula.Store(shape, scale=0.03, transform="dct") as store:
+        fill(store, map(library.upload, snapshots))
+        image, other = library.upload(expected), library.upload(snapshots[-1])
+        for index in reversed(range(4)):
+            store.correlate(index, other, image, weight=0.3)
+            host.correlate(index, snapshots[-1], expected, weight=0.3)
+        np.testing.assert_array_equal(library.download(image), expected)
+        np.testing.assert_array_equal(library.download(store.read(2, window=np.s_[3:9])), host[2][3:9])
+        assert store.nbytes == host.nbytes
