@@ -92,7 +92,7 @@ Bytes Device::encode(const Input& input, std::span<std::byte> buffer, uint64_t w
   return buffer.first(plan_->wait());
 }
 
-void Device::decode(Bytes stream, const Output& output) {
+void Device::decode(Bytes stream, bool lapped, const Output& output) {
   const bool usable = in_place(stream.data(), 4);
   const void* source =
       usable ? stream.data() : upload_to(stream_, stream.data(), stream.size(), output.queue);
@@ -102,7 +102,8 @@ void Device::decode(Bytes stream, const Output& output) {
   const bool direct = is_device_array(output.data, request_.type);
   const Field target =
       direct ? field(output.data, output.strides, window) : field(room_in(samples_, bytes), nullptr, window);
-  plan_->decode({.window = target, .stream = source, .bytes = stream.size(), .queue = output.queue});
+  plan_->decode(
+      {.window = target, .stream = source, .bytes = stream.size(), .lapped = lapped, .queue = output.queue});
   plan_->wait();
   if (direct) return;
   if (is_packed(shape, output.strides)) return transfer(output.data, target.data, bytes, output.queue);

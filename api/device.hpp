@@ -16,7 +16,7 @@ class Device {
 
   // Gives the stream, in device memory: in `buffer` if that is there, else in one of `worst_case` bytes.
   Bytes encode(const Input& input, std::span<std::byte> buffer, uint64_t worst_case);
-  void decode(Bytes stream, const Output& output);
+  void decode(Bytes stream, bool lapped, const Output& output);
   double rms(const Input& input);
 
  private:

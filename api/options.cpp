@@ -70,9 +70,7 @@ bool ends_in_components(const Shape& shape, const Options& options) {
 
 Lapping lapping_for(const Grid& grid, const Options& options) {
   if (options.transform) return options.transform == Transform::lapped ? Lapping::always : Lapping::never;
-  const bool has_inner_face = max(grid.extent.x, max(grid.extent.y, grid.extent.z)) > side;
-  const bool may_gain = is_target(options.quality) && grid.blocks > 0 && has_inner_face;
-  return may_gain && !lapped::is_too_wide(grid) ? Lapping::if_smaller : Lapping::never;
+  return is_target(options.quality) && may_lap_by_default(grid) ? Lapping::if_smaller : Lapping::never;
 }
 
 // The transform of a stream that is not lapped, which also serves where the lapped transform must be given
@@ -83,6 +81,11 @@ Transform block_transform_for(const Options& options) {
 }
 
 }  // namespace
+
+bool may_lap_by_default(const Grid& grid) {
+  const bool has_inner_face = max(grid.extent.x, max(grid.extent.y, grid.extent.z)) > side;
+  return grid.blocks > 0 && has_inner_face && !lapped::is_too_wide(grid);
+}
 
 Resolved resolve(const Shape& shape, const Options& options) {
   check_value(options.quality, options.value);

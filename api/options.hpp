@@ -42,6 +42,9 @@ struct Resolved {
 // Throws for a request that makes no sense, or that the codec or backend cannot serve, and says which can.
 Resolved resolve(const Shape& shape, const Options& options);
 
+// Whether the lapped transform might pay for this array, and fits a modest scratch.
+bool may_lap_by_default(const Grid& grid);
+
 // Parsers ignore case and take '-' and '_' alike. An unknown name throws Fault::argument with the valid ones.
 std::optional<Codec> parse_codec(std::string_view name);          // "auto" gives none
 std::optional<Transform> parse_transform(std::string_view name);  // "auto" gives none

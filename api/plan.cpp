@@ -33,6 +33,15 @@ bool holds(const Header& header, const Shape& shape) {
   return same_shape(without_unit_axes(header.shape), without_unit_axes(shape));
 }
 
+// A plan that decodes streams like this one also takes lapped ones, if the default transform might write
+// them.
+Settings decoder_settings(const Header& header) {
+  const bool by_default = row_of(header.codec).family == Family::ans &&
+                          may_lap_by_default(make_grid(header.shape, header.blocking()));
+  return {.codec = header.codec,
+          .lapping = header.lapped || by_default ? Lapping::if_smaller : Lapping::never};
+}
+
 void check_pointer(const void* data, const Shape& shape) {
   if (data == nullptr && sample_count(shape) > 0)
     throw Failure(Fault::argument, "the array's address is null");
@@ -151,11 +160,12 @@ struct Plan::State {
   }
 
   void decode_on_gpu(const Header& header, Bytes stream, const Output& output) {
-    if (header.codec == codec() && header.blocking() == grid.blocking()) {
-      device->decode(stream, output);
+    if (header.codec == codec() && header.blocking() == grid.blocking() &&
+        (!header.lapped || device->plan().decodes_lapped())) {
+      device->decode(stream, header.lapped, output);
     } else {
-      Device({header.shape, header.blocking(), type, {.codec = header.codec}, options.tuning})
-          .decode(stream, output);
+      Device({header.shape, header.blocking(), type, decoder_settings(header), options.tuning, false})
+          .decode(stream, header.lapped, output);
     }
     if (output.progress) output.progress(Pass::decode, header.blocks, header.blocks);
   }
@@ -182,7 +192,7 @@ Plan::Plan(const Header& header, const Options& options)
     : state_(new State{header.shape,
                        header.type,
                        with_threads(options),
-                       {{.codec = header.codec}, header.blocking()},
+                       {decoder_settings(header), header.blocking()},
                        false}) {
   if (options.backend == Backend::gpu) device();
 }
@@ -265,7 +275,7 @@ gpu::Plan& Plan::device() {
   }
   const DefaultFloatMode mode;
   state.device = std::make_unique<Device>(
-      gpu::Request{shape(), grid().blocking(), type(), settings(), state.options.tuning});
+      gpu::Request{shape(), grid().blocking(), type(), settings(), state.options.tuning, state.encodes});
   return state.device->plan();
 }
 

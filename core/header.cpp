@@ -97,7 +97,8 @@ void read_coding(Bytes preamble, Header& header) {
   if (row == nullptr || row->family == Family::cvx)
     throw LaterFormat("its codec number " + std::to_string(int(header.codec)));
   if (!row->takes_rank(header.rank)) damaged("its codec does not fit its shape");
-  if ((byte_of(preamble, blocking_word, 3) & ~(header.version > 1 ? known_flags : 0)) != 0)
+  if ((byte_of(preamble, blocking_word, 3) & ~(header.version >= flags_format_version ? known_flags : 0)) !=
+      0)
     damaged("a reserved flag is set");
   if (header.lapped && row->family != Family::ans) damaged("its codec has no lapped transform");
   if (!is_valid(header.quantization, header.type)) damaged("its step or bound is not a usable number");
@@ -118,7 +119,7 @@ uint64_t record_bytes(const Header& header) {
 }  // namespace
 
 Header header_for(const Shape& shape, const Grid& grid, SampleType type, const Coding& coding) {
-  const uint8_t for_flags = coding.lapped || grid.components ? 2 : 1;
+  const uint8_t for_flags = coding.lapped || grid.components ? flags_format_version : 1;
   return {.version = max(row_of(coding.settings.codec).format_version, for_flags),
           .shape = shape,
           .type = type,

@@ -32,8 +32,9 @@ enum HeaderWord {
   shape_word = 11,
 };
 
-// The header's flags. A stream that sets any has format version 2.
+// The header's flags. A stream that sets any has at least the format version below.
 enum HeaderFlag : uint8_t { lapped_flag = 1, components_flag = 2, known_flags = 3 };
+constexpr uint8_t flags_format_version = 2;
 
 UNDULA_SHARED constexpr uint64_t words_for(uint64_t bytes) { return (bytes + 3) / 4; }
 UNDULA_SHARED constexpr uint64_t metadata_start(int axes) { return shape_word + 2 * uint64_t(axes); }

@@ -70,7 +70,10 @@ struct StepSearch {
     if (seeks_snr()) budget = error_budget();
   }
 
-  UNDULA_SHARED Measure measure() const { return seeks_snr() ? Measure::error : Measure::bytes; }
+  UNDULA_SHARED static Measure measure_for(Quality quality) {
+    return quality == Quality::snr ? Measure::error : Measure::bytes;
+  }
+  UNDULA_SHARED Measure measure() const { return measure_for(trial.settings.quality); }
 
   UNDULA_SHARED void record(double sum) {
     const bool whole = sample.stride == 1;

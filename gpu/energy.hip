@@ -66,6 +66,23 @@ struct WriteRms {
   }
 };
 
+struct WriteLappedRms {
+  static constexpr int threads = block_lines;
+  using Shared = ReduceShared;
+
+  Gate gate;
+  const double* energies;
+  uint32_t blocks;
+  uint64_t samples;
+  double* rms;
+
+  UNDULA_DEVICE void operator()(Shared& shared) const {
+    if (gate.is_closed()) return;
+    const auto sum = sum_over_blocks<double>(shared, blocks, [&](uint32_t i) { return energies[i]; });
+    if (thread_index() == 0) *rms = root_mean_square({sum, samples});
+  }
+};
+
 }  // namespace
 
 void measure_energies(const Launcher& launcher, const Field& field, Energy* energies) {
@@ -74,6 +91,11 @@ void measure_energies(const Launcher& launcher, const Field& field, Energy* ener
 
 void write_rms(const Launcher& launcher, const Energy* energies, uint32_t blocks, double* rms) {
   run(launcher, "rms", "", WriteRms{energies, blocks, rms}, 1);
+}
+
+void write_lapped_rms(const Launcher& launcher, const Source& source, uint64_t samples, double* rms) {
+  run(launcher, "rms", "",
+      WriteLappedRms{source.gate(), source.measures, source.field.grid.blocks, samples, rms}, 1);
 }
 
 }  // namespace undula::gpu

@@ -14,6 +14,8 @@ UNDULA_DEVICE uint32_t header_word(const Packing& packing, const Coding& coding,
     return half_of(bits_as<uint64_t>(coding.quantization.step), step_word);
   if (i == payload_bytes_word || i == payload_bytes_word + 1)
     return half_of(payload_bytes, payload_bytes_word);
+  if (coding.lapped && i == identity_word) return (packing.header.word(i) & ~0xFFU) | flags_format_version;
+  if (coding.lapped && i == blocking_word) return packing.header.word(i) | pack_bytes(0, 0, 0, lapped_flag);
   return i == metadata_bytes_word ? packing.metadata_bytes : packing.header.word(i);
 }
 
@@ -50,6 +52,7 @@ struct StoredPreamble {
   uint32_t blocks;
   uint32_t last_codec;  // the largest codec number that this release knows
   HeaderWords expected;
+  bool takes_lapped;
 
   UNDULA_DEVICE uint32_t word(uint64_t i) const { return i < available ? load_constant(stream + i) : 0; }
   UNDULA_DEVICE uint64_t words() const {
@@ -59,6 +62,8 @@ struct StoredPreamble {
   UNDULA_DEVICE const uint16_t* index() const {
     return reinterpret_cast<const uint16_t*>(stream + index_start(expected.axes, word(metadata_bytes_word)));
   }
+
+  UNDULA_DEVICE uint32_t flags() const { return word(blocking_word) >> 24; }
 
   UNDULA_DEVICE Quantization quantization() const {
     const auto number = [&](int i) { return bits_as<double>(word(i) | uint64_t(word(i + 1)) << 32); };
@@ -82,18 +87,21 @@ struct StoredPreamble {
     if (intact && (identity >> 16 & 0xFF) > last_codec) return later_codec;
     if (barrier_any(other)) return other_stream;
     if (!complete) return short_stream;
-    return intact && version > 0 && is_valid(quantization(), type) ? no_fault : header_checksum;
+    const uint32_t least_version = flags() != 0 ? flags_format_version : 1;
+    return intact && version >= least_version && is_valid(quantization(), type) ? no_fault : header_checksum;
   }
 
  private:
   // Whether this thread's word of the header, if it has one, is not that of the plan's streams. The plan
-  // fixes the sample type, the codec, the rank and the shape, but not the version or the quantization.
+  // fixes the sample type, the codec, the blocking and the shape, but not the version, the transform or the
+  // quantization.
   UNDULA_DEVICE bool differs() const {
     const int i = thread_index();
     if (i >= int(metadata_start(expected.axes))) return false;
+    const uint32_t free_flags = takes_lapped ? lapped_flag : 0;
     const uint32_t compared = i >= shape_word      ? 0xFFFFFFFF
                               : i == identity_word ? 0xFFFFFF00
-                              : i == blocking_word ? 0xFF0000FF
+                              : i == blocking_word ? pack_bytes(0xFF, 0, 0, ~free_flags)
                                                    : 0;
     return ((word(i) ^ expected.word(i)) & compared) != 0;
   }

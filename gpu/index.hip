@@ -1,9 +1,11 @@
 // Index of a stream. Twin: cpu_pipeline/decode.cpp.
 //
 // Reads    the batch's part of the index; in the first batch, the whole preamble, which it checks
-// (header.hpp) Writes   where each body lies, the lists of coded and uncoded blocks in the window, and the
-// outcome Threads  one workgroup, with one thread per block LDS      the wave totals of a prefix sum
+// Writes   where each body lies, the lists of coded and uncoded blocks in the window, and the outcome
+// Threads  one workgroup, with one thread per block
+// LDS      the wave totals of a prefix sum
 #include "core/codecs.hpp"
+#include "core/lapped/region.hpp"
 #include "core/packed/ans_body.hpp"
 #include "gpu/header.hpp"
 
@@ -15,7 +17,10 @@ struct ReadIndex {
   using Shared = ScanShared<threads>;
 
   Target target;
+  Field lapped_reach;  // the window, with all that is folded into it
   StoredPreamble preamble;
+  IndexPass pass;
+  uint64_t* record_starts;
   StoredBody* bodies;
   Outcome* outcome;
   bool whole_array;
@@ -33,10 +38,20 @@ struct ReadIndex {
            ans::is_constant(target.batch.stream + start, entry, sample_words);
   }
 
+  // Says which list a block goes into. An empty lapped block goes into none, since its neighbours reach into
+  // it.
+  UNDULA_DEVICE uint32_t list_of(uint32_t block, uint64_t start, uint32_t entry, bool lapped) const {
+    if (lapped && (pass == IndexPass::walk_unlapped || entry == empty_entry)) return 0;
+    if (!__builtin_expect(whole_array, 1) && !block_in_window(lapped ? lapped_reach : target.window, block))
+      return 0;
+    return !lapped && is_uncoded(start, entry) ? one_uncoded : one_coded;
+  }
+
   // Takes one block for each thread. Their records begin at `start`, and `counts` has the lengths of the
   // lists so far; both advance. Returns false if the records run past the stream, or one is longer than any
   // can be.
-  UNDULA_DEVICE bool sort_blocks(Shared& shared, uint32_t local, uint64_t& start, uint32_t& counts) const {
+  UNDULA_DEVICE bool sort_blocks(Shared& shared, uint32_t local, bool lapped, uint64_t& start,
+                                 uint32_t& counts) const {
     const DecodeBatch& batch = target.batch;
     const uint32_t block = batch.first + local;
     const uint16_t entry = local < batch.count ? load_constant(preamble.index() + block) : empty_entry;
@@ -44,15 +59,15 @@ struct ReadIndex {
         workgroup_exclusive_sum(shared, record_words(batch.grid, target.window.type, block, entry));
     const uint64_t body = start + placed.before + 1;
     start += placed.total;
-    if (barrier_any(entry > max_coded_words && entry != raw_entry) || start > preamble.available)
+    if (barrier_any(entry > max_coded_words && (entry != raw_entry || lapped)) || start > preamble.available)
       return false;
 
-    const bool wanted =
-        local < batch.count && (__builtin_expect(whole_array, 1) || block_in_window(target.window, block));
-    const uint32_t kind = !wanted ? 0 : is_uncoded(body, entry) ? one_uncoded : one_coded;
+    const uint32_t kind = local < batch.count ? list_of(block, body, entry, lapped) : 0;
     const Scanned listed = workgroup_exclusive_sum(shared, kind);
-    if (local < batch.count)
-      bodies[local] = {body, kind == one_coded ? entry : 0U, wanted ? entry : empty_entry};
+    if (local < batch.count) {
+      bodies[local] = {body, kind == one_coded ? entry : 0U, kind != 0 ? entry : empty_entry};
+      if (pass == IndexPass::walk_unlapped && lapped) record_starts[block] = body - 1;
+    }
     if (kind == one_coded) target.sorted.coded[(counts + listed.before) % one_uncoded] = local;
     if (kind == one_uncoded) target.sorted.uncoded[(counts + listed.before) / one_uncoded] = local;
     counts += listed.total;
@@ -66,6 +81,7 @@ struct ReadIndex {
     if (thread_index() != 0) return;
     if (fault != no_fault) *outcome = {0, fault, 0};
     target.control->coding.quantization = {1, 0, 0, 0};
+    target.control->coding.lapped = false;
     target.control->header_valid = target.control->coded_count = target.control->uncoded_count = 0;
     target.control->has_outliers = 0;
   }
@@ -73,26 +89,31 @@ struct ReadIndex {
   UNDULA_DEVICE void operator()(Shared& shared) const {
     const DecodeBatch& batch = target.batch;
     Control& control = *target.control;
-    if (batch.first == 0) {
+    const bool walks = pass != IndexPass::revisit_lapped;
+    const bool starts = walks && batch.first == 0;
+    if (starts) {
       const DeviceFault fault = preamble.check(shared, target.window.type);
       if (fault != no_fault) return give_up(fault);
-    } else if (control.header_valid == 0) {
+    } else if (control.header_valid == 0 || (!walks && !control.coding.lapped)) {
       return give_up(no_fault);
     }
-    uint64_t words = batch.first == 0 ? preamble.words() : control.words;
+    const bool lapped = (preamble.flags() & lapped_flag) != 0;
+    uint64_t words = starts ? preamble.words() : walks ? control.words : record_starts[batch.first];
     uint32_t counts = 0;
     UNDULA_KEEP_LOOP
     for (uint32_t first = 0; first < batch.count; first += threads) {
-      if (!sort_blocks(shared, first + thread_index(), words, counts)) return give_up(short_stream);
+      if (!sort_blocks(shared, first + thread_index(), lapped, words, counts)) return give_up(short_stream);
     }
     if (thread_index() != 0) return;
-    control.coding.quantization = preamble.quantization();
-    control.words = words;
     control.coded_count = counts % one_uncoded;
     control.uncoded_count = counts / one_uncoded;
+    if (!walks) return;
+    control.coding.quantization = preamble.quantization();
+    control.coding.lapped = lapped;
+    control.words = words;
     control.header_valid = 1;
-    control.has_outliers = 0;
-    *outcome = {4 * words, batch.first == 0 ? uint32_t(no_fault) : outcome->fault, 0};
+    if (starts) control.has_outliers = 0;
+    *outcome = {4 * words, starts ? uint32_t(no_fault) : outcome->fault, 0};
   }
 };
 
@@ -115,18 +136,21 @@ uint32_t last_codec_number() {
 
 }  // namespace
 
-void read_index(const Launcher& launcher, const Target& target, const HeaderWords& expected,
-                uint64_t stream_bytes, StoredBody* bodies, Outcome* outcome) {
-  const auto codec = Codec(expected.words[identity_word] >> 16 & 0xFF);
+void read_index(const Launcher& launcher, const Target& target, const IndexQuery& query) {
+  const auto codec = Codec(query.expected.words[identity_word] >> 16 & 0xFF);
   const StoredPreamble preamble = {.stream = target.batch.stream,
-                                   .available = stream_bytes / 4,
+                                   .available = query.stream_bytes / 4,
                                    .blocks = target.batch.grid.blocks,
                                    .last_codec = last_codec_number(),
-                                   .expected = expected};
+                                   .expected = query.expected,
+                                   .takes_lapped = query.takes_lapped};
   const ReadIndex kernel = {.target = target,
+                            .lapped_reach = lapped::with_overlap(target.window),
                             .preamble = preamble,
-                            .bodies = bodies,
-                            .outcome = outcome,
+                            .pass = query.pass,
+                            .record_starts = query.record_starts,
+                            .bodies = query.bodies,
+                            .outcome = query.outcome,
                             .whole_array = is_whole(target.window),
                             .has_constant_blocks = row_of(codec).family == Family::ans};
   run(launcher, "index", "", kernel, 1);

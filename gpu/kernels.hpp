@@ -13,7 +13,7 @@ class BatchKernels {
  public:
   virtual ~BatchKernels() = default;
 
-  // Writes each block's body and size. For a trial, it writes each block's error instead.
+  // Writes each block's body and size. If the source's measure is an error or a cost, it writes that instead.
   virtual void encode(const Launcher& launcher, const Source& source, const EncodeBatch& batch) = 0;
   // Verifies the records of the target's blocks, and writes their samples.
   virtual void decode(const Launcher& launcher, const Target& target) = 0;

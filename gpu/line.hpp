@@ -25,6 +25,16 @@ UNDULA_DEVICE float largest_of_four(const float* values) {
                          __builtin_fmaxf(abs(values[2]), abs(values[3])));
 }
 
+// Elements 4 i to 4 i + 3 of a line.
+UNDULA_DEVICE Quad<float> quad_of(const Line& line, int i) {
+  return {{line[4 * i], line[4 * i + 1], line[4 * i + 2], line[4 * i + 3]}};
+}
+
+UNDULA_DEVICE void set_quad(Line& line, int i, const Quad<float>& quad) {
+  UNDULA_UNROLL
+  for (int k = 0; k < 4; ++k) line[4 * i + k] = quad.at[k];
+}
+
 template <int Stride>
 struct LdsLine {
   float* start;

@@ -1,12 +1,14 @@
 // Decides which kernels a call launches, in what order and on which queue. Twin: cpu_pipeline/.
 //
-//   encode: [energy -> step] -> [trial -> search] x 9 -> for each batch: the codec's kernels -> scan -> pack
+//   encode: [energy] -> step -> [choice of transform] -> [trial -> search] x 9
+//           -> for each batch: the codec's kernels -> scan -> pack
 //   decode: for each batch: index -> the codec's kernels
 //
-// Nothing is read back to the host, so the launches never depend on the data.
+// Nothing is read back to the host, so the launches never depend on the data. Where a stream may be lapped or
+// not, the kernels of both are enqueued, and `Gate` tells each whether it is needed.
 #pragma once
 
-#include "gpu/kernels.hpp"
+#include "gpu/lapped/codec.hpp"
 
 namespace undula::gpu {
 
@@ -20,16 +22,33 @@ class Pipeline {
   void measure_rms(const Launcher& launcher, const Field& field, double* rms);
 
   const Scratch& scratch() const { return scratch_; }
-  size_t scratch_bytes() const { return scratch_.memory.size() + kernels_->scratch_bytes(); }
+  size_t scratch_bytes() const;
+  bool decodes_lapped() const { return lapped_decoder_.has_value(); }
   const Tuning& tuning() const { return machine_.tuning; }
 
  private:
-  template <class Each>
-  void for_each_batch(uint32_t blocks, Each each) const;
+  using EachBatch = std::function<void(const Source&)>;
+
+  void for_each_batch(uint32_t blocks, const std::function<void(lapped::Span)>& each) const;
   void begin_call(const Launcher& launcher, const Field& field);
-  Source choose_step(const Launcher& launcher, const EncodeCall& call);
+
+  // encode.cpp
+  void run_pass(const Launcher& launcher, Source source, bool lapped, const EachBatch& done);
+  void run_both_passes(const Launcher& launcher, const Source& source, const EachBatch& done);
+  void weigh_transforms(const Launcher& launcher, Source source);
   void search_step(const Launcher& launcher, Source source);
-  EncodeBatch batch_of(const Source& source) const;
+  Source choose_coding(const Launcher& launcher, const EncodeCall& call);
+  Packing packing_for(const EncodeCall& call) const;
+  StreamSizes sizes_for(const EncodeCall& call) const {
+    return stream_sizes(request_.shape, grid_, request_.type, call.metadata_bytes);
+  }
+
+  // decode.cpp
+  Target list_blocks(const Launcher& launcher, const DecodeCall& call, const Field& window,
+                     lapped::Span blocks, IndexPass pass) const;
+  void decode_one_batch(const Launcher& launcher, const DecodeCall& call) const;
+
+  const AnsKernels& ans_kernels() const { return static_cast<const AnsKernels&>(*kernels_); }
   Outcome* outcome_or_own(Outcome* given) const {
     return given != nullptr ? given : &scratch_.control->outcome;
   }
@@ -39,10 +58,14 @@ class Pipeline {
   Machine machine_;
   Scratch scratch_;
   std::unique_ptr<BatchKernels> kernels_;
+  std::optional<LappedEncoder> lapped_encoder_;
+  std::optional<LappedDecoder> lapped_decoder_;
   HeaderWords header_;
   Event forked_{false}, joined_{false};
   bool tail_pending_ = false;  // whether `joined_` marks the end of packing on a caller's second queue
 };
+
+void require_aligned(const void* pointer, size_t bytes, const char* what);
 
 // Describes the present GPU for a request. Throws if there is none, or if the tuning is not valid for it.
 Machine machine_for(const Request& request);

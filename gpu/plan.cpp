@@ -14,12 +14,12 @@ struct Plan::State {
   explicit State(const Request& request) : pipeline(request) {
     const Field field =
         make_field(request.shape, request.blocking, request.type, nullptr, nullptr, whole(request.shape));
-    pipeline.encode(Launcher::listing(encode_stages), {.field = field});
+    if (request.encodes) pipeline.encode(Launcher::listing(encode_stages), {.field = field});
     pipeline.decode(Launcher::listing(decode_stages), {.window = field});
     // A stage is charged with the scratch that it writes.
     const Scratch& scratch = pipeline.scratch();
     for (Stage& stage : encode_stages) {
-      if (stage.name == "transform") stage.scratch_bytes = scratch.level_bytes;
+      if (stage.name == "transform" || stage.name == "blocks") stage.scratch_bytes = scratch.level_bytes;
       if (stage.name == "coder") stage.scratch_bytes = scratch.body_bytes;
     }
     for (Stage& stage : decode_stages) stage.scratch_bytes = stage.name == "coder" ? scratch.level_bytes : 0;
@@ -76,6 +76,7 @@ std::vector<StageTime> Plan::time_decode(const DecodeCall& call) {
 
 std::span<const Stage> Plan::encode_stages() const { return state_->encode_stages; }
 std::span<const Stage> Plan::decode_stages() const { return state_->decode_stages; }
+bool Plan::decodes_lapped() const { return state_->pipeline.decodes_lapped(); }
 size_t Plan::scratch_bytes() const { return state_->pipeline.scratch_bytes(); }
 const Tuning& Plan::tuning() const { return state_->pipeline.tuning(); }
 

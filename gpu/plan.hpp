@@ -2,10 +2,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "core/correlation.hpp"
 #include "core/settings.hpp"
 
 namespace undula::gpu {
@@ -24,8 +26,9 @@ struct Request {
   Shape shape;
   Blocking blocking;
   SampleType type = SampleType::f32;
-  Settings settings;  // a decoder needs only the codec
+  Settings settings;  // a decoder needs only the codec, and whether streams may be lapped
   Tuning tuning;
+  bool encodes = true;  // false leaves out the scratch that only an encoder needs
 };
 
 struct Stage {
@@ -54,15 +57,20 @@ struct EncodeCall {
   uint32_t metadata_bytes = 0;
   double rms = -1;                     // `scale`: the caller's RMS, if not negative
   const double* device_rms = nullptr;  // the same, read when the work runs
-  Outcome* outcome = nullptr;          // device memory; null for the plan's own
-  void* queue = nullptr;               // the caller's hipStream_t or cudaStream_t
-  void* tail_queue = nullptr;          // if set, the stream is packed there, and `queue` is free sooner
+  // Device memory that receives the RMS of a lapped stream's coefficients, which costs no pass of its own.
+  double* measured_rms = nullptr;
+  Outcome* outcome = nullptr;  // device memory; null for the plan's own
+  void* queue = nullptr;       // the caller's hipStream_t or cudaStream_t
+  void* tail_queue = nullptr;  // if set, the stream is packed there, and `queue` is free sooner
 };
 
 struct DecodeCall {
   Field window = {};
-  const void* stream = nullptr;  // device memory, 4-byte aligned
-  uint64_t bytes = 0;            // may exceed the stream's length
+  const void* stream = nullptr;     // device memory, 4-byte aligned
+  uint64_t bytes = 0;               // may exceed the stream's length
+  std::optional<bool> lapped = {};  // if the caller knows that of the stream, which saves launches
+  // Only for a plane or a volume whose stream the caller knows to be lapped, and to have no outlier lists.
+  std::optional<Correlation> correlation = {};
   Outcome* outcome = nullptr;
   void* queue = nullptr;
 };
@@ -90,6 +98,8 @@ class Plan {
 
   std::span<const Stage> encode_stages() const;
   std::span<const Stage> decode_stages() const;
+  // Every plan of `ans` does, unless it writes no lapped streams and would need more scratch to read them.
+  bool decodes_lapped() const;
   size_t scratch_bytes() const;
   const Tuning& tuning() const;  // with the defaults filled in
 

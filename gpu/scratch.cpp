@@ -4,13 +4,14 @@
 
 namespace undula::gpu {
 
-Scratch::Scratch(SampleType type, const Grid& grid, uint32_t batch_blocks)
+Scratch::Scratch(SampleType type, const Grid& grid, uint32_t batch_blocks, size_t least_body_bytes)
     : level_bytes(size_t(batch_blocks) * block_samples * sample_bytes(type)),
-      body_bytes(size_t(batch_blocks) * max_coded_words * 4) {
+      body_bytes(max(body_bytes_for(batch_blocks), least_body_bytes)) {
   memory = Arena::allocate([&](Arena& arena) {
     arena.place(control, 1);
     arena.place(energies, grid.blocks);
-    arena.place(errors, grid.blocks);
+    arena.place(measures, 2 * size_t(grid.blocks));
+    arena.place(record_starts, grid.blocks);
     arena.place(levels, level_bytes / 4);
     arena.place(bodies, body_bytes / 4);
     arena.place(sizes, batch_blocks);

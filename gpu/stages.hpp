@@ -33,32 +33,61 @@ struct Control {
   uint32_t header_valid;
   uint32_t coded_count, uncoded_count;  // the lengths of the two lists of `SortedBlocks`
   uint32_t has_outliers;
+  uint32_t lapped_flags;  // `lapped::SliceFlags`, and `not_representable`
 };
+
+// An encoder has met such a block while it decoded its own lapped levels.
+constexpr uint32_t not_representable = 1U << 8;
 
 // Why an encoder reads a batch, which also says where its step comes from.
 enum class Purpose : uint8_t {
   encode_at_host_step,    // the step is that of `Source::coding`
   encode_at_device_step,  // an earlier kernel has left the step in `Control::coding`
   encode_after_search,    // likewise, but the search's last trial may already have left the levels
-  trial,                  // the kernels measure the error of the search's trial step
+  trial,                  // the kernels measure the search's trial step
+  choice,                 // they measure the cost of their transform at that step, or at the stream's
+};
+
+// All kernels of a call are enqueued before the first has run. That includes every trial of a search, and
+// those of both the lapped transform and the block transforms. So a kernel first asks its gate whether it is
+// needed.
+struct Gate {
+  const Control* control;
+  Purpose purpose;
+  bool lapped;  // the transform that the kernel belongs to
+
+  // The gate of a decoder's kernel, which is open if the stream has that transform.
+  static Gate of_decoder(const Control* control, bool lapped) {
+    return {control, Purpose::encode_at_device_step, lapped};
+  }
+
+  UNDULA_SHARED bool is_closed() const {
+    if (purpose == Purpose::encode_at_host_step) return false;
+    const bool measures = purpose == Purpose::trial || purpose == Purpose::choice;
+    if (measures && control->search_done != 0) return true;
+    return purpose != Purpose::choice && control->coding.lapped != lapped;
+  }
+
+  // The same, for the kernels that lead up to the levels.
+  UNDULA_SHARED bool is_closed_to_quantizer() const {
+    return is_closed() || (purpose == Purpose::encode_after_search && control->already_quantized != 0);
+  }
 };
 
 // The blocks of a batch that an encoder reads.
 struct Source {
   Field field;
-  uint32_t first, count;  // in a trial, these number the blocks that the search samples
+  uint32_t first, count;  // these number the blocks of the sample
   Purpose purpose;
-  Coding coding;  // its settings hold for every purpose
-  const Control* control;
-  double* errors;  // a trial writes one for each block, by its number
+  Coding coding;  // its settings and `lapped` hold for every purpose
+  Control* control;
+  double* measures;                  // a trial or a choice writes one for each block of the sample
+  Measure measure = Measure::bytes;  // that of a pass which writes bodies
+  BlockSample sample = {0, 1};
+  bool wants_energy = false;  // a lapped pass that writes bodies then has each block's energy as its measure
 
-  UNDULA_SHARED bool is_trial() const { return purpose == Purpose::trial; }
-
-  // All trials are enqueued before the first has run, so a kernel may find that it has nothing to do.
-  UNDULA_SHARED bool is_done() const {
-    if (is_trial()) return control->search_done != 0;
-    return purpose == Purpose::encode_after_search && control->already_quantized != 0;
-  }
+  UNDULA_SHARED Gate gate() const { return {control, purpose, coding.lapped}; }
+  UNDULA_SHARED bool writes_bodies() const { return measure == Measure::bytes; }
 
   UNDULA_SHARED Coding current_coding() const {
     Coding current = coding;
@@ -70,7 +99,7 @@ struct Source {
   }
 
   UNDULA_SHARED uint32_t block(uint32_t local) const {
-    return is_trial() ? control->search.sample.block(first + local) : first + local;
+    return sample.stride > 1 ? sample.block(first + local) : first + local;
   }
 };
 
@@ -114,6 +143,7 @@ struct Packing {
   uint32_t* raw;      // [local][32768 samples]
   Control* control;
   Outcome* outcome;
+  uint64_t longest_lapped;  // in words: past this, the lapped transform is given up
 
   UNDULA_SHARED uint64_t index_word() const { return index_start(header.axes, metadata_bytes); }
   UNDULA_SHARED uint64_t preamble_words(const Grid& grid) const {
@@ -124,14 +154,22 @@ struct Packing {
 // energy.hip
 void measure_energies(const Launcher& launcher, const Field& field, Energy* energies);
 void write_rms(const Launcher& launcher, const Energy* energies, uint32_t blocks, double* rms);
+void write_lapped_rms(const Launcher& launcher, const Source& source, uint64_t samples, double* rms);
 
-// step.hip: these leave the step in `Control::coding`.
+// step.hip: these leave the coding in `Control::coding`. One of the first three starts a call.
+void step_from_host(const Launcher& launcher, const Coding& coding, Control* control);
 void step_from_rms(const Launcher& launcher, SampleType type, const Settings& settings, const double* rms,
                    Control* control);
-// For an SNR, this starts the search.
-void step_from_energies(const Launcher& launcher, const Field& field, const Energy* energies,
+// For an SNR or a ratio, this starts the search.
+void step_from_energies(const Launcher& launcher, SampleType type, StreamSizes sizes, const Energy* energies,
                         const Settings& settings, Control* control);
-void record_trial(const Launcher& launcher, const double* errors, bool one_batch, Control* control);
+// Each of the two arrays has the costs of `count` blocks.
+void choose_transform(const Launcher& launcher, const double* block_costs, const double* lapped_costs,
+                      uint32_t count, Control* control);
+// Turns the sizes of a trial's bodies into its measures.
+void measure_records(const Launcher& launcher, const Source& source, const EncodeBatch& batch);
+// `one_batch` says that the scratch holds the levels of all blocks at once.
+void record_trial(const Launcher& launcher, const double* measures, bool one_batch, Control* control);
 
 // scan.hip
 void scan_sizes(const Launcher& launcher, const Machine& machine, const Source& source,
@@ -141,8 +179,25 @@ void pack_records(const Launcher& launcher, const Machine& machine, SampleType t
                   const Packing& packing);
 
 // index.hip
-void read_index(const Launcher& launcher, const Target& target, const HeaderWords& expected,
-                uint64_t stream_bytes, StoredBody* bodies, Outcome* outcome);
+// A call walks through the index batch by batch, which checks the preamble and finds where each record
+// starts.
+enum class IndexPass : uint8_t {
+  walk,           // lists the blocks of either transform, for an array that is one batch and one region
+  walk_unlapped,  // lists no block of a lapped stream
+  revisit_lapped  // after the walk, lists any run of a lapped stream's blocks
+};
+
+struct IndexQuery {
+  IndexPass pass;
+  HeaderWords expected;
+  bool takes_lapped;  // whether the plan can decode a lapped stream
+  uint64_t stream_bytes;
+  uint64_t* record_starts;  // [block], in words
+  StoredBody* bodies;
+  Outcome* outcome;
+};
+
+void read_index(const Launcher& launcher, const Target& target, const IndexQuery& query);
 // checksum.hip
 void verify_records(const Launcher& launcher, const Machine& machine, const Target& target);
 // uncoded_blocks.hip

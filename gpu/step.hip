@@ -1,14 +1,20 @@
-// The step of a stream whose quality depends on the data. Twin: cpu_pipeline/statistics.cpp.
+// The step and the transform of a stream, where they depend on the data. Twin: cpu_pipeline/statistics.cpp.
 //
-// Reads    the blocks' energies, the caller's RMS, or the blocks' errors in one trial of the search
-// Writes   the step and the state of the search, in `Control`
+// Reads    the blocks' energies, the caller's RMS, or the blocks' measures in one pass
+// Writes   the coding and the state of the search, in `Control`
 // Threads  one workgroup, which adds up the blocks; its first thread then decides
 // LDS      the partial sums of a reduction
+#include "core/lapped/choices.hpp"
 #include "gpu/dispatch.hpp"
 #include "gpu/energy.hpp"
 
 namespace undula::gpu {
 namespace {
+
+UNDULA_DEVICE void start_call(const Coding& coding, Control& control) {
+  control.coding = coding;
+  control.search_done = control.already_quantized = control.lapped_flags = 0;
+}
 
 // If the array is one batch and the search ends on its last trial, that trial's levels need not be made
 // again.
@@ -19,24 +25,23 @@ UNDULA_DEVICE void publish(const StepSearch& search, bool one_batch, Control& co
   control.already_quantized = one_batch && search.done && search.trial.quantization.step == search.best_step;
 }
 
-struct StepFromEnergies {
-  static constexpr int threads = block_lines;
-  using Shared = ReduceShared;
+UNDULA_DEVICE double sum_of_measures(ReduceShared& shared, const double* measures, uint32_t count) {
+  return sum_over_blocks<double>(shared, count, [&](uint32_t i) { return measures[i]; });
+}
 
-  const Energy* energies;
-  uint32_t blocks;
-  SampleType type;
-  Settings settings;
+UNDULA_DEVICE bool has_given_up(const Control& control) {
+  return (control.lapped_flags & (lapped::met_too_large | not_representable)) != 0;
+}
+
+struct StepFromHost {
+  static constexpr int threads = 64;
+  using Shared = NoShared;
+
+  Coding coding;
   Control* control;
 
-  UNDULA_DEVICE void operator()(Shared& shared) const {
-    const Energy total = total_energy(shared, energies, blocks);
-    if (thread_index() != 0) return;
-    if (settings.quality == Quality::snr) {
-      publish(StepSearch::start(settings, type, {blocks, 0, 0}, total), false, *control);
-    } else {
-      control->coding = direct_coding(settings, type, root_mean_square(total));
-    }
+  UNDULA_DEVICE void operator()(Shared& /*shared*/) const {
+    if (thread_index() == 0) start_call(coding, *control);
   }
 };
 
@@ -50,7 +55,65 @@ struct StepFromRms {
   Control* control;
 
   UNDULA_DEVICE void operator()(Shared& /*shared*/) const {
-    if (thread_index() == 0) control->coding = direct_coding(settings, type, max(*rms, 0.0));
+    if (thread_index() == 0) start_call(direct_coding(settings, type, max(*rms, 0.0)), *control);
+  }
+};
+
+struct StepFromEnergies {
+  static constexpr int threads = block_lines;
+  using Shared = ReduceShared;
+
+  const Energy* energies;
+  StreamSizes sizes;
+  SampleType type;
+  Settings settings;
+  Control* control;
+
+  UNDULA_DEVICE void operator()(Shared& shared) const {
+    const Energy total = total_energy(shared, energies, sizes.blocks);
+    if (thread_index() != 0) return;
+    start_call(direct_coding(settings, type, root_mean_square(total)), *control);
+    if (is_searched(settings.quality))
+      publish(StepSearch::start(settings, type, sizes, total), false, *control);
+  }
+};
+
+struct ChooseTransform {
+  static constexpr int threads = block_lines;
+  using Shared = ReduceShared;
+
+  const double* block_costs;
+  const double* lapped_costs;
+  uint32_t count;
+  Control* control;
+
+  UNDULA_DEVICE void operator()(Shared& shared) const {
+    if (control->search_done != 0) return;
+    const double block_cost = sum_of_measures(shared, block_costs, count);
+    const double lapped_cost = sum_of_measures(shared, lapped_costs, count);
+    if (thread_index() != 0) return;
+    const bool wins = !has_given_up(*control) && lapped::wins(lapped_cost, block_cost);
+    control->coding.lapped = wins;
+    if (is_searched(control->coding.settings.quality)) control->search.choose_transform(wins);
+  }
+};
+
+// One thread takes each block.
+struct MeasureRecords {
+  static constexpr int threads = 256;
+  using Shared = NoShared;
+
+  Source source;
+  EncodeBatch batch;
+
+  UNDULA_DEVICE void operator()(Shared& /*shared*/) const {
+    const uint32_t local = workgroup_index() * threads + thread_index();
+    if (local >= batch.count || source.gate().is_closed()) return;
+    const auto entry = uint16_t(batch.sizes[local].entry);
+    const uint32_t block = batch.first + local;
+    source.measures[block] = source.coding.lapped && entry == raw_entry
+                                 ? lapped::measure_if_given_up(Measure::bytes)
+                                 : 4.0 * record_words(batch.grid, source.field.type, block, entry);
   }
 };
 
@@ -58,26 +121,26 @@ struct RecordTrial {
   static constexpr int threads = block_lines;
   using Shared = ReduceShared;
 
-  const double* errors;
+  const double* measures;
   bool one_batch;
   Control* control;
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
     if (control->search_done != 0) return;
-    const auto error =
-        sum_over_blocks<double>(shared, control->search.sample.count, [&](uint32_t i) { return errors[i]; });
+    const double sum = sum_of_measures(shared, measures, control->search.sample.count);
     if (thread_index() != 0) return;
     StepSearch search = control->search;
-    search.record(error);
+    const bool given_up = search.trial.lapped && has_given_up(*control);
+    control->lapped_flags &= ~not_representable;  // unlike the other flags, it holds for this step alone
+    search.record(given_up ? lapped::measure_if_given_up(search.measure()) : sum);
     publish(search, one_batch, *control);
   }
 };
 
 }  // namespace
 
-void step_from_energies(const Launcher& launcher, const Field& field, const Energy* energies,
-                        const Settings& settings, Control* control) {
-  run(launcher, "rms", "", StepFromEnergies{energies, field.grid.blocks, field.type, settings, control}, 1);
+void step_from_host(const Launcher& launcher, const Coding& coding, Control* control) {
+  run(launcher, "step", "", StepFromHost{coding, control}, 1);
 }
 
 void step_from_rms(const Launcher& launcher, SampleType type, const Settings& settings, const double* rms,
@@ -85,8 +148,23 @@ void step_from_rms(const Launcher& launcher, SampleType type, const Settings& se
   run(launcher, "rms", "the caller's", StepFromRms{type, settings, rms, control}, 1);
 }
 
-void record_trial(const Launcher& launcher, const double* errors, bool one_batch, Control* control) {
-  run(launcher, "search", "", RecordTrial{errors, one_batch, control}, 1);
+void step_from_energies(const Launcher& launcher, SampleType type, StreamSizes sizes, const Energy* energies,
+                        const Settings& settings, Control* control) {
+  run(launcher, "rms", "", StepFromEnergies{energies, sizes, type, settings, control}, 1);
+}
+
+void choose_transform(const Launcher& launcher, const double* block_costs, const double* lapped_costs,
+                      uint32_t count, Control* control) {
+  run(launcher, "search", "", ChooseTransform{block_costs, lapped_costs, count, control}, 1);
+}
+
+void measure_records(const Launcher& launcher, const Source& source, const EncodeBatch& batch) {
+  run(launcher, "search", "", MeasureRecords{source, batch},
+      divide_up<uint32_t>(batch.count, MeasureRecords::threads));
+}
+
+void record_trial(const Launcher& launcher, const double* measures, bool one_batch, Control* control) {
+  run(launcher, "search", "", RecordTrial{measures, one_batch, control}, 1);
 }
 
 }  // namespace undula::gpu

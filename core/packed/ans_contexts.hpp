@@ -41,7 +41,7 @@ UNDULA_SHARED int group_in_layer(BlockHeader header, int layer, int i) {
 struct alignas(8) CellContexts {
   uint32_t slopes;  // along a, b and r
   // The group's constant terms, from bit 21 up. Bit 20 is set, so that the unwanted products, which may be
-  // negative, borrow from it and not from the result. Bits 0 to 10 are free for the caller.
+  // negative, borrow from it and not from the result. Bits 0 to 12 are free for the caller.
   uint32_t origin;
 
   // has_group(group) tells whether the first cell of a group lies within the block's edges. A flat group has

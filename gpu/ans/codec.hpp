@@ -14,13 +14,14 @@ namespace undula::gpu {
 
 class AnsKernels : public BatchKernels {
  public:
-  AnsKernels(const Machine& machine, const Scratch& scratch);
+  AnsKernels(const Machine& machine, const Grid& grid, const Scratch& scratch);
 
   void encode(const Launcher& launcher, const Source& source, const EncodeBatch& batch) override;
   void decode(const Launcher& launcher, const Target& target) override;
   size_t scratch_bytes() const override { return memory_.size(); }
 
-  // The first half of `encode`, and what it leaves. The tests compare that with the oracle's levels.
+  // The first half of `encode`, and what it leaves. The tests compare that with the oracle's levels, and the
+  // lapped transform shares the memory.
   void quantize(const Launcher& launcher, const Source& source, uint32_t* bodies) const;
   const GroupedLevels& groups() const { return groups_; }
   const ans::Tables* tables() const { return tables_; }

@@ -9,11 +9,14 @@
 namespace undula::gpu {
 
 // The free bits of a group's `CellContexts` hold its number, and this flag if it has absent cells.
-constexpr uint32_t partial_group = ans::group_count;
-UNDULA_DEVICE int group_number(ans::CellContexts cells) { return int(cells.origin % ans::group_count); }
+constexpr uint32_t partial_group = ans::max_groups;
+UNDULA_DEVICE int group_number(ans::CellContexts cells) { return int(cells.origin % ans::max_groups); }
 
-// One wave's part of LDS.
+// One wave's part of LDS. For `Flat`, see `ans::Grouping`.
+template <bool Flat>
 struct ContextModel {
+  static constexpr int group_count = ans::Grouping{Flat}.count();
+  static constexpr int group_size = ans::Grouping{Flat}.size();
   // The cell contexts are worked out for a run of this many significant groups at a time, so that 32 models
   // fit 64 KB.
   static constexpr int run_length = 48;
@@ -26,12 +29,23 @@ struct ContextModel {
     uint8_t rows, columns, last;
   };
 
-  alignas(16) uint8_t contexts[ans::group_count];
+  alignas(16) uint8_t contexts[group_count];
   ans::CellContexts run[run_length];
-  uint16_t significant[ans::group_count];  // the significant groups, in rising order
-  Edge edges[side];                        // by b
+  uint16_t significant[group_count];  // the significant groups, in rising order
+  Edge edges[side];                   // by b
 
-  // Lists the significant groups of the first `layers` layers, and returns their number.
+  // Calls visit(i) for this lane's share of the quads of words that the contexts make up.
+  template <class Visit>
+  UNDULA_DEVICE static void for_each_quad(Visit visit) {
+    UNDULA_UNROLL
+    for (int first = 0; first < group_count / 16; first += 32) {
+      if (lane_index() < 32) visit(first + lane_index());
+    }
+  }
+  UNDULA_DEVICE Quad<uint32_t>& quad(int i) { return reinterpret_cast<Quad<uint32_t>*>(contexts)[i]; }
+
+  // Lists the significant groups of the first `layers` layers, counted through the sections, and returns
+  // their number.
   UNDULA_DEVICE int list_significant_groups(int layers) {
     int count = 0;
     for (int first = 0; first < 64 * layers; first += wave_width()) {
@@ -63,13 +77,15 @@ struct ContextModel {
   // Counts the cells along r, from `position` on, that lie within the edges. It is 0 or less for an absent
   // cell.
   UNDULA_DEVICE int cells_from(int group, int position) const {
-    const ans::Cell cell = ans::cell_of(group, position);
+    const ans::Cell cell = ans::Grouping{Flat}.cell(group, position);
     const Edge edge = edges[cell.b];
     return (cell.a + 1 < edge.rows ? edge.columns : cell.a < edge.rows ? edge.last : 0) - cell.r;
   }
 
-  // Lines only get shorter along a, so it is enough to look at the group's last four.
+  // Lines only get shorter along a, so it is enough to look at the group's last four, or its last one if it
+  // is flat.
   UNDULA_DEVICE bool has_absent_cells(int group) const {
+    if (Flat) return cells_from(group, 12) < 4;
     const int cells = min(min(cells_from(group, 48), cells_from(group, 52)),
                           min(cells_from(group, 56), cells_from(group, 60)));
     return cells < 4;
@@ -84,8 +100,8 @@ struct ContextModel {
     for (int i = lane_index(); i < min(significant_count - first + look_ahead, run_length);
          i += wave_width()) {
       const int group = significant[min(first + i, significant_count - 1)];
-      auto cells = ans::CellContexts::of(contexts, group,
-                                         [&](int other) { return !partial || cells_from(other, 0) > 0; });
+      auto cells = ans::CellContexts::of<Flat>(
+          contexts, group, [&](int other) { return !partial || cells_from(other, 0) > 0; });
       cells.origin |= group | (partial && has_absent_cells(group) ? partial_group : 0) | flags(cells);
       run[i] = cells;
     }
@@ -94,7 +110,9 @@ struct ContextModel {
 
   // The table that codes a group's context.
   UNDULA_DEVICE int context_table(ans::BlockHeader header, int group) const {
-    return group < 64 ? ans::context_count + int(header.peak_context) : contexts[group - 64];
+    const bool in_first_layer = group % ans::group_count < 64;
+    return ans::first_context_table(header, {Flat}) +
+           (in_first_layer ? ans::context_count + int(header.peak_context) : contexts[group - 64]);
   }
 };
 

@@ -3,8 +3,7 @@
 // Reads    the records of one batch of blocks
 // Writes   each block's header, contexts and levels, in scratch
 // Threads  one wave per block, one rANS state per lane
-// LDS      each wave's context model and next words, and the token tables if the architecture has room for
-// them
+// LDS      each wave's context model and next words; the token tables, if the config has room for them
 //
 // A block's symbols form a serial chain, so the densest block sets the kernel's time. The kernel takes all
 // the registers of the GPU, so no other can run beside it. Waves that are free therefore verify the checksums
@@ -45,14 +44,16 @@ UNDULA_DEVICE void fill_share(const Target& target, uint32_t& counter, uint32_t 
   }
 }
 
-template <class Lds>
+template <class Lds, bool Flat>
 struct EntropyDecode {
+  using Model = ContextModel<Flat>;
+
   // Tables in LDS are worth their room only if a whole compute unit shares them.
   static constexpr int threads = Lds::token_tables > 0 ? 1024 : 128;
-  static constexpr int min_workgroups = 1024 / threads;
+  static constexpr int min_workgroups = Flat ? 1 : 1024 / threads;
   struct Shared {
     TokenTables<Lds::token_tables> token_tables;
-    DecoderShared waves[threads / 32];
+    DecoderShared<Flat> waves[threads / 32];
     uint32_t next_checksum, next_fill;
   };
 
@@ -66,39 +67,45 @@ struct EntropyDecode {
   }
 
   // Returns false if the body is malformed or of an unknown kind.
-  UNDULA_DEVICE bool decode_body(Shared& shared, DecoderShared& own, uint32_t local, const uint32_t* body,
-                                 uint32_t length) const {
-    const ans::Parts parts = ans::find_parts(body, length, sample_bytes(target.window.type) / 4);
+  UNDULA_DEVICE bool decode_body(Shared& shared, DecoderShared<Flat>& own, uint32_t local,
+                                 const uint32_t* body, uint32_t length) const {
+    const ans::Parts parts =
+        ans::find_parts(body, length, sample_bytes(target.window.type) / 4, target.control->coding.lapped);
     const ans::BlockHeader header = ans::header_of(wave_uniform(body[0]));
     if (!parts.valid || header.log_lanes == ans::no_lanes) return parts.valid;
-    const bool partial = own.model.find_edges(target.batch.grid, target.batch.first + local);
+    const Grid& grid = target.batch.grid;
+    const uint32_t block = target.batch.first + local;
+    const int tiles = Flat ? slice_count(grid, place_of(grid, block)) : 0;
+    if (!ans::Grouping{Flat}.allows(header, tiles)) return false;
+    const bool partial = own.model.find_edges(grid, block);
     const uint32_t* words = body + parts.rans_start;
     int32_t* levels = groups.levels + size_t(local) * block_samples;
-    if (1 << header.log_lanes > wave_width()) {
-      return BlockDecoder<2, Lds::token_tables>(own, *tables, shared.token_tables, header, words,
-                                                parts.half_words)
-          .decode(partial, levels);
+    if constexpr (!Flat) {
+      if (1 << header.log_lanes > wave_width()) {
+        return BlockDecoder<Flat, 2, Lds::token_tables>(own, *tables, shared.token_tables, header, words,
+                                                        parts.half_words)
+            .decode(partial, tiles, levels);
+      }
     }
-    return BlockDecoder<1, Lds::token_tables>(own, *tables, shared.token_tables, header, words,
-                                              parts.half_words)
-        .decode(partial, levels);
+    return BlockDecoder<Flat, 1, Lds::token_tables>(own, *tables, shared.token_tables, header, words,
+                                                    parts.half_words)
+        .decode(partial, tiles, levels);
   }
 
   // A block that fails is left with no significant group and a header of 0, so the later kernels need no
   // test.
   UNDULA_DEVICE void decode_block(Shared& shared, uint32_t local, const uint32_t* body,
                                   uint32_t words) const {
-    DecoderShared& own = shared.waves[wave_uniform(wave_index())];
-    auto* contexts = reinterpret_cast<Quad<uint32_t>*>(own.model.contexts);
-    if (lane_index() < 32) contexts[lane_index()] = {};
+    DecoderShared<Flat>& own = shared.waves[wave_uniform(wave_index())];
+    Model::for_each_quad([&](int i) { own.model.quad(i) = {}; });
     wave_sync();
     const bool valid = decode_body(shared, own, local, body, words);
-    if (lane_index() < 32) {
-      auto* out = reinterpret_cast<Quad<uint32_t>*>(groups.contexts + local * ans::group_count);
+    auto* out = reinterpret_cast<Quad<uint32_t>*>(groups.contexts + local * Model::group_count);
+    Model::for_each_quad([&](int i) {
       // Choosing between two quads instead would put one in scratch memory on AMD.
-      if (!valid) contexts[lane_index()] = {};
-      out[lane_index()] = contexts[lane_index()];
-    }
+      if (!valid) own.model.quad(i) = {};
+      out[i] = own.model.quad(i);
+    });
     if (lane_index() != 0) return;
     const ans::BlockHeader header = ans::header_of(body[0]);
     groups.blocks[local] = {valid ? body[0] : 0, 0};
@@ -108,6 +115,7 @@ struct EntropyDecode {
   }
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
+    if ((target.batch.grid.rank < 3 && target.control->coding.lapped) != Flat) return;
     const uint32_t coded = target.control->coded_count;
     const uint32_t uncoded = target.control->uncoded_count;
     const bool has_block = block_of_wave() < coded;
@@ -122,9 +130,9 @@ struct EntropyDecode {
   }
 };
 
-template <class Lds>
+template <class Lds, bool Flat = false>
 void run_decoder(const Launcher& launcher, const char* variant, const Machine& machine,
-                 const EntropyDecode<Lds>& kernel) {
+                 const EntropyDecode<Lds, Flat>& kernel) {
   run(launcher, "coder", variant, kernel,
       coder_workgroups(machine, kernel.threads, kernel.target.batch.count));
 }
@@ -132,7 +140,9 @@ void run_decoder(const Launcher& launcher, const char* variant, const Machine& m
 }  // namespace
 
 void entropy_decode(const Launcher& launcher, const Machine& machine, const Target& target,
-                    const GroupedLevels& groups, const ans::Tables* tables) {
+                    ans::Grouping grouping, const GroupedLevels& groups, const ans::Tables* tables) {
+  if (grouping.flat)
+    return run_decoder<SmallLds, true>(launcher, "a wave per block", machine, {target, groups, tables});
   if constexpr (builds_sm_90_kernels) {
     if (machine.config.lds_token_tables > 0 && machine.has_large_lds())
       return run_decoder<Sm90Lds>(launcher, "a wave per block, tables in LDS", machine,

@@ -12,15 +12,18 @@
 
 namespace undula::gpu {
 
+template <bool Flat>
 struct DecoderShared {
-  ContextModel model;
+  ContextModel<Flat> model;
   RansBuffer buffer;
 };
 
-template <int Depth, int LdsTables>
+template <bool Flat, int Depth, int LdsTables>
 class BlockDecoder {
  public:
-  UNDULA_DEVICE BlockDecoder(DecoderShared& shared, const ans::Tables& tables,
+  using Model = ContextModel<Flat>;
+
+  UNDULA_DEVICE BlockDecoder(DecoderShared<Flat>& shared, const ans::Tables& tables,
                              const TokenTables<LdsTables>& token_tables, ans::BlockHeader header,
                              const uint32_t* words, uint32_t half_words)
       : model_(shared.model),
@@ -31,12 +34,16 @@ class BlockDecoder {
         decoder_(shared.buffer, words, half_words, lanes_) {}
 
   // Leaves the contexts in the model, and the levels in `levels`. Returns false if the stream is malformed.
-  UNDULA_DEVICE bool decode(bool partial, int32_t* levels) {
-    for (int layer = 0; layer <= int(header_.last_a); ++layer) decode_contexts(layer);
-    const int significant = model_.list_significant_groups(int(header_.last_a) + 1);
+  UNDULA_DEVICE bool decode(bool partial, int tiles, int32_t* levels) {
+    const int last_section = ans::Grouping{Flat}.last_section(header_);
+    for (int section = 0; section <= last_section; ++section) {
+      const ans::BlockHeader box = ans::Grouping{Flat}.section_header(header_, section, tiles);
+      for (int layer = 0; layer <= int(box.last_a); ++layer) decode_contexts(box, 8 * section + layer);
+    }
+    const int significant = model_.list_significant_groups(8 * last_section + int(header_.last_a) + 1);
     UNDULA_KEEP_LOOP
-    for (int end = significant; end > 0; end -= ContextModel::run_length) {
-      const int first = max(end - ContextModel::run_length, 0);
+    for (int end = significant; end > 0; end -= Model::run_length) {
+      const int first = max(end - Model::run_length, 0);
       model_.prepare_run(first, end, partial, [&](ans::CellContexts cells) {
         return ans::first_table(header_) + largest_context(cells) >= first_wide_table ? wide_group : 0;
       });
@@ -66,13 +73,13 @@ class BlockDecoder {
   // Whether the stream has this thread's lane number k.
   UNDULA_DEVICE bool is_active(int k) const { return Depth == 2 || stream_lane(k) < lanes_; }
 
-  UNDULA_DEVICE void decode_contexts(int layer) {
-    const int size = ans::layer_size(header_);
+  UNDULA_DEVICE void decode_contexts(ans::BlockHeader box, int layer) {
+    const int size = ans::layer_size(box);
     for (int first = (size - 1) & -lanes_; first >= 0; first -= lanes_) {
       UNDULA_UNROLL
       for (int k = 0; k < Depth; ++k) {
         if (!is_active(k) || first + stream_lane(k) >= size) continue;
-        const int group = ans::group_in_layer(header_, layer, first + stream_lane(k));
+        const int group = ans::group_in_layer(box, layer, first + stream_lane(k));
         const RansSlot* table = tables_.context_slots[model_.context_table(header_, group)];
         model_.contexts[group] = uint8_t(decoder_.decode(k, load_constant(table + decoder_.slot(k))));
       }
@@ -97,7 +104,7 @@ class BlockDecoder {
     UNDULA_KEEP_LOOP
     for (int i = count - 1; i >= 0; --i, slow <<= 1) {
       const ans::CellContexts cells = model_.run[i];
-      int32_t* to = opaque(levels + group_number(cells) * ans::group_size);
+      int32_t* to = opaque(levels + group_number(cells) * Model::group_size);
       const auto checkpoint = decoder_.checkpoint();
       const bool again = slow >> 63 != 0 || speculate_group(cells, to);
       // One vote covers both of the rare cases.
@@ -105,7 +112,7 @@ class BlockDecoder {
       if (wave_any(again)) {
         decoder_.roll_back(checkpoint);
         UNDULA_KEEP_LOOP
-        for (int first = ans::group_size - lanes_; first >= 0; first -= lanes_)
+        for (int first = Model::group_size - lanes_; first >= 0; first -= lanes_)
           decode_round(cells, first, to);
       }
       decoder_.reload_if_low();
@@ -115,11 +122,11 @@ class BlockDecoder {
   // Decodes a group as if no lane were pending. Returns true in a lane that was.
   UNDULA_DEVICE bool speculate_group(ans::CellContexts cells, int32_t* to) {
     uint32_t entries = 0;
-    if (Depth == 2 || (wave_width() == max_lanes && lanes_ == max_lanes)) {
-      entries = speculate_round(cells, cells.fields_of(lane_index()), to);
+    if (Depth == 2 || (wave_width() >= Model::group_size && lanes_ == Model::group_size)) {
+      entries = speculate_round(cells, cells.fields_of(lane_index() & (Model::group_size - 1)), to);
     } else {
-      // With fewer than 64 lanes, a group has an even number of rounds.
-      int first = ans::group_size - 2 * lanes_;
+      // With fewer lanes than cells, a group has an even number of rounds.
+      int first = Model::group_size - 2 * lanes_;
       UNDULA_KEEP_LOOP
       do {
         const uint32_t fields = cells.fields_of(first | (lane_index() & (lanes_ - 1)));
@@ -151,7 +158,7 @@ class BlockDecoder {
     bool pending[Depth] = {};
     UNDULA_UNROLL
     for (int k = 0; k < Depth; ++k) {
-      const int position = (first + stream_lane(k)) & (ans::group_size - 1);
+      const int position = (first + stream_lane(k)) & (Model::group_size - 1);
       if ((cells.origin & partial_group) != 0 && model_.cells_from(group_number(cells), position) <= 0)
         continue;
       const ans::TokenSlot entry =
@@ -207,7 +214,7 @@ class BlockDecoder {
     }
   }
 
-  ContextModel& model_;
+  Model& model_;
   const ans::Tables& tables_;
   const TokenTables<LdsTables>& token_tables_;
   ans::BlockHeader header_;

@@ -16,19 +16,21 @@ struct EncoderJob {
   ans::BlockHeader header;
   int significant;  // the number of significant groups
   bool partial;
+  int tiles;  // of a block with flat groups
   int prefetched_groups;
   const int32_t* levels;
   uint32_t* words;  // of the rANS stream
   uint32_t room;    // the stream must be shorter than this many words
 };
 
-// A chunk is `Cells / Depth` rounds within one group. `Cells` is 1 only for a stream of 64 lanes on a wave
-// of 64.
-template <int Depth, int Cells>
+// A chunk is `Cells / Depth` rounds within one group. `Cells` is 1 where one round may fill a group: for a
+// stream of 64 lanes on a wave of 64, and for flat groups.
+template <bool Flat, int Depth, int Cells>
 class BlockEncoder {
  public:
-  UNDULA_DEVICE BlockEncoder(ContextModel& model, const ans::Tables& tables, const EncoderJob& job,
-                             int attempt)
+  using Model = ContextModel<Flat>;
+
+  UNDULA_DEVICE BlockEncoder(Model& model, const ans::Tables& tables, const EncoderJob& job, int attempt)
       : model_(model),
         tables_(tables),
         job_(job),
@@ -43,15 +45,19 @@ class BlockEncoder {
 
   // Returns false if another attempt is needed. It stops early once the stream has outgrown its room.
   UNDULA_DEVICE bool encode() {
-    constexpr int run_groups = ContextModel::run_length - ContextModel::look_ahead;
+    constexpr int run_groups = Model::run_length - Model::look_ahead;
     UNDULA_KEEP_LOOP
     for (int first = 0; first < job_.significant; first += run_groups) {
       model_.prepare_run(first, job_.significant, job_.partial, [](ans::CellContexts) { return 0U; });
-      if (!encode_run(first, min(job_.significant - first, run_groups) * ans::group_size))
+      if (!encode_run(first, min(job_.significant - first, run_groups) * Model::group_size))
         return !encoder_.failed();
     }
     UNDULA_KEEP_LOOP
-    for (int layer = int(job_.header.last_a); layer >= 0; --layer) encode_contexts(layer);
+    for (int section = ans::Grouping{Flat}.last_section(job_.header); section >= 0; --section) {
+      const ans::BlockHeader box = ans::Grouping{Flat}.section_header(job_.header, section, job_.tiles);
+      UNDULA_KEEP_LOOP
+      for (int layer = int(box.last_a); layer >= 0; --layer) encode_contexts(box, 8 * section + layer);
+    }
     encoder_.finish();
     return !encoder_.failed();
   }
@@ -72,12 +78,14 @@ class BlockEncoder {
   UNDULA_DEVICE bool is_active() const { return Depth == 2 || lane_index() < width_; }
   UNDULA_DEVICE int chunk_cells() const { return Cells * width_; }
 
+  static constexpr int log_size = Flat ? 4 : 6;
+
   // Here and below, `first` names a chunk by its first cell, counted through the groups of the run.
   UNDULA_DEVICE Keys fetch(int first) const {
     Keys keys;
-    const ans::CellContexts cells = model_.run[first >> 6];
-    const int position = (first & 63) | lane_;
-    const int32_t* levels = levels_ + (group_number(cells) * ans::group_size + position);
+    const ans::CellContexts cells = model_.run[first >> log_size];
+    const int position = (first & (Model::group_size - 1)) | lane_;
+    const int32_t* levels = levels_ + (group_number(cells) * Model::group_size + position);
     UNDULA_UNROLL
     for (int k = 0; k < Cells; ++k) {
       if (is_active()) keys.levels[k] = load_constant(levels + k * width_);
@@ -114,7 +122,7 @@ class BlockEncoder {
   // All tests of the pipeline are here, because the compiler would move the look-ups behind any later one.
   UNDULA_DEVICE bool divert_if_slow(int first, int cells, Chunk& chunk) {
     const uint32_t flags = chunk.symbols[0].limit | chunk.symbols[Cells - 1].limit;
-    const uint32_t partial = model_.run[first >> 6].origin & partial_group;
+    const uint32_t partial = model_.run[first >> log_size].origin & partial_group;
     // A count of 0 wraps around, so one comparison finds both a stream that is just starting and one that is
     // full.
     const bool starting_or_full = encoder_.half_words() - 1 >= 2 * job_.room;
@@ -133,15 +141,15 @@ class BlockEncoder {
 
   // The slow path knows absent cells and pending lanes, and notices a start that was too low.
   UNDULA_DEVICE void encode_slowly(int first, bool partial, Chunk& chunk) {
-    const int group = group_number(model_.run[first >> 6]);
-    const int position = (first & 63) | lane_;
+    const int group = group_number(model_.run[first >> log_size]);
+    const int position = (first & (Model::group_size - 1)) | lane_;
     UNDULA_UNROLL
     for (int k = 0; k < Cells; ++k) {
       if (partial && model_.cells_from(group, position + k * width_) <= 0) chunk.symbols[k] = idle_symbol();
     }
     for_each_round(chunk, [&](const RansSymbol(&symbols)[Depth], int k) {
       if (wave_any(((symbols[0].limit | symbols[Depth - 1].limit) & ans::pending_flag) != 0))
-        encode_pending(levels_ + (group * ans::group_size + position + k * width_), symbols);
+        encode_pending(levels_ + (group * Model::group_size + position + k * width_), symbols);
       encoder_.encode(symbols);
     });
   }
@@ -149,7 +157,7 @@ class BlockEncoder {
   // Each half of a wave of 32 asks for one group.
   UNDULA_DEVICE void prefetch_two_groups(int first_group) const {
     const int group = model_.significant[min(first_group + lane_index() / 16, job_.significant - 1)];
-    prefetch(levels_ + (group * ans::group_size + 4 * (lane_index() % 16)));
+    prefetch(levels_ + (group * Model::group_size + 4 * (lane_index() % 16)));
   }
 
   // The loop takes an even and an odd chunk in each pass, so that neither has to be copied from register to
@@ -161,7 +169,7 @@ class BlockEncoder {
     UNDULA_KEEP_LOOP
     for (int first = 0; first < cells; first += 2 * chunk_cells()) {
       if (!divert_if_slow(first, cells, even)) return false;
-      if (Depth == 2) prefetch_two_groups(first_group + first / ans::group_size + job_.prefetched_groups);
+      if (Depth == 2) prefetch_two_groups(first_group + first / Model::group_size + job_.prefetched_groups);
       Chunk odd = look_up(odd_keys);
       odd_keys = fetch(first + 3 * chunk_cells());
       encode_quickly(even);
@@ -174,8 +182,8 @@ class BlockEncoder {
     return true;
   }
 
-  UNDULA_DEVICE void encode_contexts(int layer) {
-    const int size = ans::layer_size(job_.header);
+  UNDULA_DEVICE void encode_contexts(ans::BlockHeader box, int layer) {
+    const int size = ans::layer_size(box);
     UNDULA_KEEP_LOOP
     for (int first = 0; first < size; first += Depth * width_) {
       RansSymbol symbols[Depth];
@@ -183,7 +191,7 @@ class BlockEncoder {
       for (int k = 0; k < Depth; ++k) {
         symbols[k] = idle_symbol();
         if (!is_active() || first + stream_lane(k) >= size) continue;
-        const int group = ans::group_in_layer(job_.header, layer, first + stream_lane(k));
+        const int group = ans::group_in_layer(box, layer, first + stream_lane(k));
         symbols[k] = load_constant(
             &tables_.context_symbols[model_.context_table(job_.header, group)][model_.contexts[group]]);
       }
@@ -230,7 +238,7 @@ class BlockEncoder {
     encode_bypass(values, counts);
   }
 
-  ContextModel& model_;
+  Model& model_;
   const ans::Tables& tables_;
   const EncoderJob& job_;
   int width_;  // the number of hardware lanes in use

@@ -5,7 +5,7 @@
 // Threads  one workgroup per block; a thread takes the entries of one byte of a list's high bits
 // LDS      the block's mask of missing samples, and a prefix sum
 //
-// It returns at once if no block of the batch has a list.
+// It returns at once if no block so far has a list.
 #include "core/packed/ans_body.hpp"
 #include "gpu/ans/stages.hpp"
 #include "gpu/block_io.hpp"
@@ -27,13 +27,21 @@ struct ApplyOutliers {
   };
 
   Target target;
-  GroupedLevels groups;
+
+  // Whether entry i, which has set this one of the high bits, lies past the entry before it. Two entries have
+  // the same high part only if their bits are neighbours.
+  UNDULA_DEVICE static bool rises(const ListLayout& layout, const uint32_t* words, uint32_t bit, uint32_t i) {
+    if (i == 0 || read_bits(words + layout.high_start, bit - 1, 1) == 0) return true;
+    return read_bits(words, layout.entry_bit(i - 1), layout.low_bits) <
+           read_bits(words, layout.entry_bit(i), layout.low_bits);
+  }
 
   // Calls visit(position, the first bit of its payload).
   template <class Visit>
   UNDULA_DEVICE void for_each_entry(Shared& shared, const ListLayout& layout, const uint32_t* words,
                                     Visit visit) const {
     const uint32_t high_bits = 32 * (layout.low_start - layout.high_start);
+    const bool must_rise = target.control->coding.lapped;
     uint32_t seen = 0;
     bool valid = true;
     for (uint32_t start = 0; start < high_bits; start += 8 * threads) {
@@ -42,7 +50,8 @@ struct ApplyOutliers {
       const Scanned scanned = workgroup_exclusive_sum(shared.scan, count_ones(ones));
       for (uint32_t i = seen + scanned.before; ones != 0 && valid; ones &= ones - 1, ++i) {
         const uint32_t high = (first + lowest_one(ones) - i) << layout.low_bits;
-        valid = i < layout.count && high < block_samples;
+        valid = i < layout.count && high < block_samples &&
+                (!must_rise || rises(layout, words, first + lowest_one(ones), i));
         if (valid)
           visit(high | read_bits(words, layout.entry_bit(i), layout.low_bits),
                 layout.entry_bit(i) + layout.low_bits);
@@ -97,11 +106,15 @@ struct ApplyOutliers {
     if (target.control->has_outliers == 0) return;
     for (uint32_t i = workgroup_index(); i < target.control->coded_count; i += workgroup_count()) {
       const uint32_t local = target.sorted.coded[i];
-
-      const BlockHeader header = header_of(groups.blocks[local].header);
+      const StoredBody stored = target.batch.bodies[local];
+      const uint32_t* body = target.batch.stream + stored.start;
+      const BlockHeader header = header_of(body[0]);
+      // The entropy decoder has already reported a body whose parts do not fit.
+      if (header.lists == 0 ||
+          !find_parts(body, stored.words, sample_words, target.control->coding.lapped).valid)
+        continue;
       const Place place = place_of(target.window.grid, target.batch.first + local);
-      const uint32_t* words =
-          target.batch.stream + target.batch.bodies[local].start + lists_start(header, sample_words);
+      const uint32_t* words = body + lists_start(header, sample_words);
       UNDULA_KEEP_LOOP
       for (int list = 0; list < list_count; ++list) {
         if ((header.lists >> list & 1) == 0) continue;
@@ -120,11 +133,10 @@ struct ApplyOutliers {
 
 }  // namespace
 
-void apply_outliers(const Launcher& launcher, const Machine& machine, const Target& target,
-                    const GroupedLevels& groups) {
+void apply_outliers(const Launcher& launcher, const Machine& machine, const Target& target) {
   const uint32_t workgroups =
       min(target.batch.count, machine.config.outlier_workgroups_per_unit * machine.compute_units);
-  run_for_type<ApplyOutliers>(launcher, "lists", target.window.type, workgroups, target, groups);
+  run_for_type<ApplyOutliers>(launcher, "lists", target.window.type, workgroups, target);
 }
 
 }  // namespace undula::gpu

@@ -7,6 +7,7 @@
 
 #include "core/ans/choices.hpp"
 #include "core/packed/ans_body.hpp"
+#include "core/sums.hpp"
 #include "gpu/prefix_sum.hpp"
 #include "gpu/reduce.hpp"
 #include "gpu/transform.hpp"
@@ -33,6 +34,18 @@ UNDULA_DEVICE void write_bits(uint32_t* words, uint32_t first, uint32_t value) {
   const uint64_t shifted = uint64_t(value) << first % 32;
   if (uint32_t(shifted) != 0) atomic_or(words + first / 32, uint32_t(shifted));
   if (shifted >> 32 != 0) atomic_or(words + first / 32 + 1, uint32_t(shifted >> 32));
+}
+
+// The squared difference between a column's finite samples and those that its working values decode to.
+template <class Sample>
+UNDULA_DEVICE double column_error(const ColumnView<Sample>& column, const Scaling<Sample>& scaling,
+                                  Sample offset, const Line& values) {
+  double sum = 0;
+  load_column<true, 32>(column, Sample(__builtin_nanf("")), [&](int y, Sample sample) {
+    const double error = double(sample) - double(scaling.store(values[y], offset));
+    sum = add_square(sum, is_finite(sample) ? error : 0);
+  });
+  return sum;
 }
 
 template <class Sample>

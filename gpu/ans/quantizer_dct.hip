@@ -76,7 +76,8 @@ struct QuantizeDct {
       const float own =
           write_and_measure(contexts, step.quantizer, dequantize, line, line_levels(groups, local));
       const float error = workgroup_sum(shared.quantizer.reduce, own);
-      if (thread_index() == 0) source.errors[source.first + local] = ans::in_samples(error, step.scaling.up);
+      if (thread_index() == 0)
+        source.measures[source.first + local] = ans::in_samples(error, step.scaling.up);
     } else if (plane == PlaneState::significant) {
       write_levels(contexts, step.quantizer, line, line_levels(groups, local), [](int, int32_t) {});
     } else {
@@ -128,7 +129,7 @@ struct QuantizeDct {
   }
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
-    if (source.is_done()) return;
+    if (source.gate().is_closed_to_quantizer()) return;
     const Coding coding = source.current_coding();
     if (coding.lossless) return defer_all_blocks();
     const Step step = Step::of(coding);
@@ -155,7 +156,7 @@ using ByLinesWithError = QuantizeDct<Work::by_lines_with_error, Lds>;
 
 void quantize_dct(const Launcher& launcher, const Machine& machine, const Source& source,
                   const GroupedLevels& groups, const Matrices* matrices) {
-  if (source.is_trial())
+  if (source.measure == Measure::error)
     return run_forward<ByLinesWithError, float>(launcher, "trial", machine, source, groups, matrices);
   const bool prefetching = prefetches(machine, source.field);
   if (source.field.grid.rank < 3 || !machine.has_large_lds())

@@ -2,14 +2,12 @@
 // reference_cpu/ans/codec.cpp.
 //
 // Reads    the samples of one batch of blocks, several times, but only once from memory
-// Writes   each block's header, contexts and levels in scratch, its offset and outlier lists into its staged
-// body,
-//          and in a trial its error
+// Writes   each block's header, contexts and levels in scratch; its offset and outlier lists into its
+//          staged body; and its error or its cost, where that is the source's measure
 // Threads  one persistent workgroup per compute unit, one thread per line of a block
 // LDS      a slab of the block, the schedule of blocks, and what the stages sum up
 //
 // Under a bound, and in most trials, it also decodes the block in order to compare it with the samples.
-#include "core/sums.hpp"
 #include "gpu/ans/mode_decision.hpp"
 #include "gpu/ans/outliers_encode.hpp"
 #include "gpu/ans/quantizer.hpp"
@@ -77,12 +75,14 @@ struct QuantizeGeneral {
   }
 
   UNDULA_DEVICE bool measures_coefficients() const {
-    return source.is_trial() && error_from_coefficients(source.coding, source.field.type);
+    return source.measure == Measure::error && error_from_coefficients(source.coding, source.field.type);
   }
-  UNDULA_DEVICE bool measures_samples() const { return source.is_trial() && !measures_coefficients(); }
+  UNDULA_DEVICE bool measures_samples() const {
+    return source.measure == Measure::error && !measures_coefficients();
+  }
 
-  UNDULA_DEVICE void report_error(const auto& block, double error) const {
-    if (thread_index() == 0 && source.is_trial()) source.errors[source.first + block.local] = error;
+  UNDULA_DEVICE void report(const auto& block, double measure) const {
+    if (thread_index() == 0 && !source.writes_bodies()) source.measures[source.first + block.local] = measure;
   }
 
   // Loads the block, and gives this thread its line of coefficients under the header's kind.
@@ -129,7 +129,7 @@ struct QuantizeGeneral {
     if (measures_coefficients()) {
       const float error =
           write_and_measure(contexts, quantizer, block.dequantizer(), line, line_levels(groups, block.local));
-      report_error(block, in_samples(workgroup_sum(shared.quantizer.reduce, error), block.scaling.up));
+      report(block, in_samples(workgroup_sum(shared.quantizer.reduce, error), block.scaling.up));
     } else {
       write_levels(contexts, quantizer, line, line_levels(groups, block.local), [](int, int32_t) {});
     }
@@ -148,16 +148,6 @@ struct QuantizeGeneral {
                   values);
   }
 
-  UNDULA_DEVICE static double column_error(const auto& block, const Line& values) {
-    double sum = 0;
-    const Scaling<Sample> scaling = block.scaling;
-    load_column<true, 32>(block.view().column, Sample(__builtin_nanf("")), [&](int y, Sample sample) {
-      const double error = double(sample) - double(scaling.store(values[y], block.offset));
-      sum = add_square(sum, is_finite(sample) ? error : 0);
-    });
-    return sum;
-  }
-
   // Compares the decoded block with its samples, where that is needed. Returns the body's length before its
   // rANS stream.
   UNDULA_DEVICE uint32_t measure_and_list_outliers(Shared& shared, auto& block) const {
@@ -167,7 +157,9 @@ struct QuantizeGeneral {
     Line values;
     reconstruct(shared, block, values);
     if (measures_samples())
-      report_error(block, workgroup_sum(shared.quantizer.reduce, column_error(block, values)));
+      report(block, workgroup_sum(shared.quantizer.reduce,
+                                  column_error(block.view().column, Scaling<Sample>(block.scaling),
+                                               block.offset, values)));
     if (bound == 0 && !block.has_missing) return words;
     OutlierWriter<Sample> outliers(shared.outliers, block.view().column, block.scaling, block.offset, bound,
                                    values);
@@ -195,15 +187,21 @@ struct QuantizeGeneral {
     if (thread_index() == 0 && block.header.has_offset != 0) write_sample(body_of(block) + 1, block.offset);
     Line line;
     const auto decision = ModeDecision::start(source.coding.settings.transform, block.samples);
-    transform_by_best_kind(shared.outliers.scan, decision, block.scaling.to_steps, line, [&](Kind kind) {
-      block.header.kind = kind;
-      transform_block(shared, block, line);
-    });
+    const bool cost_only = source.measure == Measure::cost;
+    const uint32_t cost = transform_by_best_kind(shared.outliers.scan, decision, cost_only,
+                                                 block.scaling.to_steps, line, [&](Kind kind) {
+                                                   block.header.kind = kind;
+                                                   transform_block(shared, block, line);
+                                                 });
+    if (cost_only) {
+      report(block, cost);
+      return raw_block;  // no coder follows
+    }
     return quantize(shared, block, line) ? measure_and_list_outliers(shared, block) : raw_block;
   }
 
   UNDULA_DEVICE void code_block(Shared& shared, const BlockStatistics<Sample>& statistics, auto block) const {
-    report_error(block, 0);  // this stands for a constant or raw block
+    report(block, 0);  // this stands for a constant or raw block
     const uint32_t words = start_body(shared, statistics, block);
     barrier();
     if (thread_index() == 0) groups.blocks[block.local] = {word_of(block.header), words};
@@ -214,7 +212,7 @@ struct QuantizeGeneral {
       return share == Share::all_blocks || groups.blocks[local].words == deferred_block;
     };
     BlockIterator blocks(shared.schedule, source.field, source.count, SourceBlocks{source});
-    if (source.is_done() || !blocks.any_block(is_mine)) return;
+    if (source.gate().is_closed_to_quantizer() || !blocks.any_block(is_mine)) return;
     auto& coding = *reinterpret_cast<Coding*>(shared.coding);
     if (thread_index() == 0) {
       coding = source.current_coding();
@@ -247,7 +245,7 @@ struct QuantizeGeneral {
 void quantize_general(const Launcher& launcher, const Machine& machine, const Source& source,
                       const GroupedLevels& groups, const Matrices* matrices, uint32_t* bodies, Share share) {
   const bool all = share == Share::all_blocks;
-  const char* name = !all ? "deferred" : source.is_trial() ? "trial" : "transform";
+  const char* name = !all ? "deferred" : !source.writes_bodies() ? "trial" : "transform";
   run_transform<QuantizeGeneral>(launcher, name, machine, source.field.type, source.count, source, groups,
                                  bodies, matrices, share, all && prefetches(machine, source.field));
 }

@@ -110,7 +110,7 @@ struct ReconstructGroups {
   }
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
-    const uint32_t count = target.control->coded_count;
+    const uint32_t count = target.control->coding.lapped ? 0 : target.control->coded_count;
     BlockIterator blocks(shared.store.schedule, target.window, count,
                          ListedBlocks{target.batch.first, target.sorted.coded},
                          ColumnWriter<Sample, Lds>::log_run_length(count));

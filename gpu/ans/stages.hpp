@@ -18,8 +18,8 @@ struct GroupedBlock {
 // What the quantizer and the entropy coder hand to each other.
 struct GroupedLevels {
   GroupedBlock* blocks;  // [local]
-  uint8_t* contexts;     // [local][512]
-  int32_t* levels;       // [local][512][64], of which only the significant groups are written
+  uint8_t* contexts;     // [local][group]
+  int32_t* levels;       // [local][group][position], of which only the significant groups are written
 };
 
 // quantizer_dct.hip
@@ -32,19 +32,18 @@ void quantize_general(const Launcher& launcher, const Machine& machine, const So
                       const GroupedLevels& groups, const Matrices* matrices, uint32_t* bodies, Share share);
 
 // entropy_encode.hip
-void entropy_encode(const Launcher& launcher, const Machine& machine, SampleType type,
+void entropy_encode(const Launcher& launcher, const Machine& machine, const Source& source,
                     const EncodeBatch& batch, const GroupedLevels& groups, const ans::Tables* tables);
 
-// entropy_decode.hip
+// entropy_decode.hip: it does nothing if the stream has the other grouping.
 void entropy_decode(const Launcher& launcher, const Machine& machine, const Target& target,
-                    const GroupedLevels& groups, const ans::Tables* tables);
+                    ans::Grouping grouping, const GroupedLevels& groups, const ans::Tables* tables);
 
 // quantizer_inverse.hip
 void reconstruct_groups(const Launcher& launcher, const Machine& machine, const Target& target,
                         const GroupedLevels& groups, const Matrices* matrices);
 
 // outliers_decode.hip
-void apply_outliers(const Launcher& launcher, const Machine& machine, const Target& target,
-                    const GroupedLevels& groups);
+void apply_outliers(const Launcher& launcher, const Machine& machine, const Target& target);
 
 }  // namespace undula::gpu

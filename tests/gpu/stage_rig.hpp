@@ -35,7 +35,8 @@ struct Rig {
   api::Options options;
   Stream stream = encoded(shape, samples, options);
   Header header = api::inspect(stream);
-  Request request = {.shape = shape, .settings = api::resolve(shape, options).settings, .tuning = {}};
+  Request request = {
+      .shape = shape, .blocking = {}, .settings = api::resolve(shape, options).settings, .tuning = {}};
   Grid grid = make_grid(shape);
   Machine machine = machine_for(request);
   Scratch scratch{SampleType::f32, grid, machine.tuning.batch_blocks};
@@ -61,7 +62,7 @@ struct Rig {
             .purpose = Purpose::encode_at_host_step,
             .coding = direct_coding(request.settings, SampleType::f32, 0),
             .control = scratch.control,
-            .errors = scratch.errors};
+            .measures = scratch.measures};
   }
 
   EncodeBatch batch() const { return {grid, 0, grid.blocks, scratch.bodies, scratch.sizes}; }
@@ -73,7 +74,9 @@ struct Rig {
     const DecodeBatch batch = {grid,           0, grid.blocks, device_stream.as<uint32_t>(), scratch.stored,
                                &outcome->fault};
     const Target target = {field_at(device_samples.data()), batch, scratch.sorted, scratch.control};
-    read_index(launcher, target, header_words_for(request), stream.size(), scratch.stored, outcome);
+    read_index(launcher, target,
+               {IndexPass::walk, header_words_for(request), false, stream.size(), scratch.record_starts,
+                scratch.stored, outcome});
     return target;
   }
 
@@ -115,16 +118,16 @@ struct OracleBlock {
   void upload_to(const GroupedLevels& device, uint32_t block, GroupedBlock summary) const {
     upload(device.blocks + block, &summary, 1);
     upload(device.contexts + block * ans::group_count, groups->contexts, ans::group_count);
-    upload(device.levels + size_t(block) * block_samples, groups->levels[0], block_samples);
+    upload(device.levels + size_t(block) * block_samples, groups->levels, block_samples);
   }
 
   void expect_groups_in(const GroupedLevels& device, uint32_t block) const {
     ASSERT_THAT(download(device.contexts + block * ans::group_count, ans::group_count),
-                testing::ElementsAreArray(groups->contexts));
+                testing::ElementsAreArray(groups->contexts, ans::group_count));
     const auto levels = download(device.levels + size_t(block) * block_samples, block_samples);
     for (int group = 0; group < ans::group_count; ++group) {
       if (groups->contexts[group] == 0) continue;
-      ASSERT_TRUE(std::equal(groups->levels[group], groups->levels[group] + ans::group_size,
+      ASSERT_TRUE(std::equal(&groups->level(group, 0), &groups->level(group, 0) + ans::group_size,
                              &levels[ans::group_size * group]))
           << "the levels of group " << group;
     }

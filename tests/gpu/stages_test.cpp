@@ -27,7 +27,7 @@ void for_each_ans_case(Test test) {
     const Rig rig(content, shape, options);
     for (uint32_t block = 0; block < rig.grid.blocks; ++block)
       ASSERT_TRUE(rig.header.entry(block) > 2 && rig.header.entry(block) != raw_entry);
-    test(rig, AnsKernels(rig.machine, rig.scratch));
+    test(rig, AnsKernels(rig.machine, rig.grid, rig.scratch));
   }
 }
 
@@ -73,8 +73,7 @@ TEST_P(Stages, AnsEntropyEncoder) {
       given.upload_to(kernels.groups(), block, {given.early_header(), given.rans_start});
       upload(rig.staged_body(block), given.body.data(), given.rans_start);
     }
-    entropy_encode(rig.launcher, rig.machine, SampleType::f32, rig.batch(), kernels.groups(),
-                   kernels.tables());
+    entropy_encode(rig.launcher, rig.machine, rig.source(), rig.batch(), kernels.groups(), kernels.tables());
     for (uint32_t block = 0; block < rig.grid.blocks; ++block) {
       ASSERT_EQ(download(rig.scratch.sizes + block, 1)[0].entry, rig.header.entry(block)) << block;
       ASSERT_EQ(download(rig.staged_body(block), rig.header.entry(block)), rig.body(block)) << block;
@@ -100,7 +99,8 @@ TEST_P(Stages, ScanAndPack) {
                              rig.scratch.sums,
                              nullptr,
                              rig.scratch.control,
-                             &rig.scratch.control->outcome};
+                             &rig.scratch.control->outcome,
+                             0};
     scan_sizes(rig.launcher, rig.machine, rig.source(), rig.batch(), packing);
     const auto preamble = download(stream.as<std::byte>(), rig.header.records_offset());
     ASSERT_TRUE(std::equal(preamble.begin(), preamble.end(), rig.stream.begin())) << "scan";
@@ -127,7 +127,8 @@ TEST_P(Stages, Index) {
 
 TEST_P(Stages, AnsEntropyDecoder) {
   for_each_ans_case([](const Rig& rig, const AnsKernels& kernels) {
-    entropy_decode(rig.launcher, rig.machine, rig.indexed_target(), kernels.groups(), kernels.tables());
+    entropy_decode(rig.launcher, rig.machine, rig.indexed_target(), {false}, kernels.groups(),
+                   kernels.tables());
     for (uint32_t block = 0; block < rig.grid.blocks; ++block)
       OracleBlock(rig, block).expect_groups_in(kernels.groups(), block);
   });
@@ -144,7 +145,7 @@ TEST_P(Stages, AnsInverseTransformAndOutliers) {
     }
     upload(&rig.scratch.control->has_outliers, &has_outliers, 1);
     reconstruct_groups(rig.launcher, rig.machine, target, kernels.groups(), kernels.matrices());
-    apply_outliers(rig.launcher, rig.machine, target, kernels.groups());
+    apply_outliers(rig.launcher, rig.machine, target);
     EXPECT_TRUE(same_bits(to_host<float>(rig.device_samples), decoded(rig.stream, {}, rig.options)))
         << (has_outliers != 0 ? "outliers, if the cases without any pass" : "inverse transform");
   });

@@ -1,0 +1,66 @@
+// How the slice stage turns samples into working values, and back.
+#pragma once
+
+#include "core/lapped/choices.hpp"
+#include "gpu/lapped/stages.hpp"
+#include "gpu/line.hpp"
+
+namespace undula::gpu {
+
+// The part of a line of the array that one thread takes: 32 samples from `start` on, as far as they lie from
+// `begin` up to `end`. `origin` is the address of the line's sample 0.
+template <class Sample>
+UNDULA_DEVICE ColumnView<Sample> run_of(Sample* origin, int64_t stride, int64_t start, int64_t begin,
+                                        int64_t end) {
+  return {origin + start * stride, stride, clamp_to_side(begin - start), clamp_to_side(end - start)};
+}
+
+// This is the slow way to read a run. It knows the ends of the line, and tells missing samples from large
+// ones.
+template <class Sample>
+UNDULA_DEVICE void load_values_carefully(const ColumnView<Sample>& run, const Scaling<Sample>& scaling,
+                                         Line& line, uint32_t* flags) {
+  constexpr int at_once = 64 / sizeof(Sample);
+  uint32_t met = 0;
+  const int64_t stride = opaque(run.stride);
+  const Sample* at = run.start;
+  UNDULA_UNROLL
+  for (int first = 0; first < side; first += at_once) {
+    Sample samples[at_once];
+    UNDULA_UNROLL
+    for (int i = 0; i < at_once; ++i, at += stride) samples[i] = run.holds(first + i) ? load_constant(at) : 0;
+    UNDULA_UNROLL
+    for (int i = 0; i < at_once; ++i) {
+      const float value = is_finite(samples[i]) ? scaling.load(samples[i]) : 0;
+      met |= is_finite(samples[i]) ? 0U : lapped::met_missing;
+      met |= abs(value) >= lapped::too_large ? lapped::met_too_large : 0U;
+      line[first + i] = value;
+    }
+  }
+  met = wave_or(met);
+  if (lane_index() == 0 && (met & ~*flags) != 0) atomic_or(flags, met);
+}
+
+// Reads a run as working values, and adds what it meets to `flags`. The whole wave makes the call.
+template <class Sample>
+UNDULA_DEVICE void load_values(ColumnView<Sample> run, const Scaling<Sample>& scaling, Line& line,
+                               uint32_t* flags) {
+  if (!wave_any(!run.is_whole())) {
+    run.known_whole = true;
+    float sum = 0;  // this stays small only if no value is missing or too large
+    load_column<true>(run, Sample(0), [&](int i, Sample sample) {
+      line[i] = scaling.load(sample);
+      sum += abs(line[i]);
+    });
+    if (!wave_any(!(sum < lapped::too_large))) return;
+  }
+  load_values_carefully(run, scaling, line, flags);
+}
+
+// The scaling of the inverse slice stage. For working values, it changes nothing.
+template <class Sample>
+UNDULA_DEVICE Scaling<Sample> output_scaling(const LappedPass& pass, const SliceOutput& output) {
+  return Scaling<Sample>::of(output.working_values ? 1 : pass.gate.control->coding.quantization.step);
+}
+
+}  // namespace undula::gpu
