@@ -68,5 +68,6 @@ PICTURES = [
     Picture("stages", "speed", Spec("stages", where={"data": ["late", "early", "small"], "codec": ["octree", "ans"]})),
     Picture("gradient-error", "imaging_2d", Spec("gradient_error")),
     Picture("gradient-images", "imaging_2d", Spec("gradient_images", where={"codec": ["none", "ans", "cvx", "zfp"]})),
+    Picture("laplacian-images", "imaging_seams", Spec("laplacian_images")),
     Picture("snapshot-cost", "snapshot_cost", Spec("snapshot_cost", where={"every": ["", "8"]})),
 ]

@@ -13,7 +13,7 @@ from .common import draw_curves, having
 def draw(results: Results, spec: Spec) -> Iterator[Figure]:
     for rows in group_by(having(results.rows, "threads", "encode_gbs"), "data").values():
         figure, all_axes = panels(spec, 2)
-        curves = curves_of([row | {"variant": row.get("transform", "")} for row in rows])
+        curves = curves_of([row | {"variant": row.get("transform", "").removeprefix("auto")} for row in rows])
         for axes, direction in zip(all_axes, ("Encode", "Decode"), strict=True):
             draw_curves(axes, curves, "threads", f"{direction.lower()}_gbs")
             label_axes(axes, "", "Threads", f"{direction} (GB/s of raw data)", log="xy")

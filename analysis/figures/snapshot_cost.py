@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from matplotlib.figure import Figure
 
 from ..results import Results, Spec, group_by, number, numbers
-from ..style import panels, set_heading
+from ..style import is_narrow, panels, set_heading
 from ..text import name_of, short
 from .common import draw_bars, having
 
@@ -17,7 +17,8 @@ def draw(results: Results, spec: Spec) -> Iterator[Figure]:
     figure, all_axes = panels(spec, len(intervals), 0.9 + 0.3 * max(map(len, intervals.values())), columns=1)
     for axes, (every, rows) in zip(all_axes, intervals.items(), strict=True):
         names = [f"{name_of(row)}, {'one stream' if row['streams'] == '1' else 'two streams'}" for row in rows]
-        texts = [f"{number(row, 'overhead'):.1%}, ratio {short(number(row, 'ratio'))}" for row in rows]
+        comma = ",\n" if is_narrow(spec) else ", "
+        texts = [f"{number(row, 'overhead'):.1%}{comma}ratio {short(number(row, 'ratio'))}" for row in rows]
         draw_bars(axes, names, rows, 100 * numbers(rows, "overhead"), texts)
         axes.set(title=f"A snapshot every {every} steps", xlabel="Added time (% of the solver's own)")
     for alone in results.select({"codec": "none"}).rows:

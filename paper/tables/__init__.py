@@ -22,6 +22,8 @@ FUNCTIONS: list[Callable[[], Table]] = [
     study.claims,
     study.imaging,
     study.runs,
+    study.seams,
+    study.surveys,
     study.validation,
 ]
 TABLES = {function.__name__: function for function in FUNCTIONS}

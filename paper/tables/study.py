@@ -25,6 +25,27 @@ def imaging() -> Table:
     return table
 
 
+def seams() -> Table:
+    table = [["Total ratio: DCT, lapped", "Filtered error: DCT", "Lapped", "Lapped over DCT"]]
+    for pair in zip(
+        *(results("imaging_seams").select({"variant": name}).rows for name in ("dct", "lapped")), strict=True
+    ):
+        dct, lapped = (number(row, "laplacian_error") for row in pair)
+        ratios = ", ".join(cells_of(row, "ratio")[0] for row in pair)
+        table.append([ratios, percent(dct), percent(lapped), f"{lapped / dct:.2f}"])
+    return table
+
+
+def surveys() -> Table:
+    table = [["Config", "Stored as", "Total ratio", "Relative error", "After the Laplacian"]]
+    for name in ("imaging_2d", "imaging_12hz", "imaging_overthrust"):
+        rows = results(name).select({"best": "yes", "codec": ["ans", "quadtree", "cvx"]}).rows
+        for best in sorted(rows, key=lambda row: -number(row, "ratio")):
+            errors = (percent(number(best, column)) for column in ("relative_error", "laplacian_error"))
+            table.append([f"`{name}`", method_of(best), *cells_of(best, "ratio"), *errors])
+    return table
+
+
 def validation() -> Table:
     table = [["Backend", "Device", "Cases", "With the oracle's bits"]]
     validated = results("validate")
