@@ -59,7 +59,7 @@ class SliceRows {
         is_last_(task.slice + 1 >= window.end.z),
         conversion_{scaling, 0} {}
 
-  // The `SliceFlags` of all that was loaded.
+  // The `SliceFlags` of all that was loaded. With `met_too_large`, the other flag has no meaning.
   uint32_t flags() const { return flags_; }
 
   // Loads `count` values of row y from x on. Missing samples and places outside the window become zeros.
@@ -101,7 +101,8 @@ class SliceRows {
 
  private:
   static constexpr WideTag<Sample> tag = {};
-  static constexpr hn::Rebind<float, WideTag<Sample>> narrow = {};
+  using NarrowTag = hn::Rebind<float, WideTag<Sample>>;
+  static constexpr NarrowTag narrow = {};
   static constexpr int per_vector = wide_factor * lanes_in<Sample>;
 
   // The samples of a row that lie in the window. The first `in_place` of them are whole vectors of adjacent
@@ -133,18 +134,26 @@ class SliceRows {
     if constexpr (sizeof(Sample) == 4 && !Tiny) {
       if (HWY_UNLIKELY(conversion.is_tiny())) return load_values<true>(samples, count, values);
     }
-    auto missing = Zero(tag);
-    auto largest = Zero(narrow);
+    // Most rows have only ordinary samples, so a row is first loaded as if it had.
+    if (convert<Tiny, false>(samples, count, conversion.scaling, values)) return;
+    const bool ordinary = convert<Tiny, true>(samples, count, conversion.scaling, values);
+    flags_ |= ordinary ? lapped::met_missing : lapped::met_too_large;
+  }
+
+  // Returns true if all values are finite and not too large. With `Known`, missing samples become zeros.
+  template <bool Tiny, bool Known>
+  static HWY_INLINE bool convert(const Sample* samples, int count, Scaling<Sample> scaling, float* values) {
+    // As integers, magnitudes keep their order, and NaN is above all of them.
+    const hn::RebindToSigned<NarrowTag> bits;
+    auto largest = Zero(bits);
     for (int i = 0; i < count; i += per_vector) {
       const auto sample = LoadU(tag, samples + i);
-      const auto known = IfThenElseZero(are_finite(sample), sample);
-      const auto value = to_values<Tiny>(known, conversion.scaling);
-      missing = Or(missing, Xor(sample, known));
-      largest = Max(largest, Abs(value));
+      const auto value =
+          to_values<Tiny>(Known ? IfThenElseZero(are_finite(sample), sample) : sample, scaling);
+      largest = Max(largest, BitCast(bits, Abs(value)));
       StoreU(value, narrow, values + i);
     }
-    if (!AllTrue(tag, missing == Zero(tag))) flags_ |= lapped::met_missing;
-    if (!AllTrue(narrow, largest < Set(narrow, lapped::too_large))) flags_ |= lapped::met_too_large;
+    return AllTrue(bits, largest < BitCast(bits, Set(narrow, lapped::too_large)));
   }
 
   template <bool Tiny = false>

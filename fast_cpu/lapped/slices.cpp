@@ -70,6 +70,20 @@ HWY_INLINE bool prune_bands(WideLines* span, int first_ky, float threshold) {
   return true;
 }
 
+// Returns true if the transform along y is sure to leave nothing above the threshold in a span. The span is
+// then pruned whether it is transformed or not. No coefficient exceeds the largest of 32 values by more than
+// sqrt(32).
+HWY_INLINE bool is_quiet(const WideLines* span, float threshold) {
+  constexpr int rows_at_once = 8;
+  for (int y = 0; y < side; y += rows_at_once) {
+    for (int i = 0; i < wide_chunks; ++i) {
+      if (!AllFalse(wide_floats, span[i].largest<rows_at_once>(y) > Set(wide_floats, threshold / 6)))
+        return false;
+    }
+  }
+  return true;
+}
+
 template <class Sample>
 class ForwardSlice {
  public:
@@ -119,11 +133,13 @@ class ForwardSlice {
   }
 
   HWY_NOINLINE void transform(int64_t row, TileRow& tiles) {
-    const int count = strip_.columns() / wide;
-    for (int i = 0; i < count; ++i) {
+    bool quiet = false;
+    for (int i = 0; i < strip_.columns() / wide; ++i) {
       ahead_.advance(prefetch_quarter<Sample>);
+      if (i % wide_chunks == 0) quiet = is_quiet(tiles.chunk + i, threshold_);
       const int64_t x = strip_.first_column() + i * wide;
-      if (x >= 0 && x < extent_.x) transform_tile<Direction::forward>(tiles.chunk[i], row, extent_.y);
+      if (!quiet && x >= 0 && x < extent_.x)
+        transform_tile<Direction::forward>(tiles.chunk[i], row, extent_.y);
     }
     PatchMask masks[max_strip_faces] = {};
     for (int first_ky = 0; first_ky < side; first_ky += wide) along_x(row, tiles, first_ky, masks);

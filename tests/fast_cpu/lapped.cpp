@@ -150,6 +150,19 @@ TEST_F(Targets, MeasureLappedBlocksAsTheOracle) {
   }
 }
 
+// A constant puts all of a column's energy into one coefficient, which is the case that the skipping of quiet
+// spans must not lose. At the largest steps that coefficient is pruned, and the block is empty.
+TEST_F(Targets, PruneWhereTheOracleDoes) {
+  for (const double step : {38.0, 42.0, 43.0, 46.0}) {
+    const Case one = {{32, 32, 32}, Content::constant, step};
+    // The default quantizer would drop so small a group, whether it is pruned or not.
+    const Coding coding = coding_at({.bin_centres = false, .lapping = Lapping::always}, one.type, step);
+    EXPECT_EQ(Backend(reference::lapped_kernels(), 0).encode(Array(one).field, coding).bodies[0].empty(),
+              step > 42.5);
+    EXPECT_TRUE(expect_same_as_oracle(one, coding));
+  }
+}
+
 TEST_F(Targets, CodeLappedRegionsAsTheOracle) {
   for (const Case& one :
        {Case{{70, 70, 20}, Content::gaps}, Case{{3, 9, 40, 20}}, Case{{400, 100}}, Case{{70000}}}) {
