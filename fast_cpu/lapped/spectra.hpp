@@ -21,9 +21,9 @@ struct alignas(64) Piece {
   float at[patch_columns][width];
 
   HWY_INLINE void prefetch() const {
+    constexpr int floats_per_line = 16;  // of the cache
     UNDULA_UNROLL
-    for (size_t byte = 0; byte < sizeof at; byte += 64)
-      __builtin_prefetch(reinterpret_cast<const char*>(at) + byte);
+    for (int kx = 0; kx < patch_columns; kx += floats_per_line / width) __builtin_prefetch(at[kx]);
   }
 };
 
