@@ -130,9 +130,9 @@ class GpuCoder final : public Coder {
                           .stream = call.room.data.get(),
                           .capacity = call.room.size,
                           .device_rms = scales ? &state->rms : nullptr,
+                          .measured_rms = in_one_pass ? &state->measured : nullptr,
                           .outcome = &state->outcome,
                           .queue = queue_});
-    if (in_one_pass) plan.device().measure_rms(field, &state->measured, queue_);
     gpu::end_snapshot(call.room.data.get(), samples.shape.axes, field.grid.blocks, state, queue_);
     encodes_.submit(queue_);
   }
@@ -151,9 +151,14 @@ class GpuCoder final : public Coder {
     run_decoder(plan, stream, {.window = plan.field(out.data, out.strides.data(), window)});
   }
 
-  bool correlate_fused(const Stream& /*stream*/, const Samples& /*image*/, const Samples& /*other*/,
-                       double /*weight*/) override {
-    return false;
+  bool correlate_fused(const Stream& stream, const Samples& image, const Samples& other,
+                       double weight) override {
+    api::Plan& plan = plans_.of(image.shape, image.type);
+    if (!stream.fusable || plan.grid().rank == 1) return false;
+    run_decoder(plan, stream,
+                {.window = plan.field(image.data, image.strides.data()),
+                 .correlation = Correlation{plan.field(other.data, other.strides.data()), weight}});
+    return true;
   }
 
  private:
@@ -171,6 +176,7 @@ class GpuCoder final : public Coder {
     transfers_.precede(queue_);
     call.stream = stream.data.get();
     call.bytes = stream.size;
+    if (stream.fusable) call.lapped = true;
     call.outcome = &decodes_.next().state->outcome;
     call.queue = queue_;
     plan.device().decode(call);

@@ -107,9 +107,9 @@ def test_a_plan_enqueues_and_reports_in_wait(library: Library, field: Any) -> No
 @pytest.mark.parametrize("shape", [(12, 20, 36), (20, 36)])
 def test_a_store_gives_the_hosts_image(library: Library, shape: Any) -> None:
     snapshots = run(shape, 4, "f8", speed=5)
-    host = fill(undula.Store(shape, scale=0.03, transform="dct"), snapshots)
+    host = fill(undula.Store(shape, scale=0.03), snapshots)
     expected = np.zeros(shape)
-    with library.own_stream(), undula.Store(shape, scale=0.03, transform="dct") as store:
+    with library.own_stream(), undula.Store(shape, scale=0.03) as store:
         fill(store, map(library.upload, snapshots))
         image, other = library.upload(expected), library.upload(snapshots[-1])
         for index in reversed(range(4)):

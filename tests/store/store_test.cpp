@@ -130,27 +130,25 @@ void expect_the_hosts_file_and_image(const Pulse<Sample>& run, const Options& op
 UNDULA_GPU_SUITE(DeviceStore);
 
 TEST_P(DeviceStore, WritesTheHostsFileAndImageForVolumes) {
-  expect_the_hosts_file_and_image(Pulse<float>({36, 9, 34}, 6), at_scale("dct"));
-  expect_the_hosts_file_and_image(Pulse<double>({10, 9, 34}, 3), at_scale("dct"));
+  expect_the_hosts_file_and_image(Pulse<float>({36, 9, 34}, 6), at_scale());
+  expect_the_hosts_file_and_image(Pulse<double>({10, 9, 34}, 3), at_scale());
   expect_the_hosts_file_and_image(Pulse<float>({10, 9, 20}, 3), at_scale("dct"));
 }
 
 TEST_P(DeviceStore, WritesTheHostsFileAndImageForPlanes) {
-  expect_the_hosts_file_and_image(Pulse<float>({20, 40}, 37), at_scale("dct"));
+  expect_the_hosts_file_and_image(Pulse<float>({20, 40}, 37), at_scale());
 }
 
 TEST_P(DeviceStore, KeepsABudgetAsTheHostDoes) {
   StoreOptions budget;
   budget.budget = 2200;
   budget.count = 4;
-  Options options;
-  options.transform = "dct";
-  expect_the_hosts_file_and_image(Pulse<float>({12, 9, 20}, 4), options, budget);
+  expect_the_hosts_file_and_image(Pulse<float>({12, 9, 20}, 4), Options(), budget);
 }
 
 TEST_P(DeviceStore, GivesOneImageWhicheverLayerHoldsTheStreams) {
   const Pulse<float> run({12, 9, 20}, 7);
-  Store<float> host(run.shape, at_scale("dct"));
+  Store<float> host(run.shape, at_scale());
   append(host, run, false, run.count);
   const std::vector<float> expected = migrate(host, run, false);
   EXPECT_TRUE(migrate(host, run, true) == expected);
@@ -160,7 +158,7 @@ TEST_P(DeviceStore, GivesOneImageWhicheverLayerHoldsTheStreams) {
     StoreOptions limits;
     limits.device_memory = host.inspect().stream_bytes / 3;
     limits.memory = has_file ? limits.device_memory : 0;
-    Store<float> store(run.shape, at_scale("dct"), limits, has_file ? file.path : "");
+    Store<float> store(run.shape, at_scale(), limits, has_file ? file.path : "");
     append(store, run, true, run.count - 1);
     append(store, run, false, run.count);
     EXPECT_TRUE(migrate(store, run, true) == expected);
@@ -172,7 +170,7 @@ TEST_P(DeviceStore, SaysWhenItHasNoRoomAndKeepsWhatItTook) {
   const Pulse<float> run({12, 9, 20}, 20);
   StoreOptions limits;
   limits.device_memory = limits.memory = 500;
-  Store<float> store(run.shape, at_scale("dct"), limits), host(run.shape, at_scale("dct"));
+  Store<float> store(run.shape, at_scale(), limits), host(run.shape, at_scale());
   EXPECT_THAT([&] { append(store, run, true, run.count); }, ThrowsMessage<Error>(HasSubstr("no room")));
   const Pulse<float> taken(run.shape, int(store.size()));
   append(host, taken, false, taken.count);
@@ -181,7 +179,7 @@ TEST_P(DeviceStore, SaysWhenItHasNoRoomAndKeepsWhatItTook) {
 
 TEST_P(DeviceStore, NamesMistakes) {
   const Pulse<float> run({20, 40}, 1);
-  Store<float> store(run.shape, at_scale("dct"));
+  Store<float> store(run.shape, at_scale());
   append(store, run, true, 1);
   Placed device(run.snapshot(1), true), host(run.snapshot(1), false);
   const gpu::OwnedQueue queue;
