@@ -1,6 +1,7 @@
 #include "gpu/plan.hpp"
 
 #include "core/float_mode.hpp"
+#include "core/short_buffer.hpp"
 #include "gpu/pipeline.hpp"
 
 namespace undula::gpu {
@@ -85,8 +86,7 @@ void check(const Outcome& outcome) {
     case no_fault:
       return;
     case short_buffer:
-      throw Failure(Fault::capacity, "the stream needs " + std::to_string(outcome.stream_bytes) +
-                                         " bytes, more than its buffer holds");
+      throw ShortBuffer(outcome.stream_bytes);
     case other_stream:
       throw Failure(Fault::corrupt,
                     "the stream is damaged, or not of the plan's shape, sample type and codec");

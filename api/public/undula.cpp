@@ -3,6 +3,7 @@
 
 #include "api/public/guard.hpp"
 #include "api/public/structs.hpp"
+#include "core/short_buffer.hpp"
 #include "gpu/platform/runtime.hpp"
 
 struct undula_plan : undula::api::Plan {  // NOLINT(readability-identifier-naming)
@@ -28,6 +29,20 @@ undula_status guarded(const undula_plan* plan, const undula_call* given, const W
     require(plan, "plan");
     work(call_from(given));
   });
+}
+
+// Stores the length that `encode` returns, or the one that it needed and lacked. `stream_bytes` may be null.
+template <class Encode>
+void report_length(size_t* stream_bytes, const Encode& encode) {
+  size_t ignored = 0;
+  size_t& bytes = stream_bytes != nullptr ? *stream_bytes : ignored;
+  bytes = 0;
+  try {
+    bytes = encode();
+  } catch (const ShortBuffer& failure) {
+    bytes = failure.needed_bytes();
+    throw;
+  }
 }
 
 Bytes bytes_at(const void* stream, size_t bytes) {
@@ -135,11 +150,11 @@ undula_status undula_compress(undula_plan* plan, const void* array, void* stream
                               size_t* stream_bytes, const undula_call* call) {
   return guarded(plan, call, [&](const undula_call& known) {
     require(stream_bytes, "stream's length");
-    *stream_bytes = 0;
-    require(stream, "stream");
-    refuse_asynchronous_fields(known);
-    *stream_bytes =
-        plan->encode(input_from(array, known), std::span(static_cast<std::byte*>(stream), capacity));
+    report_length(stream_bytes, [&] {
+      require(stream, "stream");
+      refuse_asynchronous_fields(known);
+      return plan->encode(input_from(array, known), std::span(static_cast<std::byte*>(stream), capacity));
+    });
   });
 }
 
@@ -197,11 +212,8 @@ undula_status undula_rms_async(undula_plan* plan, const void* array, double* dev
 }
 
 undula_status undula_wait(undula_plan* plan, size_t* stream_bytes) {
-  return guarded(plan, nullptr, [&](const undula_call&) {
-    if (stream_bytes != nullptr) *stream_bytes = 0;
-    const uint64_t bytes = plan->wait();
-    if (stream_bytes != nullptr) *stream_bytes = bytes;
-  });
+  return guarded(plan, nullptr,
+                 [&](const undula_call&) { report_length(stream_bytes, [&] { return plan->wait(); }); });
 }
 
 undula_status undula_check_outcome(const undula_outcome* outcome) {

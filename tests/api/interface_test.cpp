@@ -55,6 +55,7 @@ TEST(Interface, MistakesGiveACodeAndAMessage) {
   char stream[8] = {};
   size_t bytes = 0;
   expect(undula_compress(plan.get(), samples, stream, 8, &bytes, nullptr), UNDULA_ERROR_CAPACITY, "needs");
+  EXPECT_EQ(bytes, Plan<float>({4, 4}, options).compress(samples).size());
   expect(undula_compress(plan.get(), nullptr, stream, 8, &bytes, nullptr), UNDULA_ERROR_ARGUMENT, "null");
   expect(undula_compress(nullptr, samples, stream, 8, &bytes, nullptr), UNDULA_ERROR_ARGUMENT, "plan");
   expect(undula_decompress(plan.get(), stream, 8, samples, nullptr), UNDULA_ERROR_CORRUPT, "not an Undula");

@@ -96,7 +96,9 @@ TEST_P(DeviceApi, ErrorsArriveOnWaiting) {
   const gpu::Buffer array = gpu::to_device(samples);
   const gpu::Buffer stream = gpu::to_device(Stream(expected.size(), std::byte(0x5A)));
   plan.compress_async(array.as<float>(), stream.data(), expected.size() - 4);
-  EXPECT_EQ(undula_wait(plan.get(), nullptr), UNDULA_ERROR_CAPACITY);
+  size_t needed = 0;
+  EXPECT_EQ(undula_wait(plan.get(), &needed), UNDULA_ERROR_CAPACITY);
+  EXPECT_EQ(needed, expected.size());
   EXPECT_EQ(gpu::to_host<uint32_t>(stream).back(), 0x5A5A5A5AU);
   expected[api::inspect(expected).records_offset() + 4] ^= std::byte(1);
   const gpu::Buffer damaged = gpu::to_device(expected);
