@@ -49,6 +49,8 @@ SCREEN_WIDTH = 9.5  # inches
 LOOKS = {
     "ans": ("#c1272d", "o", "-"),
     "ans lapped": ("#6b0f1a", "*", "-"),
+    "store": ("#e6550d", "P", "-"),
+    "store budget": ("#fdae6b", "X", "-"),
     "octree": ("#0b4f9e", "s", "-"),
     "quadtree": ("#2f7fd1", "D", "-"),
     "auto": ("#0b4f9e", "d", "-"),

@@ -1,4 +1,4 @@
-// The two kinds of experiment that put a codec inside a solver's time loop.
+// The kinds of experiment that put a codec inside a solver's time loop.
 #pragma once
 
 #include "experiments/cases/case.hpp"
@@ -10,5 +10,8 @@ std::vector<Case> plan_imaging(const Node& config, const Context& context);
 
 // What storing snapshots costs the GPU solver.
 std::vector<Case> plan_snapshot_cost(const Node& config, const Context& context);
+
+// What a whole run costs in each layer of the store, and how fast that is read back.
+std::vector<Case> plan_store_cost(const Node& config, const Context& context);
 
 }  // namespace undula::experiments

@@ -103,7 +103,7 @@ void Migration::run_forward(size_t shot, std::span<Branch> branches) {
   for (int step = 1; step <= survey_.request.steps; ++step) {
     solver_->advance(1);
     for (const Branch& branch : branches) {
-      if (step % branch.every == 0) branch.store->save(*solver_);
+      if (step % branch.every == 0) branch.snapshots->save(*solver_);
     }
   }
 }
@@ -114,11 +114,11 @@ void Migration::run_backward(size_t shot, std::span<Branch> branches, std::span<
     solver_->advance(1);
     for (size_t i = 0; i < branches.size(); ++i) {
       if (step % branches[i].every != 0) continue;
-      const Store::Loaded snapshot = branches[i].store->load(step);
-      solver_->correlate(snapshot.samples, -float(branches[i].every), static_cast<float*>(images[i].data));
-      branches[i].stored_bytes += snapshot.stored_bytes;
+      branches[i].snapshots->correlate(step, *solver_, -float(branches[i].every),
+                                       static_cast<float*>(images[i].data));
     }
   }
+  for (Branch& branch : branches) branch.stored_bytes += branch.snapshots->end_shot();
   solver_->wait();
 }
 

@@ -8,14 +8,14 @@
 
 #include <span>
 
-#include "experiments/imaging/store.hpp"
+#include "experiments/imaging/snapshots.hpp"
 #include "experiments/imaging/survey.hpp"
 
 namespace undula::experiments {
 
 // A branch is one way of storing the forward field, with the gradient that comes of it.
 struct Branch {
-  std::unique_ptr<Store> store;
+  std::unique_ptr<Snapshots> snapshots;
   int every;                         // steps between snapshots
   std::vector<float> gradient = {};  // stacked, over the whole grid
   uint64_t stored_bytes = 0;         // of all shots

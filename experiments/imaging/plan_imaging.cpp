@@ -14,11 +14,8 @@ SurveyRequest read_survey(const Node& node, const Simulation& simulation) {
 }
 
 StudyRequest read_study(const Node& config, const Simulation& simulation, const Context& context) {
-  StudyRequest study = {read_survey(config["survey"], simulation), context.backend, context.threads};
-  if (config["backend"]) {
-    constexpr api::Backend backends[] = {api::Backend::reference, api::Backend::cpu, api::Backend::gpu};
-    study.backend = backends[config["backend"].choice({"reference", "cpu", "gpu"})];
-  }
+  StudyRequest study = {read_survey(config["survey"], simulation), read_backend(config, context),
+                        context.threads};
   if (config["tolerance"]) study.tolerance = config["tolerance"].positive();
   if (const Node& limited = config["tolerance_of"])
     study.limits_laplacian = limited.choice({"relative_error", "laplacian_error"}) == 1;
@@ -43,7 +40,9 @@ std::vector<Case> plan_imaging(const Node& config, const Context& context) {
   std::vector<Case> cases = {guarded_case(simulation, labels.set("codec", "none").set("variant", ""),
                                           [study] { return study().reference(); })};
   for (const Node& entry : config.required("sweep").items()) {
-    const Ladder ladder = read_ladder(entry, request.backend, context, {fewer_steps, {"every"}});
+    const Ladder ladder = read_ladder(
+        entry, request.backend, context,
+        {{fewer_steps, {"every"}}, {store_method, {"scale", "step", "snr", "max_error", "ratio", "budget"}}});
     for (const Node& every : entry["every"].items()) every.integer(1, request.survey.steps);
     cases.push_back(
         guarded_case(simulation, labels.set("codec", ladder.method.codec).set("variant", ladder.variant()),

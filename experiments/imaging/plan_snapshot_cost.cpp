@@ -2,7 +2,7 @@
 
 #include "experiments/imaging/imaging.hpp"
 #include "experiments/imaging/saver.hpp"
-#include "experiments/imaging/store.hpp"
+#include "experiments/imaging/snapshots.hpp"
 #include "experiments/metrics/timing.hpp"
 #include "experiments/solver/benchmark.hpp"
 #include "experiments/support/machine.hpp"
@@ -39,19 +39,16 @@ CostRequest read_request(const Node& config, const Context& context) {
     request.intervals.push_back(every.integer(1, 1000));
   if (request.intervals.empty()) config["every"].refuse("expected at least one interval");
   for (const Node& entry : config.required("sweep").items()) {
-    request.ladders.push_back(read_ladder(entry, api::Backend::gpu, context, {host_copy}));
+    request.ladders.push_back(read_ladder(entry, api::Backend::gpu, context, {{host_copy}}));
   }
   return request;
 }
 
 double rms_of(const solver::Solver& solver) {
   const solver::FieldView field = solver.field();
-  Call call;
-  call.strides = field.strides.data();
-  call.gpu_stream = solver.queue();
   Method method = {"auto", {}};
   method.options.backend = api::Backend::gpu;
-  return public_plan(method, solver).rms(field.data, call);
+  return Plan<float>(field.shape, public_options(method)).rms(field.data, call_for_field(field, solver));
 }
 
 // Steps and bounds are given for a field of unit RMS, as in the other benchmarks.

@@ -10,9 +10,9 @@
 namespace undula::experiments {
 namespace {
 
-std::string read_codec(const Node& codec, std::string_view own_name, const Peers& peers) {
+std::string read_codec(const Node& codec, const std::vector<OwnMethod>& own, const Peers& peers) {
   Names names = peers.codec_names();
-  names.insert(names.begin(), own_name);
+  for (const OwnMethod& method : own) names.insert(names.begin(), method.name);
   return std::string(names[codec.choice(names)]);
 }
 
@@ -50,6 +50,7 @@ Method Ladder::at(double value) const {
 }
 
 std::string Ladder::variant() const {
+  if (key == "budget") return key;
   return std::string(method.options.transform ? api::name_of(*method.options.transform) : "");
 }
 
@@ -58,13 +59,17 @@ Row Ladder::labels(double value) const {
   return key.empty() ? row : row.set("quality", key).set("value", value);
 }
 
-Ladder read_ladder(const Node& entry, api::Backend backend, const Context& context, const OwnMethod& own) {
+Ladder read_ladder(const Node& entry, api::Backend backend, const Context& context,
+                   const std::vector<OwnMethod>& own) {
   Ladder ladder;
-  ladder.method.codec = read_codec(entry.required("codec"), own.name, *context.peers);
+  ladder.method.codec = read_codec(entry.required("codec"), own, *context.peers);
   ladder.method.options.backend = backend;
   ladder.method.options.threads = context.threads;
-  if (ladder.method.codec == own.name) {
-    read_values(entry, own.keys, ladder);
+  if (const auto method = std::ranges::find(own, ladder.method.codec, &OwnMethod::name);
+      method != own.end()) {
+    read_values(entry, method->keys, ladder);
+    if (method->name == store_method && ladder.key != "budget")
+      ladder.method.options.quality = api::parse_quality(ladder.key);
     return ladder;
   }
   const Peer* peer = context.peers->find(ladder.method.codec);
@@ -76,6 +81,12 @@ Ladder read_ladder(const Node& entry, api::Backend backend, const Context& conte
     entry.refuse(ladder.method.codec + " runs on the CPU only, and this solver runs on the GPU");
   }
   return ladder;
+}
+
+api::Backend read_backend(const Node& config, const Context& context) {
+  constexpr api::Backend backends[] = {api::Backend::reference, api::Backend::cpu, api::Backend::gpu};
+  return config["backend"] ? backends[config["backend"].choice({"reference", "cpu", "gpu"})]
+                           : context.backend;
 }
 
 Row labels_of(const Simulation& simulation, api::Backend backend) {

@@ -1,6 +1,6 @@
 #include "experiments/imaging/saver.hpp"
 
-#include "experiments/imaging/store.hpp"
+#include "experiments/imaging/snapshots.hpp"
 #include "gpu/platform/runtime.hpp"
 
 namespace undula::experiments {
@@ -31,14 +31,12 @@ class StreamSaver final : public QueuedSaver {
  public:
   StreamSaver(const Method& method, solver::Solver& solver, bool two_queues)
       : QueuedSaver(solver, two_queues),
-        plan_(public_plan(method, solver)),
+        plan_(solver.field().shape, public_options(method)),
         stream_(plan_.max_stream_bytes()) {}
 
   void save_and_advance(int steps) override {
     const solver::FieldView field = solver_.field();
-    Call call;
-    call.strides = field.strides.data();
-    call.gpu_stream = solver_.queue();
+    Call call = call_for_field(field, solver_);
     if (side_ != solver_.queue()) call.gpu_tail_stream = side_;
     join();  // the last call's tail uses the plan's scratch
     plan_.compress_async(field.data, stream_.data(), stream_.size(), call);

@@ -29,7 +29,7 @@ Study::Study(const StudyRequest& request)
       migration_(make_survey(request.survey),
                  request.backend == api::Backend::gpu ? solver::Device::gpu : solver::Device::cpu,
                  request.threads),
-      exact_{make_raw_store(snapshots_), request.survey.every} {
+      exact_{keep_raw(snapshots_), request.survey.every} {
   migration_.migrate({&exact_, 1});
   exact_laplacian_ = laplacian_of(exact_.gradient, request.survey.extent);
 }
@@ -53,12 +53,13 @@ std::vector<Branch> Study::migrate(const Ladder& ladder, const std::vector<doubl
   std::vector<Branch> branches;
   for (const double value : values) {
     if (ladder.method.codec == fewer_steps) {
-      branches.push_back({make_raw_store(snapshots_), int(value)});
-    } else if (ladder.ours) {
-      branches.push_back({make_stream_store(ladder.at(value), migration_.solver()), exact_.every});
+      branches.push_back({keep_raw(snapshots_), int(value)});
+    } else if (ladder.method.codec == store_method) {
+      branches.push_back(
+          {keep_in_store(ladder, value, request_.survey.steps / exact_.every, exact_.every), exact_.every});
     } else {
       branches.push_back(
-          {make_round_trip_store(ladder.at(value), migration_.solver(), snapshots_, peers), exact_.every});
+          {keep_for_round_trip(ladder.at(value), migration_.solver(), snapshots_, peers), exact_.every});
     }
   }
   migration_.migrate(branches);
@@ -126,7 +127,7 @@ Result Study::compare(const Ladder& ladder, Peers& peers) {
   Comparison comparison = {ladder};
   const std::vector<Branch> branches = migrate(ladder, ladder.values, peers);
   for (size_t i = 0; i < branches.size(); ++i) add_trial(ladder.values[i], branches[i], comparison);
-  if (ladder.method.codec != fewer_steps) refine(comparison, peers);
+  if (ladder.method.codec != fewer_steps && ladder.key != "budget") refine(comparison, peers);
   if (comparison.best) comparison.result.rows[*comparison.best].set("best", "yes");
   return comparison.result;
 }

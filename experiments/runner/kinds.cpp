@@ -27,6 +27,10 @@ const std::vector<Kind>& kinds() {
        {"simulation", "sweep", "every", "snapshots", "repeats"},
        {"model", "codec", "variant", "streams", "every", "ratio", "step_ms", "snapshot_ms", "overhead"},
        plan_snapshot_cost},
+      {"store-cost",
+       {"simulation", "backend", "every", "scale", "repeats"},
+       {"model", "variant", "seconds", "ratio", "overhead", "backward_overhead", "call_us", "speed_up"},
+       plan_store_cost},
   };
   return all;
 }

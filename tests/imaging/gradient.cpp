@@ -12,7 +12,7 @@ namespace {
 
 std::vector<float> raw_gradient(Migration& migration, int every) {
   RawSnapshots snapshots;
-  Branch branch = {make_raw_store(snapshots), every};
+  Branch branch = {keep_raw(snapshots), every};
   migration.migrate({&branch, 1});
   return branch.gradient;
 }

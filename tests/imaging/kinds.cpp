@@ -1,4 +1,4 @@
-// Both kinds of experiment, from a config's text to its rows.
+// The kinds of experiment that run a solver, from a config's text to its rows.
 #include <algorithm>
 
 #include "experiments/config/load.hpp"
@@ -69,6 +69,26 @@ TEST(Imaging, StoresWithTheNamedTransform) {
   EXPECT_NE(rows[2].get("stored_bytes"), rows[3].get("stored_bytes"));
   EXPECT_TRUE(config_refused(imaging("sweep: {codec: ans, transform: fft, step: 1}"), "wavelet"));
   EXPECT_TRUE(config_refused(imaging("sweep: {codec: quadtree, transform: dct, step: 1}"), "'transform'"));
+}
+
+TEST(Imaging, TheStoreGroupsPlanesAndKeepsABudget) {
+  const auto rows =
+      rows_of(imaging("refinements: 0\nsweep: [{codec: ans, transform: lapped, step: 0.01}, {codec: store, "
+                      "step: 0.01}, {codec: store, budget: 20000}]"));
+  ASSERT_EQ(rows.size(), 4);
+  EXPECT_GT(number(rows[2], "ratio"), 1.3 * number(rows[1], "ratio"));
+  EXPECT_LT(number(rows[2], "relative_error"), 1.3 * number(rows[1], "relative_error"));
+  EXPECT_NEAR(number(rows[3], "stored_bytes"), 18000, 2000);
+}
+
+TEST(StoreCost, TimesEachLayerAndEachWayOfReading) {
+  const auto rows =
+      rows_of("{kind: store-cost, simulation: {model: layered, shape: 32x32x32, steps: 80}, repeats: 1}");
+  std::string variants;
+  for (const Row& row : rows) variants += row.get("variant") + ", ";
+  ASSERT_EQ(variants, "none, host, disk, correlate early, correlate late, append, ");
+  EXPECT_GT(number(rows[1], "ratio"), 2);
+  EXPECT_EQ(rows[1].get("ratio"), rows[2].get("ratio"));
 }
 
 TEST(Imaging, CountsTheBytesOfCastsAndOfFewerSteps) {
