@@ -6,10 +6,12 @@
 #include "api/cvx.hpp"
 #include "api/debug.hpp"
 #include "api/device.hpp"
+#include "api/store/record.hpp"
 #include "api/strided.hpp"
 #include "core/codecs.hpp"
 #include "core/float_mode.hpp"
 #include "core/published/format.hpp"
+#include "core/short_buffer.hpp"
 #include "cpu_pipeline/pipeline.hpp"
 #include "cvx/codec.hpp"
 
@@ -173,6 +175,10 @@ struct Plan::State {
 
 Header inspect(Bytes stream) {
   const DefaultFloatMode mode;
+  if (std::string_view(reinterpret_cast<const char*>(stream.data()), stream.size())
+          .starts_with(store::record_magic))
+    throw Failure(Fault::corrupt,
+                  "this is the file of a snapshot store, and no single stream: open it as a store");
   const bool ours = stream.size() < 4 || std::memcmp(stream.data(), &stream_magic, 4) == 0;
   return !ours && cvx::looks_like_stream(stream) ? cvx::inspect(stream)
                                                  : read_preamble(stream, stream.size());
@@ -214,8 +220,7 @@ uint64_t Plan::max_stream_bytes(uint64_t metadata_bytes) const {
 uint64_t Plan::encode(const Input& input, std::span<std::byte> stream) {
   const uint64_t bytes = state_->encode(input, {.buffer = stream});
   if (bytes <= stream.size()) return bytes;
-  throw Failure(Fault::capacity, "the stream needs " + std::to_string(bytes) + " bytes, and its buffer has " +
-                                     std::to_string(stream.size()));
+  throw ShortBuffer(bytes);
 }
 
 uint64_t Plan::encode(const Input& input, const Sink& sink) { return state_->encode(input, {.sink = &sink}); }

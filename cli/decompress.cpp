@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/options.hpp"
+#include "cli/store_file.hpp"
 #include "cli/streams.hpp"
 #include "core/failure.hpp"
 #include "io/complex.hpp"
@@ -31,6 +32,7 @@ void decompress(const Arguments& arguments) {
     throw Failure(Fault::argument,
                   arguments.output + " is named like a stream; write .npy, .rsf, .sgy or raw");
   }
+  if (holds_a_store(arguments.input)) return decompress_store(arguments);
   const StreamFile stream(arguments.input);
   const Header& header = stream.header();
   const Window window = chosen_window(arguments, header);

@@ -4,6 +4,7 @@
 #include "cli/commands.hpp"
 #include "cli/options.hpp"
 #include "cli/record.hpp"
+#include "cli/store_file.hpp"
 #include "cli/streams.hpp"
 #include "core/failure.hpp"
 #include "experiments/bench.hpp"
@@ -79,6 +80,7 @@ Record& add_errors(Record& record, const experiments::Errors& errors) {
 }  // namespace
 
 void info(const Arguments& arguments) {
+  if (holds_a_store(arguments.input)) return describe_store(arguments);
   const StreamFile stream(arguments.input);
   const Header& header = stream.header();
   const uint64_t raw_bytes = sample_count(header.shape) * sample_bytes(header.type);

@@ -1,3 +1,4 @@
+import json
 import os
 import random
 import resource
@@ -10,6 +11,7 @@ import time
 import numpy as np
 import pytest
 import undula
+from places import PROGRAM
 from runs import fill, migrate, rms, run
 
 SHAPE, HEADER = (33, 34, 35), 144
@@ -82,6 +84,28 @@ def test_one_writer_and_any_number_of_readers(path):
     undula.Store(SHAPE, scale=1, path=path).close()
     assert len(undula.Store.open(path)) == 0
     assert rms(late[7] - SNAPSHOTS[7]) < 0.01
+
+
+def test_the_program_reads_a_store_as_an_array_with_time_first(path, tmp_path):
+    def program(*words):
+        return subprocess.run([PROGRAM, *words], capture_output=True, text=True, check=False, cwd=tmp_path)
+
+    whole = np.array(list(undula.Store.open(path)))
+    known = json.loads(program("info", path, "--json").stdout)
+    assert (known["shape"], known["scale"], known["stream_bytes"]) == ([8, *SHAPE], 0.03, path.stat().st_size)
+    program("decompress", path, "whole.npy").check_returncode()
+    np.testing.assert_array_equal(np.load(tmp_path / "whole.npy"), whole, strict=True)
+    with pytest.raises(undula.StreamError, match="open it as a store"):
+        undula.decompress(path.read_bytes())
+
+    data = bytearray(path.read_bytes())
+    data[record_offsets(data)[2]] ^= 1
+    path.write_bytes(data)
+    assert json.loads(program("info", path, "--json").stdout)["lost_snapshots"] == 1
+    assert "lost snapshot 1" in program("decompress", path, "part.npy").stderr
+    assert not (tmp_path / "part.npy").exists()
+    program("decompress", path, "part.npy", "--window", "2:7,:,3:9,30:").check_returncode()
+    np.testing.assert_array_equal(np.load(tmp_path / "part.npy"), whole[2:7, :, 3:9, 30:])
 
 
 def test_other_files_are_left_alone(tmp_path):
