@@ -117,5 +117,16 @@ TEST_P(DeviceArrays, AreCutTiledAndComparedAsOnTheHost) {
   EXPECT_NE(hash_of(louder), hash_of(window));
 }
 
+TEST_P(DeviceArrays, KeepTheirSamplesInsideAHalo) {
+  const Array field = generate({Origin::Type::noise, {4, {2, 3, 9, 11}}});
+  for (const bool on_device : {false, true}) {
+    const Array inner = with_halo(moved(field, on_device), 5);
+    EXPECT_EQ(inner.strides[2], 21);
+    EXPECT_EQ(inner.strides[1], 21 * 19);
+    EXPECT_EQ(inner.strides[0], 21 * 19 * 13);
+    EXPECT_EQ(sample_difference(field, packed(inner, false), 0), "");
+  }
+}
+
 }  // namespace
 }  // namespace undula::experiments

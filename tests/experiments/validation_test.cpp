@@ -44,8 +44,10 @@ TEST_P(DeviceRuns, ValidateEveryStage) {
   const std::vector<Row> rows = rows_on_device(R"(
 kind: validation
 data: {formula: shells, shape: 20x30x50, window: "1:,2:,3:"}
-sweep: {codecs: [octree, ans], scale: 0.1, backends: gpu})");
-  ASSERT_EQ(rows.size(), 2U);
+sweep:
+  - {codecs: [octree, ans], scale: 0.1, backends: gpu}
+  - {codecs: ans, transforms: lapped, scale: 0.1, ratio: 12, halo: 5, backends: gpu})");
+  ASSERT_EQ(rows.size(), 4U);
   for (const Row& row : rows) {
     for (const char* stage : {"rms", "levels", "coder", "stream", "decode", "window"})
       EXPECT_EQ(row.get(stage), "same") << row.get("note");
