@@ -46,12 +46,23 @@ class Command {
     option("--transform", arguments_.transform, "NAME", "For ans: auto, dct, wavelet, best or lapped");
     option("--block", arguments_.block, "SIDES", "For cvx: block sides, as in 32 or 8,64,64");
     app_->add_flag("--local-rms,--local_rms", arguments_.local_rms, "For cvx: scale by each block's own RMS");
-    return raw_options().machine_options();
+    return input_options().machine_options();
   }
 
-  Command& raw_options() {
+  Command& input_options() {
     option("--shape", arguments_.shape, "SHAPE", "Of a raw file, slowest axis first, as in 64,128,128");
-    return option("--dtype", arguments_.dtype, "TYPE", "Of a raw file: f32 (the default) or f64");
+    option("--dtype", arguments_.dtype, "TYPE", "Of a raw file: f32 (the default) or f64");
+    return option("--sample-format,--sample_format", arguments_.sample_format, "FORMAT",
+                  "Of a SEG-Y file whose header is wrong: ibm, ieee or a format code");
+  }
+
+  Command& grid_options() {
+    app_->add_flag("--grid", arguments_.grid,
+                   "Place the traces of a survey in a volume by their line numbers");
+    option("--inline-byte,--inline_byte", arguments_.inline_byte, "BYTE",
+           "Where a trace header has the inline number, as in 189; implies --grid");
+    return option("--crossline-byte,--crossline_byte", arguments_.crossline_byte, "BYTE",
+                  "The same for the crossline number");
   }
 
   Command& machine_options() {
@@ -91,16 +102,20 @@ class Command {
 };
 
 void add_commands(CLI::App& program, Arguments& arguments) {
-  const char* array_help = "An array: .npy, .rsf, .sgy, .segy, or else raw";
+  const char* array_help = "An array: .npy, .rsf, .sgy, .segy, .su, or else raw";
   const char* stream_help = "A stream: .und, or .cvx for CvxCompress's format";
   Command(program, arguments, "compress", compress, "Compress an array to a stream")
       .path("IN", arguments.input, array_help)
       .path("OUT", arguments.output, stream_help)
-      .encoder_options();
+      .encoder_options()
+      .grid_options();
   Command(program, arguments, "decompress", decompress, "Decompress a stream, or a window of it")
       .path("IN", arguments.input, stream_help)
       .path("OUT", arguments.output, array_help)
       .option("--window", arguments.window, "RANGES", "Slowest axis first, as in 0:32,:,10:50")
+      .option("--inline", arguments.inlines, "LINES",
+              "Of a survey, by number: 120, or 100:140 with both ends")
+      .option("--crossline", arguments.crosslines, "LINES", "The same for crosslines")
       .machine_options();
   Command(program, arguments, "info", info, "Describe a stream")
       .path("STREAM", arguments.input, stream_help)
@@ -108,7 +123,8 @@ void add_commands(CLI::App& program, Arguments& arguments) {
   Command(program, arguments, "compare", compare, "Measure how far B is from A")
       .path("A", arguments.input, "The original: an array or a stream")
       .path("B", arguments.other, "An array or a stream")
-      .raw_options()
+      .input_options()
+      .grid_options()
       .json_option();
   Command(program, arguments, "bench", bench, "Measure ratio, error and speed on an array")
       .path("IN", arguments.input, array_help)

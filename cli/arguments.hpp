@@ -16,6 +16,8 @@ struct Arguments {
   Word codec, transform, block;
   bool local_rms = false;
   Word shape, dtype, window;
+  Word sample_format, inline_byte, crossline_byte, inlines, crosslines;
+  bool grid = false;
   Word backend, threads;
   bool json = false;
   std::vector<std::string> configs, assignments, folders;

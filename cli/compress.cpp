@@ -1,9 +1,10 @@
 // SEG-Y rounds decoded samples to integers or IBM floats. A target is meant for the file that comes back, so
 // it is tightened by what that rounding can add.
 #include <cmath>
-#include <cstdio>
+#include <filesystem>
 
 #include "cli/commands.hpp"
+#include "cli/holes.hpp"
 #include "cli/options.hpp"
 #include "cli/streams.hpp"
 #include "core/failure.hpp"
@@ -13,6 +14,9 @@ namespace {
 
 // Rounding to a grid that holds the original at most doubles an error.
 constexpr double doubling_db = 6.03;
+
+// As an RMS, this has the library measure the array's.
+constexpr double own_rms = -1;
 
 // The last bits of a logarithm differ between machines, and must not reach the stream.
 double rounded_up_db(double db) { return std::ceil(db * 1024) / 1024; }
@@ -24,7 +28,7 @@ bool is_integer(io::Encoding encoding) {
 double largest_magnitude(const io::Array& array) {
   double largest = 0;
   for (uint64_t i = 0, samples = sample_count(array.shape); i < samples; ++i) {
-    largest = max(largest, abs(io::sample_at(array.data, array.type, i)));
+    largest = std::fmax(largest, abs(io::sample_at(array.data, array.type, i)));  // passes over holes
     if (i % (io::slab_bytes / sizeof(double)) == 0) array.storage.release();
   }
   return largest;
@@ -42,35 +46,60 @@ double value_before_rounding(const io::Array& array, const api::Options& options
   return min(rounded_up_db(-20 * std::log10(relative_error)), options.value + doubling_db);
 }
 
-void encode(const io::Array& array, const api::Options& options, io::OutputFile& file, Meter& meter) {
-  const api::Input input = {
-      .data = array.data, .metadata = array.metadata, .progress = meter.progress({&array.storage})};
+void encode(const io::Array& array, const api::Options& options, double rms, io::OutputFile& file,
+            Meter& meter) {
+  const api::Input input = {.data = array.data,
+                            .metadata = array.metadata,
+                            .rms = rms,
+                            .progress = meter.progress({&array.storage})};
   const Sink sink = [&](uint64_t offset, Bytes bytes) { file.write_at(offset, bytes); };
   file.truncate(api::Plan(array.shape, array.type, options).encode(input, sink));
 }
 
-// What rounding to integers adds depends on the samples, so it is measured.
+// The SNR of the real traces in the stream, both as they are decoded and as SEG-Y rounds them to integers.
+double reached_snr(const io::Array& array, const api::Options& options, io::OutputFile& file, Meter& meter) {
+  const io::Array decoded = StreamFile("the new stream", file.map()).decoded(options, meter);
+  double snr = HUGE_VAL;
+  if (!array.holes.empty()) snr = errors_between(array, decoded, meter).snr_db();
+  if (is_integer(array.encoding))
+    snr = min(snr, errors_between(array, decoded, meter, array.encoding).snr_db());
+  return snr;
+}
+
+// What rounding to integers adds depends on the samples, and so does the share of the signal and of the error
+// that lies in holes. So the SNR is measured, and the request is raised until it holds.
 void encode_until_snr_holds(const io::Array& array, api::Options options, io::OutputFile& file,
                             Meter& meter) {
   const double target = options.value;
-  for (double margin = 0.02; options.value < target + doubling_db; margin *= 3) {
-    encode(array, options, file, meter);
-    const io::Array decoded = StreamFile("the new stream", file.map()).decoded(options, meter);
-    const double reached = errors_between(array, decoded, meter, array.encoding).snr_db();
+  const double enough = array.holes.empty() ? target + doubling_db : HUGE_VAL;
+  for (double margin = 0.02;; margin *= 3) {
+    encode(array, options, own_rms, file, meter);
+    if (options.value >= enough) return;
+    const double reached = reached_snr(array, options, file, meter);
     if (!(reached < target)) return;
-    options.value += rounded_up_db(target - reached) + margin;
+    options.value = min(options.value + (rounded_up_db(target - reached) + margin), enough);
   }
-  options.value = target + doubling_db;
-  encode(array, options, file, meter);
 }
 
-void note(const char* text) { std::fprintf(stderr, "undula: note: %s\n", text); }
+// `undula compress shot*.f32` with two matches names the second array as the output.
+void refuse_replacing_data(const std::string& path) {
+  if (names_a_stream(path) || !io::file_exists(path) || holds_a_stream(path)) return;
+  std::error_code error;
+  if (std::filesystem::is_empty(path, error)) return;
+  throw Failure(Fault::argument,
+                path +
+                    " exists and is no stream, so it is not replaced; compress takes one input, "
+                    "and then an output that ends in .und");
+}
 
 }  // namespace
 
 void compress(const Arguments& arguments) {
   api::Options options = encoder_options(arguments);
-  const io::Expected expected = expected_layout(arguments);
+  io::Expected expected = expected_layout(arguments);
+  const bool is_lossless = options.quality == Quality::max_error && options.value == 0;
+  expected.traces.keeps_bits = is_lossless;
+  expected.traces.suggests_grid = !is_lossless;
   io::refuse_same_file(arguments.input, arguments.output);
   check_output_name(arguments.output);
   if (io::format_of(arguments.output) != io::Format::raw) {
@@ -79,18 +108,25 @@ void compress(const Arguments& arguments) {
   io::OutputFile file(arguments.output);
   Meter meter;
   io::Array array = read_input(arguments.input, expected, meter);
-  meter.wipe();
   for (const std::string& path : array.files) io::refuse_same_file(path, arguments.output);
+  refuse_replacing_data(arguments.output);
   options = fitted_to(array, options, arguments);
   if (options.codec == Codec::cvx && !array.metadata.empty()) {
-    note("a cvx stream has no room for the file's headers, and holds the samples alone");
+    meter.note("a cvx stream has no room for the file's headers, and holds the samples alone");
     array.metadata.clear();
   }
   options.value = value_before_rounding(array, options);
-  if (options.quality == Quality::snr && is_integer(array.encoding)) {
+  double rms = own_rms;
+  if (!array.holes.empty()) {
+    // The holes are still NaN, so this is the RMS of the real traces.
+    rms = api::Plan(array.shape, array.type, options)
+              .rms({.data = array.data, .progress = meter.progress({&array.storage})});
+    fill_holes(array, options, rms, meter);
+  }
+  if (options.quality == Quality::snr && (is_integer(array.encoding) || !array.holes.empty())) {
     encode_until_snr_holds(array, options, file, meter);
   } else {
-    encode(array, options, file, meter);
+    encode(array, options, rms, file, meter);
   }
   file.commit();
 }

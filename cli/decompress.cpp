@@ -1,28 +1,11 @@
-#include <algorithm>
-
 #include "cli/commands.hpp"
 #include "cli/options.hpp"
 #include "cli/store_file.hpp"
 #include "cli/streams.hpp"
+#include "cli/window.hpp"
 #include "core/failure.hpp"
-#include "io/complex.hpp"
-#include "io/text.hpp"
 
 namespace undula::cli {
-namespace {
-
-// The window of a complex array is typed in that array's own axes, and holds both parts.
-Window chosen_window(const Arguments& arguments, const Header& header) {
-  Window window = whole(header.shape);
-  if (!arguments.window) return window;
-  const Shape shape = io::own_shape(header.shape, header.metadata);
-  const Window typed = io::parse_window(*arguments.window, shape);
-  std::copy_n(typed.begin, shape.axes, window.begin);
-  std::copy_n(typed.end, shape.axes, window.end);
-  return window;
-}
-
-}  // namespace
 
 void decompress(const Arguments& arguments) {
   const api::Options options = machine_options(arguments);
@@ -31,6 +14,12 @@ void decompress(const Arguments& arguments) {
   if (names_a_stream(arguments.output)) {
     throw Failure(Fault::argument,
                   arguments.output + " is named like a stream; write .npy, .rsf, .sgy or raw");
+  }
+  if (holds_a_stream(arguments.output)) {
+    throw Failure(
+        Fault::argument,
+        arguments.output +
+            " holds a stream, and would be replaced by an array; remove it first, if that is meant");
   }
   if (holds_a_store(arguments.input)) return decompress_store(arguments);
   const StreamFile stream(arguments.input);

@@ -9,7 +9,7 @@
 #include "core/failure.hpp"
 #include "experiments/bench.hpp"
 #include "io/complex.hpp"
-#include "io/text.hpp"
+#include "io/stored_survey.hpp"
 
 namespace undula::cli {
 namespace {
@@ -18,10 +18,28 @@ bool is_raw(const std::string& path) {
   return !names_a_stream(path) && io::format_of(path) == io::Format::raw;
 }
 
+// Each array is read in the light of those that say more about themselves.
+int reading_order(const std::string& path) {
+  if (names_a_stream(path)) return 0;
+  return is_raw(path) ? 2 : 1;
+}
+
+// A survey is laid out as the stream beside it is, unless the options say otherwise.
+io::TraceOptions survey_options(io::TraceOptions given, const io::Array* other) {
+  if (other == nullptr) return given;
+  const io::TraceOptions stored = io::stored_trace_options(other->shape, other->metadata);
+  if (!given.format_code) given.format_code = stored.format_code;
+  if (!given.grid || (stored.grid && !given.grid->inlines && !given.grid->crosslines))
+    given.grid = stored.grid;
+  return given;
+}
+
 // A raw file takes what the options leave open from the other array, or else is one line of samples.
 io::Array read_side(const std::string& path, io::Expected expected, const io::Array* other, Meter& meter) {
   if (names_a_stream(path)) return StreamFile(path).decoded({}, meter);
-  if (!is_raw(path)) return read_input(path, {}, meter);
+  if (!is_raw(path))
+    return read_input(path, {.shape = {}, .type = {}, .traces = survey_options(expected.traces, other)},
+                      meter);
   if (!expected.type)
     expected.type = io::type_in_name(path).value_or(other != nullptr ? other->type : SampleType::f32);
   if (!expected.shape && other != nullptr) expected.shape = other->shape;
@@ -33,7 +51,7 @@ io::Array read_side(const std::string& path, io::Expected expected, const io::Ar
 experiments::Errors measured_errors(const Arguments& arguments) {
   const io::Expected expected = expected_layout(arguments);
   Meter meter;
-  const bool b_first = is_raw(arguments.input) && !is_raw(arguments.other);
+  const bool b_first = reading_order(arguments.other) < reading_order(arguments.input);
   const io::Array first = read_side(b_first ? arguments.other : arguments.input, expected, nullptr, meter);
   io::Array second = read_side(b_first ? arguments.input : arguments.other, expected, &first, meter);
   const bool complex = io::is_complex(first.shape, first.metadata);
@@ -57,6 +75,10 @@ experiments::Errors measured_errors(const Arguments& arguments) {
 std::string dtype_of(const Header& header) {
   if (io::is_complex(header.shape, header.metadata)) return io::dtype_name(header.type, true);
   return std::string(api::name_of(header.type));
+}
+
+std::string range_text(const io::SurveyAxis& lines) {
+  return std::to_string(lines.numbers.front()) + ":" + std::to_string(lines.numbers.back());
 }
 
 // A benchmark knows only real samples, so the errors of a complex array take one more round trip.
@@ -84,16 +106,21 @@ void info(const Arguments& arguments) {
   const StreamFile stream(arguments.input);
   const Header& header = stream.header();
   const uint64_t raw_bytes = sample_count(header.shape) * sample_bytes(header.type);
-  Record()
-      .shape("shape", io::own_shape(header.shape, header.metadata))
+  Record record;
+  record.shape("shape", io::own_shape(header.shape, header.metadata))
       .text("dtype", dtype_of(header))
       .text("codec", api::name_of(header.codec))
       .number("step", header.quantization.step)
       .number("ratio", double(raw_bytes) / double(header.stream_bytes))
       .count("stream_bytes", header.stream_bytes)
       .count("payload_bytes", header.payload_bytes)
-      .count("metadata_bytes", header.metadata.size())
-      .print(arguments.json);
+      .count("metadata_bytes", header.metadata.size());
+  if (const auto survey = io::stored_lines(header.shape, header.metadata)) {
+    record.text("inlines", range_text(survey->inlines))
+        .text("crosslines", range_text(survey->crosslines))
+        .count("traces", survey->traces);
+  }
+  record.print(arguments.json);
 }
 
 void compare(const Arguments& arguments) {

@@ -35,6 +35,11 @@ void Meter::show(const char* activity, double fraction) {
   line_ = line;
 }
 
+void Meter::note(const std::string& text) {
+  wipe();
+  std::fprintf(stderr, "undula: note: %s\n", text.c_str());
+}
+
 void Meter::wipe() {
   if (!line_.empty()) std::fprintf(stderr, "\r%*s\r", int(line_.size()), "");
   line_.clear();

@@ -19,6 +19,8 @@ class Meter {
   // Also releases the mappings at every call, which is what keeps a large file out of memory.
   Progress progress(std::vector<const io::Mapping*> mappings);
   void wipe();
+  // Prints a line that stays, also if standard error is no terminal.
+  void note(const std::string& text);
 
  private:
   void show(const char* activity, double fraction);

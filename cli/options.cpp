@@ -47,6 +47,44 @@ Triple block_sides(const std::string& word, const Shape& shape) {
   return {shape.axes == 3 && shape.extent[0] > 1 ? side_of(0) : 1, side_of(0), side_of(0)};
 }
 
+uint64_t format_code(const std::string& word) {
+  const std::string name = io::lower_case(io::unquoted(word));
+  if (name == "ibm") return 1;
+  if (name == "ieee") return 5;
+  const uint64_t code = io::to_count(name).value_or(0);
+  if (io::encoding_of_code(code, false)) return code;
+  refuse("--sample-format takes ibm, ieee, or a SEG-Y format code (1 to 3, 5 to 12, 15 or 16), not " +
+         io::cited(word));
+}
+
+// "189", or "233:2" for a field of two bytes.
+std::optional<io::HeaderField> line_field(const char* flag, const Word& word) {
+  if (!word) return {};
+  std::string_view text = io::unquoted(*word);
+  const int bytes = text.ends_with(":2") ? 2 : 4;
+  if (text.ends_with(":2") || text.ends_with(":4")) text.remove_suffix(2);
+  const uint64_t position = io::to_count(text).value_or(0);
+  if (position >= 1 && position <= io::trace_header_bytes + 1 - bytes)
+    return io::HeaderField{position, bytes};
+  refuse(std::string(flag) + " takes the first byte of a field in the trace header, from 1 to 237, " +
+         "with :2 after it if the field has two bytes; not " + io::cited(*word));
+}
+
+io::TraceOptions trace_options(const Arguments& arguments) {
+  io::TraceOptions options;
+  if (arguments.sample_format) options.format_code = format_code(*arguments.sample_format);
+  if (arguments.grid || arguments.inline_byte || arguments.crossline_byte) {
+    options.grid = {line_field("--inline-byte", arguments.inline_byte),
+                    line_field("--crossline-byte", arguments.crossline_byte)};
+  }
+  const bool has_traces =
+      io::holds_traces(io::format_of(arguments.input)) || io::holds_traces(io::format_of(arguments.other));
+  if (!has_traces && (options.format_code || options.grid)) {
+    refuse(std::string(options.grid ? "--grid" : "--sample-format") + " is for SEG-Y and Seismic Unix files");
+  }
+  return options;
+}
+
 }  // namespace
 
 api::Options machine_options(const Arguments& arguments) {
@@ -82,6 +120,9 @@ api::Options fitted_to(const io::Array& array, api::Options options, const Argum
       refuse("a cvx stream cannot say that its samples are complex; use another codec");
     if (options.quality == Quality::max_error) options.value *= io::part_of_complex_bound;
   }
+  if (options.codec == Codec::cvx && !array.holes.empty()) {
+    refuse("a cvx stream cannot say where a survey has holes; use another codec, or leave out --grid");
+  }
   if (arguments.block) options.cvx_block = block_sides(*arguments.block, array.shape);
   try {
     api::resolve(array.shape, options);
@@ -95,6 +136,7 @@ io::Expected expected_layout(const Arguments& arguments) {
   io::Expected expected;
   if (arguments.shape) expected.shape = io::parse_shape(*arguments.shape);
   if (arguments.dtype) expected.type = api::parse_sample_type(io::unquoted(*arguments.dtype));
+  expected.traces = trace_options(arguments);
   return expected;
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/failure.hpp"
 #include "io/complex.hpp"
+#include "io/stored_survey.hpp"
 
 namespace undula::cli {
 namespace {
@@ -20,6 +21,22 @@ auto naming(const std::string& name, const Work& work) {
 
 const void* sample_address(const io::Array& array, uint64_t index) {
   return static_cast<const std::byte*>(array.data) + index * sample_bytes(array.type);
+}
+
+// A piece of the array without the holes, rounded to the encoding.
+std::vector<double> real_samples(const io::Array& array, const std::vector<bool>& holes,
+                                 io::Encoding encoding, uint64_t start, uint64_t count) {
+  const uint64_t length =
+      holes.empty() ? sample_count(array.shape) : sample_count(array.shape) / holes.size();
+  std::vector<double> samples;
+  samples.reserve(count);
+  for (uint64_t row = start / length; row * length < start + count; ++row) {
+    if (!holes.empty() && holes[row]) continue;
+    for (uint64_t i = max(start, row * length); i < min(start + count, (row + 1) * length); ++i) {
+      samples.push_back(io::rounded(io::sample_at(array.data, array.type, i), encoding));
+    }
+  }
+  return samples;
 }
 
 // A part that is not finite counts as no error here, since the sums over the parts see any mismatch.
@@ -42,11 +59,24 @@ bool names_a_stream(const std::string& path) {
   return extension == ".und" || extension == ".cvx";
 }
 
+bool holds_a_stream(const std::string& path) {
+  try {
+    const io::Mapping file = io::Mapping::of_file(path);
+    if (file.bytes().size() >= 4 && io::load_unsigned(file.bytes().data(), 4, false) == stream_magic)
+      return true;
+    // CvxCompress's streams have no magic number, so only a sound one counts.
+    api::inspect(file.bytes());
+    return true;
+  } catch (const Failure&) {
+    return false;
+  }
+}
+
 void check_output_name(const std::string& path) {
   if (path == "-") throw Failure(Fault::argument, "the output must be a file, not standard output");
   const std::string extension = io::extension_of(path);
   for (const char* foreign :
-       {".h5", ".hdf5", ".nc", ".zarr", ".npz", ".mat", ".su", ".csv", ".txt", ".gz", ".zst", ".zip"}) {
+       {".h5", ".hdf5", ".nc", ".zarr", ".npz", ".mat", ".csv", ".txt", ".gz", ".zst", ".zip"}) {
     if (extension != foreign) continue;
     throw Failure(Fault::argument, path +
                                        " is named like a format that undula does not write; a stream ends in "
@@ -74,6 +104,9 @@ io::Array StreamFile::decoded(const api::Options& options, Meter& meter) const {
   array.storage = io::Mapping::scratch(sample_count(array.shape) * sample_bytes(array.type));
   array.data = array.storage.writable();
   decode(options, whole(array.shape), array.storage.writable(), array.storage, meter);
+  array.holes = io::stored_holes(array.shape, array.metadata);
+  io::blank_holes(array.holes, {array.shape, whole(array.shape), array.type, {}}, array.storage.writable(),
+                  array.storage);
   return array;
 }
 
@@ -81,7 +114,10 @@ io::Array read_input(const std::string& path, io::Expected expected, Meter& mete
   if (names_a_stream(path))
     throw Failure(Fault::argument, path + " is a stream, not an array; decompress it first");
   expected.takes_complex = true;
-  return io::read_array(path, expected, meter.report("reading"));
+  io::Array array = io::read_array(path, expected, meter.report("reading"));
+  const std::string subject = path + ": ";
+  for (const std::string& note : array.notes) meter.note(subject + note);
+  return array;
 }
 
 experiments::Errors errors_between(const io::Array& original, const io::Array& other, Meter& meter,
@@ -90,17 +126,15 @@ experiments::Errors errors_between(const io::Array& original, const io::Array& o
   const uint64_t samples = sample_count(original.shape);
   const io::Report report = meter.report("comparing");
   experiments::Errors errors;
-  std::vector<double> rounded;
   for (uint64_t start = 0; start < samples; start += piece) {
     const uint64_t count = min(piece, samples - start);
-    if (encoding.kind == io::Encoding::ieee) {
+    if (encoding.kind == io::Encoding::ieee && original.holes.empty()) {
       errors.add(sample_address(original, start), original.type, sample_address(other, start), other.type,
                  count);
     } else {
-      rounded.resize(count);
-      for (uint64_t i = 0; i < count; ++i)
-        rounded[i] = io::rounded(io::sample_at(other.data, other.type, start + i), encoding);
-      errors.add(sample_address(original, start), original.type, rounded.data(), SampleType::f64, count);
+      const std::vector<double> a = real_samples(original, original.holes, {}, start, count);
+      const std::vector<double> b = real_samples(other, original.holes, encoding, start, count);
+      errors.add(a.data(), SampleType::f64, b.data(), SampleType::f64, a.size());
     }
     if (io::is_complex(original.shape, original.metadata)) {
       errors.largest_error = max(errors.largest_error, largest_modulus(original, other, start, count));

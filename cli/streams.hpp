@@ -9,6 +9,8 @@
 namespace undula::cli {
 
 bool names_a_stream(const std::string& path);
+// Whether the file exists and is a stream, whatever its name. A damaged one counts.
+bool holds_a_stream(const std::string& path);
 
 // Refuses a name that promises what the program does not write, such as HDF5 or standard output.
 void check_output_name(const std::string& path);
@@ -23,6 +25,7 @@ class StreamFile {
   // `samples` lies in `storage`.
   void decode(const api::Options& options, const Window& window, void* samples, const io::Mapping& storage,
               Meter& meter) const;
+  // The holes of a survey hold NaN.
   io::Array decoded(const api::Options& options, Meter& meter) const;
 
  private:
@@ -31,10 +34,11 @@ class StreamFile {
   Header header_;
 };
 
-// Refuses a stream, which would otherwise pass for a raw file.
+// Refuses a stream, which would otherwise pass for a raw file. Prints what the reader noted.
 io::Array read_input(const std::string& path, io::Expected expected, Meter& meter);
 
 // The samples of `other` count as rounded to the encoding. The largest error of complex samples is a modulus.
+// The holes of `original` do not count.
 experiments::Errors errors_between(const io::Array& original, const io::Array& other, Meter& meter,
                                    io::Encoding encoding = {});
 

@@ -101,6 +101,12 @@ void encode_samples(const void* from, SampleType type, size_t count, Encoding en
   }
 }
 
+uint32_t marked_ibm(double value, std::byte mark) {
+  const int exponent = int(mark) & 127;
+  const double fraction = std::fmin(abs(value) * power_of_two(24 - 4 * (exponent - 64)), ibm_fraction);
+  return (std::signbit(value) ? ibm_sign : 0) | uint32_t(exponent) << 24 | uint32_t(fraction);
+}
+
 double rounded(double value, Encoding encoding) {
   if (encoding.kind == Encoding::ieee) return value;
   return encoding.kind == Encoding::ibm ? from_ibm(to_ibm(value)) : nearest_integer(value, encoding);

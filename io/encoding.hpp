@@ -40,6 +40,15 @@ bool decode_samples(const std::byte* from, Encoding encoding, size_t count, Samp
 // Rounds to the nearest value of the encoding, and saturates.
 void encode_samples(const void* from, SampleType type, size_t count, Encoding encoding, std::byte* to);
 
+// An IBM float with leading zeros in its fraction has the same value as a normalized one, which is what
+// `encode_samples` writes. Its mark is 128 plus its exponent, which restores its bits. The mark of a
+// normalized float is 0.
+inline std::byte ibm_mark(uint32_t bits) {
+  const bool is_normalized = (bits & 0x00F00000U) != 0 || (bits & 0x7FFFFFFFU) == 0;
+  return is_normalized ? std::byte(0) : std::byte(bits >> 24 | 128);
+}
+uint32_t marked_ibm(double value, std::byte mark);
+
 // The value that a sample has once it is encoded.
 double rounded(double value, Encoding encoding);
 // A bound to compress with, so that `bound` holds both before and after rounding to the encoding, for

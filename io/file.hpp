@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/header.hpp"
 
@@ -24,6 +25,9 @@ constexpr size_t slab_bytes = size_t(64) << 20;
 
 // Told what fraction of a long read or write is done.
 using Report = std::function<void(double)>;
+
+// What a reader found unusual in a file that it could read, for the user to see.
+using Notes = std::vector<std::string>;
 
 // Bytes in the address space that need not fit in memory.
 class Mapping {
@@ -48,6 +52,30 @@ class Mapping {
 
   std::byte* data_ = nullptr;
   size_t size_ = 0;
+};
+
+struct MappedBytes {
+  Bytes bytes;
+  const Mapping* source = nullptr;  // holds the bytes; null if they are in ordinary memory
+};
+
+// Releases a mapping's pages from time to time, for code that steps through it.
+class PageReleaser {
+ public:
+  explicit PageReleaser(const Mapping* mapping) : mapping_(mapping) {}
+
+  void passed(uint64_t bytes) {
+    held_ += bytes;
+    if (held_ < slab_bytes / 4 || mapping_ == nullptr) return;
+    mapping_->release();
+    held_ = 0;
+  }
+  // A jump to another place brings in the pages around it too.
+  void visited(uint64_t bytes) { passed(max<uint64_t>(bytes, 16 << 10)); }
+
+ private:
+  const Mapping* mapping_;
+  uint64_t held_ = 0;
 };
 
 // A file that appears at its path whole, on `commit`, or not at all. An older file stays until then.

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/failure.hpp"
+#include "io/byte_order.hpp"
 #include "io/refusal.hpp"
 #include "io/text.hpp"
 
@@ -59,7 +60,7 @@ Shape stored_shape(const Parameters& parameters) {
   Shape shape;
   for (int number = rsf_axes; number >= 1; --number) {
     const std::string key = axis_key('n', number);
-    const auto extent = to_count(parameters.get(key, "1"));
+    const auto extent = to_whole_number(parameters.get(key, "1"));
     if (!extent)
       refuse("the RSF header's " + key + " is " + cited(parameters.get(key)) + ", not a whole number");
     if (number > max_axes && *extent != 1) refuse("an array has at most 8 axes, but the RSF header has n9");
@@ -77,7 +78,7 @@ Encoding encoding_of(const Parameters& parameters) {
            ", not native_float, xdr_float, native_double or xdr_double; sfdd converts it");
   }
   const int bytes = is_double ? 8 : 4;
-  if (parameters.has("esize") && to_count(parameters.get("esize")) != uint64_t(bytes)) {
+  if (parameters.has("esize") && to_whole_number(parameters.get("esize")) != uint64_t(bytes)) {
     refuse("the RSF header's esize is " + cited(parameters.get("esize")) + ", which does not fit " + format);
   }
   return {Encoding::ieee, bytes, format.starts_with("xdr")};
@@ -95,6 +96,19 @@ std::string find_data(const std::string& header_path, const std::string& named) 
     if (file_exists(path)) return path;
   }
   refuse("its data file " + cited(named) + " is missing, and is not beside the header either");
+}
+
+// Madagascar's default is the machine's byte order. That of SEPlib, whose headers are alike, is big-endian.
+bool looks_big_endian(Bytes data, const FlatLayout& layout) {
+  constexpr size_t pieces = 64;
+  constexpr size_t piece_bytes = 16384;
+  check_size(layout, data.size());
+  const Bytes samples = data.subspan(layout.offset);
+  const size_t spacing = max(samples.size() / pieces / 4 * 4, piece_bytes);
+  ByteOrderVotes votes;
+  for (size_t at = 0; at < samples.size(); at += spacing)
+    votes.add(samples.subspan(at, min(piece_bytes, samples.size() - at)));
+  return votes.favour_big_endian();
 }
 
 std::string axis_record(const Parameters& older, int number, uint64_t begin, uint64_t extent) {
@@ -115,8 +129,10 @@ RsfHeader parse_rsf(Bytes file) {
   const uint64_t attached = text.size() < file.size() ? text.size() + end_mark.size() : 0;
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   const Parameters parameters(text);
-  RsfHeader header = {
-      {stored_shape(parameters), encoding_of(parameters)}, std::string(parameters.get("in")), text};
+  RsfHeader header = {{stored_shape(parameters), encoding_of(parameters)},
+                      std::string(parameters.get("in")),
+                      text,
+                      parameters.has("data_format")};
   if (header.data_path == "stdin" || header.data_path.empty()) {
     if (attached == 0) refuse("the RSF header names no data file with in=, and no samples follow it");
     header.data_path.clear();
@@ -129,7 +145,15 @@ Array read_rsf(const std::string& path, const Report& report) {
   const Mapping file = Mapping::of_file(path);
   const RsfHeader header = parse_rsf(file.bytes());
   const std::string data_path = header.data_path.empty() ? path : find_data(path, header.data_path);
-  Array array = read_flat(Mapping::of_file(data_path), header.layout, report);
+  Mapping data = Mapping::of_file(data_path);
+  FlatLayout layout = header.layout;
+  if (!header.states_format) layout.encoding.big_endian = looks_big_endian(data.bytes(), layout);
+  Array array = read_flat(std::move(data), layout, report);
+  if (!header.states_format) {
+    array.notes.push_back(
+        std::string("its header has no data_format, so by their look the samples are read as ") +
+        (layout.encoding.big_endian ? "xdr_float" : "native_float") + "; add data_format= to be sure");
+  }
   if (data_path != path) array.files.push_back(data_path);
   const std::string metadata = std::string(rsf_tag) + std::string(header.text);
   array.metadata.assign(bytes_of(metadata).begin(), bytes_of(metadata).end());

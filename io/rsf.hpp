@@ -12,6 +12,7 @@ struct RsfHeader {
   FlatLayout layout;
   std::string data_path;  // empty: the samples are in the same file
   std::string_view text;  // points into the file
+  bool states_format;     // whether it has data_format
 };
 
 RsfHeader parse_rsf(Bytes file);

@@ -1,40 +1,75 @@
-// The headers of a SEG-Y file as the metadata of a stream:
-//
-//   "SEGY" | a zstd frame of all that precedes the first trace | a zstd frame per 4,096 trace headers
-//
-// A trace header is 60 words in the file's byte order, and each word is stored as its difference, modulo
-// 2^32, from the same word of the trace before (the first of a frame, from 0). A frame holds byte 0 of all of
-// its headers, then byte 1, and so on. Counters and coordinates thus become runs of equal bytes.
+// All of a SEG-Y or Seismic Unix file but the values of its samples, as the metadata of a stream.
+// docs/files.md defines the two records: `SEGY`, which release 1 reads too, and `SGY2` for all that it cannot
+// hold.
 #pragma once
 
-#include "io/segy_layout.hpp"
+#include "io/frames.hpp"
+#include "io/survey.hpp"
 
 namespace undula::io {
 
-constexpr size_t frame_traces = 4096;
-
 bool has_segy_headers(Bytes metadata);
 
-std::vector<std::byte> pack_file_header(Bytes file_header);
-// Appends the frame of headers that come one after another.
-void pack_trace_headers(Bytes headers, bool big_endian, std::vector<std::byte>& metadata);
-
-// Reads the frames in turn, and trusts nothing.
-class SegyHeaders {
+// Takes the traces in the order of the file.
+class SegyPacker {
  public:
-  explicit SegyHeaders(Bytes metadata);
+  // With `keeps_bits`, the record also holds what restores IBM floats that are not normalized.
+  SegyPacker(Bytes file, const SegyLayout& layout, bool keeps_bits);
 
-  Bytes file_header() const { return file_header_; }
-  Encoding encoding() const { return encoding_; }
-  // The next frame, which must hold `count` headers. They come one after another.
-  std::vector<std::byte> next(size_t count);
+  void add(Bytes headers, const std::byte* samples);
+  // The earlier record, if it can hold the file.
+  std::vector<std::byte> finish(const std::optional<SurveyGrid>& grid);
 
  private:
-  std::vector<std::byte> next_frame(size_t most_bytes);
+  void add_marks(const std::byte* samples);
+  void pack_headers();
+  void pack_marks();
+  bool fits_first_record() const;
 
-  Bytes rest_;
-  std::vector<std::byte> file_header_;
-  Encoding encoding_;
+  Bytes file_;
+  SegyLayout layout_;
+  bool keeps_marks_, has_marks_ = false;
+  std::vector<std::byte> headers_, marks_;  // those that wait for their frame to fill
+  std::vector<std::byte> header_frames_, mark_frames_;
+};
+
+// Reads either record, and trusts nothing.
+class SegyHeaders {
+ public:
+  // `shape` is that of the stream.
+  SegyHeaders(const Shape& shape, Bytes metadata);
+
+  const TraceFormat& format() const { return format_; }
+  uint64_t traces() const { return traces_; }
+  bool is_seismic_unix() const { return lead_.empty(); }
+  Bytes lead() const { return lead_; }  // all that precedes the first trace
+  Bytes tail() const { return tail_; }  // all that follows the last
+  const std::optional<SurveyGrid>& grid() const { return grid_; }
+
+  struct Trace {
+    Bytes headers;  // valid until the next call
+    uint64_t row;   // of the array, counted over all axes but the last
+  };
+  // These give the traces in the order of the file.
+  Trace next_trace();
+  // Empty if the record has no marks, and otherwise the `ibm_mark` of each sample of the next trace.
+  Bytes next_marks();
+
+ private:
+  void read_second_record(const Shape& shape, Bytes record);
+
+  TraceFormat format_;
+  uint64_t samples_ = 0, traces_ = 0;
+  std::vector<std::byte> lead_, tail_;
+  std::optional<SurveyGrid> grid_;
+
+  FrameReader header_frames_{{}};
+  std::vector<std::byte> headers_;  // the current frame
+  uint64_t next_trace_ = 0;
+
+  std::optional<FrameReader> mark_frames_;
+  std::vector<std::byte> marks_;  // the current frame
+  uint64_t next_marked_trace_ = 0;
 };
 
 }  // namespace undula::io

@@ -1,68 +1,38 @@
 #include "io/segy_layout.hpp"
 
 #include <algorithm>
-#include <optional>
 
-#include "core/failure.hpp"
+#include "io/byte_order.hpp"
 #include "io/refusal.hpp"
+#include "io/segy_choice.hpp"
 #include "io/text.hpp"
 
 namespace undula::io {
 namespace {
 
-// A header field, by its first byte as the standard counts, from 1.
-struct Word {
-  size_t position;
-  int bytes;
-};
-
-constexpr Word samples_field = {3221, 2};
-constexpr Word format_field = {3225, 2};
-constexpr Word long_samples_field = {3269, 4};  // from revision 2
-constexpr Word revision_field = {3501, 1};
-constexpr Word fixed_length_field = {3503, 2};
-constexpr Word extended_texts_field = {3505, 2};
-constexpr Word extra_headers_field = {3507, 4};  // from revision 2
-constexpr Word trailers_field = {3529, 4};       // from revision 2
-constexpr Word trace_samples_field = {115, 2};
-constexpr Word inline_field = {189, 4};
-constexpr Word crossline_field = {193, 4};
 constexpr uint64_t until_end_text = 0xFFFF;
 
-struct SampleFormat {
-  uint64_t code;
-  Encoding::Kind kind;
-  int bytes;
-};
+// The values that a field of the layout may have, the likeliest first.
+using Choices = std::vector<uint64_t>;
 
-constexpr SampleFormat sample_formats[] = {
-    {1, Encoding::ibm, 4},
-    {2, Encoding::signed_integer, 4},
-    {3, Encoding::signed_integer, 2},
-    {5, Encoding::ieee, 4},
-    {6, Encoding::ieee, 8},
-    {7, Encoding::signed_integer, 3},
-    {8, Encoding::signed_integer, 1},
-    {9, Encoding::signed_integer, 8},
-    {10, Encoding::unsigned_integer, 4},
-    {11, Encoding::unsigned_integer, 2},
-    {12, Encoding::unsigned_integer, 8},
-    {15, Encoding::unsigned_integer, 3},
-    {16, Encoding::unsigned_integer, 1},
-};
-
-uint64_t field(const std::byte* header, Word word, bool big_endian) {
-  return load_unsigned(header + word.position - 1, word.bytes, big_endian);
+void offer(Choices& choices, uint64_t value) {
+  if (std::ranges::count(choices, value) == 0) choices.push_back(value);
 }
 
+// The standard ignores case and spaces in the name of a stanza. The text is in ASCII or EBCDIC.
 bool is_last_text(std::string_view text) {
-  constexpr std::string_view ebcdic_end_text = "\xC5\x95\x84\xE3\x85\xA7\xA3\x5D\x5D";  // "EndText))"
-  return lower_case(text).find("endtext))") != std::string::npos ||
-         text.find(ebcdic_end_text) != std::string_view::npos;
+  constexpr std::string_view ebcdic = "\x85\x95\x84\xA3\xA7\xC5\xD5\xC4\xE3\xE7\x5D\x40";
+  constexpr std::string_view ascii = "endtxendtx) ";
+  std::string plain = lower_case(text);
+  for (char& letter : plain) {
+    if (const size_t known = ebcdic.find(letter); known != std::string_view::npos) letter = ascii[known];
+  }
+  std::erase(plain, ' ');
+  return plain.find("endtext))") != std::string::npos;
 }
 
 uint64_t extended_texts(Bytes file, bool big_endian) {
-  const uint64_t stated = field(file.data(), extended_texts_field, big_endian);
+  const uint64_t stated = extended_texts_field.in(file.data(), big_endian);
   if (stated != until_end_text) return stated <= max_extended_texts ? stated : 0;
   const size_t most = min((file.size() - segy_lead_bytes) / segy_text_bytes, max_extended_texts);
   for (size_t i = 0; i < most; ++i) {
@@ -72,104 +42,140 @@ uint64_t extended_texts(Bytes file, bool big_endian) {
   return 0;
 }
 
-uint64_t stated_samples(Bytes file, bool big_endian) {
-  const auto read = [&](Word word) { return field(file.data(), word, big_endian); };
-  if (read(revision_field) != 2) return read(samples_field);
-  if (read(extra_headers_field) != 0 || read(trailers_field) != 0) {
-    refuse("SEG-Y with additional trace headers or a data trailer is not supported");
+Choices first_trace_choices(Bytes file, bool big_endian) {
+  const uint64_t offset = first_trace_field.in(file.data(), big_endian);
+  const bool has_offset = offset >= segy_lead_bytes && offset <= max_file_header_bytes;
+  Choices choices;
+  if (has_offset && is_revision_2(file.data())) offer(choices, offset);
+  offer(choices, segy_lead_bytes + extended_texts(file, big_endian) * segy_text_bytes);
+  offer(choices, segy_lead_bytes);
+  if (has_offset) offer(choices, offset);
+  return choices;
+}
+
+std::vector<TraceFormat> format_choices(const std::byte* lead, Encoding encoding) {
+  const bool is_revision_2_1 = lead[3500] == std::byte(2) && lead[3501] != std::byte(0);
+  const HeaderField stated = is_revision_2_1 ? extra_headers_field : long_extra_headers_field;
+  Choices counts = {is_revision_2(lead) ? stated.in(lead, encoding.big_endian) : 0};
+  offer(counts, 0);
+  offer(counts, extra_headers_field.in(lead, encoding.big_endian));
+  offer(counts, long_extra_headers_field.in(lead, encoding.big_endian));
+  std::vector<TraceFormat> formats;
+  for (const uint64_t count : counts) {
+    if (count > max_extra_headers) continue;
+    formats.push_back({encoding, count, false});
+    if (count > 1) formats.push_back({encoding, count, true});
   }
-  return read(long_samples_field) != 0 ? read(long_samples_field) : read(samples_field);
+  return formats;
 }
 
-uint64_t first_trace_samples(Bytes file, uint64_t first_trace, bool big_endian) {
-  if (first_trace + trace_header_bytes > file.size()) return 0;
-  return field(&file[first_trace], trace_samples_field, big_endian);
-}
-
-std::optional<SegyLayout> fitting(SegyLayout layout, uint64_t file_bytes) {
-  if (layout.samples == 0 || layout.first_trace > file_bytes) return {};
-  if ((file_bytes - layout.first_trace) % layout.trace_bytes() != 0) return {};
-  layout.traces = (file_bytes - layout.first_trace) / layout.trace_bytes();
-  return layout;
-}
-
-// The traces of a line, if all lines have the same ones and both numbers only rise or only fall; else 0.
-size_t line_length(const std::vector<int32_t>& slow, const std::vector<int32_t>& fast) {
-  const size_t traces = slow.size();
-  size_t length = 0;
-  while (length < traces && slow[length] == slow[0]) ++length;
-  if (length < 2 || length == traces || traces % length != 0) return 0;
-  const auto continues = [](const std::vector<int32_t>& numbers, size_t at, size_t step) {
-    return numbers[step] > numbers[0] ? numbers[at] > numbers[at - step] : numbers[at] < numbers[at - step];
-  };
-  for (size_t trace = 1; trace < traces; ++trace) {
-    const bool in_line =
-        trace % length == 0 ? continues(slow, trace, length) : slow[trace] == slow[trace - 1];
-    const bool in_column = trace < length ? continues(fast, trace, 1) : fast[trace] == fast[trace - length];
-    if (!in_line || !in_column) return 0;
+Choices length_choices(Bytes file, const SegyLayout& layout) {
+  const bool big_endian = layout.format.encoding.big_endian;
+  Choices choices;
+  if (layout.first_trace > 0) {
+    if (is_revision_2(file.data())) offer(choices, long_samples_field.in(file.data(), big_endian));
+    offer(choices, samples_field.in(file.data(), big_endian));
+    offer(choices, long_samples_field.in(file.data(), big_endian));
+    // segyio 1.9 leaves this field big-endian in a little-endian file.
+    offer(choices, long_samples_field.in(file.data(), true));
   }
-  return length;
+  if (layout.first_trace + layout.format.most_header_bytes() <= file.size()) {
+    const std::byte* header = &file[layout.first_trace];
+    if (layout.format.extra_headers > 0) offer(choices, extension_samples_field.in(header, big_endian));
+    offer(choices, trace_samples_field.in(header, big_endian));
+  }
+  std::erase(choices, 0);
+  return choices;
+}
+
+void add_candidates(Bytes file, SegyLayout layout, const SegyOverrides& overrides,
+                    std::vector<SegyLayout>& candidates) {
+  for (const uint64_t samples : length_choices(file, layout)) {
+    layout.samples = samples;
+    candidates.push_back(layout);
+  }
+  if (overrides.samples.value_or(0) == 0) return;
+  layout.samples = *overrides.samples;
+  candidates.push_back(layout);
+}
+
+StatedEnd stated_end(const std::byte* lead, bool big_endian) {
+  if (!is_revision_2(lead)) return {};
+  return {trace_count_field.in(lead, big_endian), trailers_field.signed_in(lead, big_endian)};
+}
+
+// Swapped pairs of bytes read as little-endian, which is right only for samples of two bytes.
+void refuse_swapped_pairs(const std::byte* lead, Encoding encoding) {
+  const uint64_t mark = byte_order_field.in(lead, true);
+  if ((mark != 0x02010403 && mark != 0x03040102) || encoding.bytes == 2) return;
+  refuse(
+      "its bytes are swapped in pairs, as the byte order at byte 3297 says; `dd conv=swab` swaps them back");
+}
+
+// Seismic Unix is in the byte order of the machine that wrote it, and only its contents tell which. A length
+// such as 1028 reads the same in both, and then the samples decide.
+bool is_big_endian_su(const MappedBytes& file, const Walk& little, const Walk& big) {
+  if (little.layout.samples != big.layout.samples || !big.fits) {
+    const auto merit = [](const Walk& walk) {
+      return std::tuple(walk.score() > neutral_score, walk.fits, walk.score());
+    };
+    return merit(big) > merit(little);
+  }
+  ByteOrderVotes votes;
+  SegyLayout first_traces = big.layout;
+  first_traces.traces =
+      min(first_traces.traces,
+          divide_up<uint64_t>(slab_bytes / 4, trace_header_bytes + big.layout.sample_bytes()));
+  for_each_trace(file, first_traces, [&](uint64_t /*trace*/, Bytes /*headers*/, const std::byte* samples) {
+    votes.add({samples, big.layout.sample_bytes()});
+  });
+  return votes.favour_big_endian();
 }
 
 }  // namespace
 
-Encoding segy_encoding(Bytes lead) {
+Encoding segy_encoding(Bytes lead, std::optional<uint64_t> format_code) {
   if (lead.size() < segy_lead_bytes) {
     refuse("SEG-Y starts with 3600 bytes of headers, but there are only " + std::to_string(lead.size()));
   }
-  const uint64_t big = field(lead.data(), format_field, true);
-  const uint64_t code = min(big, field(lead.data(), format_field, false));
-  for (const SampleFormat& format : sample_formats) {
-    if (format.code == code) return {format.kind, format.bytes, code == big};
-  }
-  refuse("the SEG-Y sample format code is " + std::to_string(code) + ", not 1 to 3, 5 to 12, 15 or 16");
+  const uint64_t big = format_field.in(lead.data(), true);
+  const uint64_t stated = min(big, format_field.in(lead.data(), false));
+  if (const auto encoding = encoding_of_code(format_code.value_or(stated), stated == big)) return *encoding;
+  refuse("the SEG-Y sample format code is " + std::to_string(stated) +
+         ", not 1 to 3, 5 to 12, 15 or 16; if it is wrong, --sample-format can give the true one");
 }
 
-// The binary header's trace length is trusted first, as cropped files keep the old one in their trace
-// headers. Before revision 1 the count of extended texts was unassigned, and may hold anything.
-SegyLayout parse_segy(Bytes file) {
-  const Encoding encoding = segy_encoding(file);
-  const bool big_endian = encoding.big_endian;
-  const uint64_t start = segy_lead_bytes + extended_texts(file, big_endian) * segy_text_bytes;
-  const uint64_t samples = stated_samples(file, big_endian);
-  const uint64_t own_samples = first_trace_samples(file, start, big_endian);
-  if (const auto layout = fitting({encoding, start, samples, 0}, file.size())) return *layout;
-  if (const auto layout = fitting({encoding, start, own_samples, 0}, file.size()); layout && samples == 0) {
-    return *layout;
+SegyLayout parse_segy(const MappedBytes& file, const SegyOverrides& overrides, Notes& notes) {
+  const Encoding encoding = segy_encoding(file.bytes, overrides.format_code);
+  const std::byte* lead = file.bytes.data();
+  refuse_swapped_pairs(lead, encoding);
+  std::vector<SegyLayout> candidates;
+  for (const uint64_t first_trace : first_trace_choices(file.bytes, encoding.big_endian)) {
+    for (const TraceFormat& format : format_choices(lead, encoding)) {
+      add_candidates(file.bytes, {format, first_trace}, overrides, candidates);
+    }
   }
-  if (const auto layout = fitting({encoding, segy_lead_bytes, samples, 0}, file.size());
-      layout && first_trace_samples(file, segy_lead_bytes, big_endian) == samples) {
-    return *layout;
-  }
-  if (samples == 0 && own_samples == 0) refuse("the SEG-Y headers give no number of samples per trace");
-  const SegyLayout stated = {encoding, start, samples != 0 ? samples : own_samples, 0};
-  refuse("its " + std::to_string(file.size()) + " bytes are not " + std::to_string(start) +
-         " of headers and whole traces of " + std::to_string(stated.trace_bytes()) + " (" +
-         std::to_string(stated.samples) + " samples): the file is cut short, or its traces differ in length");
+  return choose_layout(file, stated_end(lead, encoding.big_endian), candidates, overrides.samples, notes);
 }
 
-Survey::Survey(Bytes file, const SegyLayout& layout)
-    : layout_(layout),
-      lengths_count_(field(file.data(), fixed_length_field, layout.encoding.big_endian) != 1 &&
-                     first_trace_samples(file, layout.first_trace, layout.encoding.big_endian) != 0) {}
-
-void Survey::add(const std::byte* trace_header) {
-  const bool big_endian = layout_.encoding.big_endian;
-  const uint64_t samples = field(trace_header, trace_samples_field, big_endian);
-  if (inlines_.empty()) first_length_ = samples;
-  if (lengths_count_ && samples != 0 && samples != first_length_) {
-    refuse("trace " + std::to_string(inlines_.size() + 1) + " has " + std::to_string(samples) +
-           " samples and the first has " + std::to_string(first_length_) +
-           "; traces that differ in length are not supported");
+SegyLayout parse_su(const MappedBytes& file, const SegyOverrides& overrides, Notes& notes) {
+  if (file.bytes.size() < trace_header_bytes) {
+    refuse("Seismic Unix starts with a trace header of 240 bytes, but there are only " +
+           std::to_string(file.bytes.size()));
   }
-  inlines_.push_back(int32_t(field(trace_header, inline_field, big_endian)));
-  crosslines_.push_back(int32_t(field(trace_header, crossline_field, big_endian)));
-}
-
-Shape Survey::shape() const {
-  const size_t length = max(line_length(inlines_, crosslines_), line_length(crosslines_, inlines_));
-  if (length == 0) return {2, {layout_.traces, layout_.samples}};
-  return {3, {layout_.traces / length, length, layout_.samples}};
+  const auto candidates_in = [&](bool big_endian) {
+    std::vector<SegyLayout> candidates;
+    const Encoding encoding =
+        encoding_of_code(overrides.format_code.value_or(5), big_endian).value_or(Encoding());
+    add_candidates(file.bytes, {{encoding}}, overrides, candidates);
+    return candidates;
+  };
+  const std::vector<SegyLayout> little = candidates_in(false);
+  const std::vector<SegyLayout> big = candidates_in(true);
+  const Walker walker(file, {});
+  const bool big_endian =
+      !big.empty() && is_big_endian_su(file, walker.walk(little.front()), walker.walk(big.front()));
+  return choose_layout(file, {}, big_endian ? big : little, overrides.samples, notes);
 }
 
 }  // namespace undula::io

@@ -1,46 +1,51 @@
-// Where things are in a SEG-Y file: 3,200 bytes of text, a binary header of 400, any extended texts, and then
-// traces of one length, each behind a header of 240 bytes.
+// Where things are in a SEG-Y or Seismic Unix file. SEG-Y has 3,200 bytes of text, a binary header of 400,
+// any extended texts, the traces, and any trailer or padding. Seismic Unix has the traces alone.
+//
+// Several header fields bear on the layout, and in real files any of them can be stale or junk. So each
+// combination of their values is a candidate, and the file itself decides between them: see segy_choice.hpp.
 #pragma once
 
-#include "io/encoding.hpp"
+#include <vector>
+
 #include "io/file.hpp"
+#include "io/segy_fields.hpp"
 
 namespace undula::io {
 
-constexpr size_t segy_text_bytes = 3200;
-constexpr size_t segy_lead_bytes = 3600;
-constexpr size_t trace_header_bytes = 240;
-constexpr size_t max_extended_texts = 32767;
-constexpr size_t max_file_header_bytes = segy_lead_bytes + max_extended_texts * segy_text_bytes;
-
 struct SegyLayout {
-  Encoding encoding;
-  uint64_t first_trace;  // bytes before it
-  uint64_t samples;      // of a trace
-  uint64_t traces;
+  TraceFormat format;
+  uint64_t first_trace = 0;  // bytes before it; 0 only in Seismic Unix
+  uint64_t samples = 0;      // of a trace
+  uint64_t traces = 0;
+  uint64_t end = 0;  // bytes up to the end of the last trace
 
-  uint64_t trace_bytes() const { return trace_header_bytes + samples * encoding.bytes; }
+  uint64_t sample_bytes() const { return samples * format.encoding.bytes; }
+};
+
+// What the user knows better than the headers.
+struct SegyOverrides {
+  std::optional<uint64_t> format_code = {};
+  std::optional<uint64_t> samples = {};  // of a trace
 };
 
 // From the first 3,600 bytes. The format code is valid in one byte order only, which gives the order.
-Encoding segy_encoding(Bytes lead);
+Encoding segy_encoding(Bytes lead, std::optional<uint64_t> format_code = {});
 
-SegyLayout parse_segy(Bytes file);
+// These throw unless one layout stands out, and add what is unusual about it to `notes`.
+SegyLayout parse_segy(const MappedBytes& file, const SegyOverrides& overrides, Notes& notes);
+SegyLayout parse_su(const MappedBytes& file, const SegyOverrides& overrides, Notes& notes);
 
-// Takes the trace headers in turn, and finds whether they form a regular grid of lines.
-class Survey {
- public:
-  Survey(Bytes file, const SegyLayout& layout);
-  // Throws for a trace of another length.
-  void add(const std::byte* trace_header);
-  // Lines by traces by samples, in the order of the file, or else traces by samples.
-  Shape shape() const;
-
- private:
-  SegyLayout layout_;
-  bool lengths_count_;  // whether the lengths in the trace headers can be trusted, and may differ
-  uint64_t first_length_ = 0;
-  std::vector<int32_t> inlines_, crosslines_;
-};
+// Calls `visit` with each trace's number, its headers and its samples.
+template <class Visit>
+void for_each_trace(const MappedBytes& file, const SegyLayout& layout, const Visit& visit) {
+  PageReleaser pages(file.source);
+  const std::byte* at = file.bytes.data() + layout.first_trace;
+  for (uint64_t trace = 0; trace < layout.traces; ++trace) {
+    const size_t header_bytes = layout.format.header_bytes(at);
+    visit(trace, Bytes(at, header_bytes), at + header_bytes);
+    at += header_bytes + layout.sample_bytes();
+    pages.passed(header_bytes + layout.sample_bytes());
+  }
+}
 
 }  // namespace undula::io

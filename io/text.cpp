@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include "core/failure.hpp"
 
@@ -106,6 +107,13 @@ std::string cited(std::string_view text) {
 std::optional<uint64_t> to_count(std::string_view text) { return whole_number<uint64_t>(text); }
 std::optional<double> to_number(std::string_view text) { return whole_number<double>(text); }
 
+std::optional<uint64_t> to_whole_number(std::string_view text) {
+  if (const auto count = to_count(text)) return count;
+  const double value = to_number(text).value_or(-1);
+  if (value >= 0 && value <= 0x1p53 && value == std::floor(value)) return uint64_t(value);
+  return {};
+}
+
 std::string number_text(double value) {
   char text[32];
   return {text, std::to_chars(text, text + sizeof text, value).ptr};
@@ -137,6 +145,17 @@ Window parse_window(std::string_view text, const Shape& shape) {
   Window window = whole(shape);
   for (size_t axis = 0; axis < entries.size(); ++axis) set_range(window, int(axis), entries[axis]);
   return window;
+}
+
+LineRange parse_line_range(std::string_view text, LineRange all) {
+  const auto ends = split(unquoted(text), ":");
+  const auto first =
+      ends.size() == 2 && ends.front().empty() ? all.first : whole_number<int64_t>(ends.front());
+  const auto last = ends.size() == 2 && ends.back().empty() ? all.last : whole_number<int64_t>(ends.back());
+  if (ends.size() > 2 || !first || !last) {
+    throw Failure(Fault::argument, cited(text) + " is not a line number like 120, or a range like 100:140");
+  }
+  return {min(*first, *last), max(*first, *last)};
 }
 
 }  // namespace undula::io

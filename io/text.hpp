@@ -21,6 +21,8 @@ std::string cited(std::string_view text);
 // Empty unless the whole text is one such number.
 std::optional<uint64_t> to_count(std::string_view text);
 std::optional<double> to_number(std::string_view text);
+// Also takes a whole number that is written as a float, such as "40.0" or "4e1".
+std::optional<uint64_t> to_whole_number(std::string_view text);
 // The shortest text that reads back to the same value.
 std::string number_text(double value);
 
@@ -29,5 +31,12 @@ Shape parse_shape(std::string_view text);
 // "0:32,:,10:50". As in NumPy, negative positions count from the end and missing axes are whole. A single
 // position keeps its axis, with length 1.
 Window parse_window(std::string_view text, const Shape& shape);
+
+// Line numbers, with both ends included.
+struct LineRange {
+  int64_t first, last;
+};
+// "120", or "100:140" in either order. An end that is left out is that of `all`.
+LineRange parse_line_range(std::string_view text, LineRange all);
 
 }  // namespace undula::io

@@ -43,6 +43,18 @@ def test_swapped_arguments_destroy_nothing(undula, field):
     undula.refuses(2, "named like a stream", "decompress", "in.npy", "stream.und")
 
 
+def test_a_glob_with_two_matches_destroys_nothing(undula, field):
+    for name in ("shot1.f32", "shot2.f32"):
+        field.tofile(name)
+    options = "--shape", "20,35,45", "--step", 1
+    undula.refuses(2, "is no stream", "compress", "shot1.f32", "shot2.f32", *options)
+    Path("empty").touch()
+    Path("old.und").write_text("A file that is named like a stream may be replaced.")
+    for output in ("empty", "empty", "old.und"):  # The second time, `empty` holds a stream.
+        undula("compress", "shot1.f32", output, *options)
+    undula.refuses(2, "holds a stream", "decompress", "old.und", "empty")
+
+
 @pytest.mark.parametrize(("name", "cause"), [("out.H5", "format"), ("out.npy.gz", "format"), ("-", "standard output")])
 def test_a_name_that_promises_something_else_is_refused(undula, field, name, cause):
     undula.stream("in.npy", "--step", 1)

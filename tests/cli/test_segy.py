@@ -133,8 +133,6 @@ def test_extended_texts_up_to_their_end_mark(undula, code_page):
     ("cause", "code", "change"),
     [
         ("format code is 4", 5, (3225, 4)),
-        ("cut short", 5, (3221, 51)),
-        ("differ in length", 5, (3600 + 440 + 115, 49)),
         ("2^53", 9, (3841, 2**53 + 1, 8)),
     ],
 )

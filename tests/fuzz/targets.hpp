@@ -8,6 +8,7 @@
 #include "io/rsf.hpp"
 #include "io/segy.hpp"
 #include "io/segy_layout.hpp"
+#include "io/stored_survey.hpp"
 #include "io/text.hpp"
 #include "tests/fuzz/streams.hpp"
 
@@ -81,28 +82,39 @@ inline std::vector<File> rsf_seeds() {
           file_of("sfspike n1=9 n9=1 label=\"a n2=7\" data_format=native_double in=\"a b.rsf@\"")};
 }
 
-inline File segy_file_of(const io::Array& array, Bytes metadata) {
+inline File trace_file_of(const io::Array& array, Bytes metadata, io::Format format) {
   const io::Contents contents = {array.shape, whole(array.shape), array.type, metadata};
-  io::check_segy_contents(contents);
+  io::check_trace_contents(contents, format);
   File file;
-  io::write_segy(contents, array.storage,
-                 [&](Bytes bytes) { file.insert(file.end(), bytes.begin(), bytes.end()); });
+  io::write_traces(contents, array.storage,
+                   [&](Bytes bytes) { file.insert(file.end(), bytes.begin(), bytes.end()); });
   return file;
 }
 
-// The input starts after the first text, which nothing reads. What is read must be written and read alike.
-inline io::Array read_after_text(Bytes input) {
-  File file(io::segy_text_bytes + input.size());
-  std::ranges::copy(input, file.begin() + io::segy_text_bytes);
-  return io::read_segy(file);
+inline io::Array read_exactly(Bytes file, io::Format format, bool on_grid) {
+  io::Expected expected;
+  expected.traces.keeps_bits = expected.traces.suggests_grid = true;
+  if (on_grid) expected.traces.grid.emplace();
+  return io::read_traces({file}, format, expected);
 }
 
-inline void try_segy(Bytes input) {
-  const io::Array array = read_after_text(input);
-  const io::Array again = io::read_segy(segy_file_of(array, array.metadata));
-  require(same_shape(array.shape, again.shape) && array.metadata == again.metadata,
-          "a SEG-Y file's headers changed on the way through");
+// Whatever is read must be written again as the same bytes, in the order of the file and then on a grid.
+inline void try_traces(const File& file, io::Format format) {
+  for (const bool on_grid : {false, true}) {
+    const io::Array array = read_exactly(file, format, on_grid);
+    require(trace_file_of(array, array.metadata, format) == file, "a file of traces changed on the way through");
+  }
 }
+
+// An input starts after the first text, which nothing reads.
+inline File after_text(Bytes input) {
+  File file(io::segy_text_bytes + input.size());
+  std::ranges::copy(input, file.begin() + io::segy_text_bytes);
+  return file;
+}
+
+inline void try_segy(Bytes input) { try_traces(after_text(input), io::Format::segy); }
+inline void try_su(Bytes input) { try_traces({input.begin(), input.end()}, io::Format::su); }
 
 // Four traces of four samples on two lines, big-endian.
 inline File small_segy(int format, size_t sample_bytes) {
@@ -126,14 +138,25 @@ inline std::vector<File> segy_seeds() {
           small_segy(6, 8), small_segy(7, 3), small_segy(9, 8)};
 }
 
+inline std::vector<File> su_seeds() {
+  const File segy = small_segy(5, 4);
+  return {File(segy.begin() + io::segy_lead_bytes - io::segy_text_bytes, segy.end())};
+}
+
 inline void try_segy_headers(Bytes input) {
-  static const io::Array array = read_after_text(small_segy(5, 4));
-  segy_file_of(array, input);
+  static const io::Array array = read_exactly(after_text(small_segy(5, 4)), io::Format::segy, false);
+  io::stored_lines(array.shape, input);
+  io::stored_holes(array.shape, input);
+  trace_file_of(array, input, io::Format::segy);
 }
 
 inline std::vector<File> segy_header_seeds() {
-  return {read_after_text(small_segy(1, 4)).metadata, read_after_text(small_segy(3, 2)).metadata,
-          read_after_text(small_segy(5, 4)).metadata};
+  std::vector<File> seeds;
+  for (const bool on_grid : {false, true}) {
+    for (const File& file : {small_segy(1, 4), small_segy(3, 2), small_segy(5, 4)})
+      seeds.push_back(read_exactly(after_text(file), io::Format::segy, on_grid).metadata);
+  }
+  return seeds;
 }
 
 struct Target {
@@ -156,6 +179,7 @@ constexpr Target targets[] = {
     {"stream", try_stream, stream_seeds}, {"cvx", try_cvx, cvx_seeds},
     {"npy", try_npy, npy_seeds},          {"rsf", try_rsf, rsf_seeds},
     {"segy", try_segy, segy_seeds},       {"segy-headers", try_segy_headers, segy_header_seeds},
+    {"su", try_su, su_seeds},
 };
 
 }  // namespace undula::fuzz

@@ -27,11 +27,13 @@ std::vector<std::byte> small_segy() {
   return file;
 }
 
+Array read_segy(Bytes file) { return read_traces({file}, Format::segy); }
+
 std::vector<std::byte> rewritten(const Array& array, Bytes metadata) {
   const Contents contents = {array.shape, whole(array.shape), array.type, metadata};
-  check_segy_contents(contents);
+  check_trace_contents(contents, Format::segy);
   std::vector<std::byte> file;
-  write_segy(contents, array.storage,
+  write_traces(contents, array.storage,
              [&](Bytes bytes) { file.insert(file.end(), bytes.begin(), bytes.end()); });
   return file;
 }
@@ -101,7 +103,7 @@ TEST(Segy, RoundTripsAndSurvivesDamage) {
   EXPECT_EQ(shape_text(array.shape), "3x2x4");
   EXPECT_EQ(sample_at(array.data, array.type, 20), 5);
   EXPECT_EQ(rewritten(array, array.metadata), file);
-  EXPECT_GT(refusals_of_damage(file, segy_text_bytes, parse_segy), 6);
+  EXPECT_GT(refusals_of_damage(file, segy_text_bytes, read_segy), 6);
   EXPECT_GT(refusals_of_damage(array.metadata, 0, [&](Bytes metadata) { rewritten(array, metadata); }), 50);
 }
 
