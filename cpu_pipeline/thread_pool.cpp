@@ -1,16 +1,16 @@
 #include "cpu_pipeline/thread_pool.hpp"
 
-#include <omp.h>
-
 #include <exception>
 #include <mutex>
+#include <tuple>
+#include <utility>
 
 #include "core/float_mode.hpp"
 
 namespace undula::cpu {
 namespace {
 
-// An exception may not leave a parallel region. The earliest one is kept, so that the message does not depend
+// An exception may not leave its thread. The earliest one is kept, so that the message does not depend
 // on the number of threads.
 class EarliestException {
  public:
@@ -48,8 +48,8 @@ void ThreadPool::clear_records() {
 }
 
 // A worker is made by the thread that uses it, so that it lies in that thread's memory node.
-Worker& ThreadPool::worker_of_this_thread() {
-  auto& worker = workers_[omp_get_thread_num()];
+Worker& ThreadPool::worker_of(int thread) {
+  auto& worker = workers_[thread];
   if (!worker) {
     worker = std::make_unique_for_overwrite<Worker>();
     worker->used_words = 0;
@@ -57,25 +57,42 @@ Worker& ThreadPool::worker_of_this_thread() {
   return *worker;
 }
 
+// A forked child has the helpers' objects but not their threads, so it can neither use nor end them.
+void ThreadPool::abandon_helpers_of_parent() {
+  if (std::exchange(helpers_generation_, fork_generation()) != fork_generation()) std::ignore = helpers_.release();
+}
+
+ThreadPool::~ThreadPool() { abandon_helpers_of_parent(); }
+
+void ThreadPool::run(const HelperThreads::Task& task) {
+  const auto allowed = int(workers_.size());
+  if (team_suits(allowed, size_)) return run_on_team(allowed, size_, task);
+  abandon_helpers_of_parent();
+  if (!helpers_) helpers_ = std::make_unique<HelperThreads>();
+  helpers_->run(size_, task);
+}
+
 uint32_t ThreadPool::share(uint32_t count, uint32_t longest_run, const void* work, Call call) {
+  const DefaultFloatMode mode;  // Helper threads inherit it.
   WorkQueue queue(count, longest_run, size_);
   EarliestException failure;
-#pragma omp parallel num_threads(size_)
-  {
-    const DefaultFloatMode mode;
+  const auto task = [&](int thread) {
     for (WorkQueue::Run run = queue.take(); run.begin < run.end; run = queue.take()) {
       try {
-        if (!call(work, worker_of_this_thread(), run)) queue.close();
+        if (!call(work, worker_of(thread), run)) queue.close();
       } catch (...) {
         failure.keep_current(run.begin);
         queue.close();
       }
     }
+  };
+  if (size_ == 1 || count <= 1) {
+    task(0);
+  } else {
+    run(std::ref(task));
   }
   failure.rethrow();
   return queue.taken();
 }
-
-int default_threads() { return omp_get_max_threads(); }
 
 }  // namespace undula::cpu

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/block_kernels.hpp"
+#include "cpu_pipeline/openmp_team.hpp"
 
 namespace undula::cpu {
 
@@ -46,8 +47,11 @@ class WorkQueue {
 class ThreadPool {
  public:
   explicit ThreadPool(int threads) : workers_(threads) {}
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+  ~ThreadPool();
 
-  // No more threads start than there are blocks. The size then stays, since OpenMP ends idle threads.
+  // No more threads work than there are blocks.
   void size_for(uint32_t blocks) { size_ = int(clamp<size_t>(blocks, 1, workers_.size())); }
   int size() const { return size_; }
   void clear_records();
@@ -74,13 +78,14 @@ class ThreadPool {
  private:
   using Call = bool (*)(const void* work, Worker& worker, WorkQueue::Run run);
   uint32_t share(uint32_t count, uint32_t longest_run, const void* work, Call call);
-  Worker& worker_of_this_thread();
+  void run(const HelperThreads::Task& task);
+  void abandon_helpers_of_parent();
+  Worker& worker_of(int thread);
 
   std::vector<std::unique_ptr<Worker>> workers_;
   int size_ = 1;
+  std::unique_ptr<HelperThreads> helpers_;
+  int helpers_generation_ = 0;  // the `fork_generation` in which they started
 };
-
-// Returns as many threads as a parallel region of the caller's would get.
-int default_threads();
 
 }  // namespace undula::cpu
