@@ -28,11 +28,20 @@ void check_value(Quality quality, double value) {
                                      (zero_allowed ? "of at least 0" : "above 0"));
 }
 
+// A published coder's blocks may hold this many cells for each sample. In an array of a few blocks some
+// padding is the rule, and costs few bytes.
+double most_padding(const Grid& grid) { return grid.blocks <= 16 ? 6 : 2; }
+
+// The published coders code the padding of their blocks, and store a block raw if a sample is missing.
 Codec automatic_codec(const Grid& grid, const Options& options) {
   if (is_target(options.quality) || options.transform || grid.rank == 1) return Codec::ans;
+  if (options.is_chunk || !options.missing.empty()) return Codec::ans;
+  const double tiles = double(grid.tiles_x) * grid.tiles_y;
+  const double padded = grid.rank == 3 ? double(grid.item_blocks) * block_samples : tiles * block_lines;
+  const double samples = double(grid.extent.z) * double(grid.extent.y) * double(grid.extent.x);
   const int64_t in_plane = min(grid.extent.x, grid.extent.y);
   const int64_t thinnest = grid.rank == 3 ? min(in_plane, grid.extent.z) : in_plane;
-  if (thinnest < thinnest_padded_axis) return Codec::ans;
+  if (thinnest < thinnest_padded_axis || padded > most_padding(grid) * samples) return Codec::ans;
   return grid.rank == 3 ? Codec::octree : Codec::quadtree;
 }
 
@@ -51,6 +60,7 @@ void check_codec(const CodecRow& row, int rank, const Options& options) {
   if (row.family != Family::ans && options.transform.value_or(Transform::wavelet) != Transform::wavelet) {
     refuse("has only the wavelet transform; ans has dct, wavelet, best and lapped");
   }
+  if (row.family == Family::cvx && !options.missing.empty()) refuse("has no missing samples; ans has");
   const Triple& block = options.cvx_block;
   if (row.family != Family::cvx && (options.cvx_local_rms || block.z != 0 || block.y != 0 || block.x != 0)) {
     refuse("has neither block sides nor a local RMS; cvx has");
@@ -89,6 +99,7 @@ bool may_lap_by_default(const Grid& grid) {
 
 Resolved resolve(const Shape& shape, const Options& options) {
   check_value(options.quality, options.value);
+  require(!options.idempotent || options.quality == Quality::max_error, "idempotent goes with max_error");
   const Grid grid = make_grid(shape, {options.rank, ends_in_components(shape, options)});
   const CodecRow& row = row_of(options.codec.value_or(automatic_codec(grid, options)));
   check_codec(row, grid.rank, options);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/settings.hpp"
 #include "core/shapes.hpp"
@@ -29,6 +30,9 @@ struct Options {
   Triple cvx_block = {};               // `cvx` only: block sides; a 0 takes the default
   bool cvx_local_rms = false;          // `cvx` only
   gpu::Tuning tuning;                  // a field that is not 0 overrides the solution files
+  std::vector<double> missing;         // the markers of missing samples
+  bool is_chunk = false;               // of a store, where conventional markers count without being named
+  bool idempotent = false;             // `max_error` only: coding the decoded samples again changes none
 };
 
 struct Resolved {

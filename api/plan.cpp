@@ -4,8 +4,11 @@
 #include <cstring>
 
 #include "api/cvx.hpp"
+#include "api/damage.hpp"
 #include "api/debug.hpp"
 #include "api/device.hpp"
+#include "api/host_copy.hpp"
+#include "api/preparation.hpp"
 #include "api/store/record.hpp"
 #include "api/strided.hpp"
 #include "core/codecs.hpp"
@@ -133,7 +136,43 @@ struct Plan::State {
                            resolved.settings, to);
   }
 
+  // Lets the caller release memory, or stop the work, in a pass that goes by rows and not by blocks.
+  std::function<void(double)> pause_for(const Progress& progress, Pass pass) const {
+    if (!progress) return {};
+    return [&progress, pass, blocks = grid.blocks](double done) {
+      progress(pass, uint32_t(done * blocks), blocks);
+    };
+  }
+
+  // Calls work(source, settings) for the samples as the codec should see them, on the host.
+  template <class Work>
+  auto with_prepared(const Input& input, const Work& work) const {
+    HostCopy array(input.data, shape, input.strides, type, backend(), input.queue);
+    const View view = {shape.axes, whole(shape), array.downloaded(), input.strides,
+                       pause_for(input.progress, Pass::energy)};
+    const Prepared prepared = prepare(view, type, options, input.room);
+    const bool is_copy = prepared.samples != nullptr;
+    const Field field = make_field(shape, grid.blocking(), type, is_copy ? prepared.samples : view.data,
+                                   is_copy ? nullptr : view.strides, view.window);
+    cpu::Source source = {shape, field, input.metadata, input.rms, input.progress};
+    source.restoration = prepared.restoration;
+    Settings settings = resolved.settings;
+    settings.value = prepared.quality_value;
+    return work(source, settings);
+  }
+
+  uint64_t encode_prepared(const Input& input, const cpu::Destination& to) {
+    HostCopy buffer(to.buffer.data(), to.buffer.size(), backend(), input.queue);
+    const cpu::Destination on_host = {{static_cast<std::byte*>(buffer.data()), to.buffer.size()}, to.sink};
+    const uint64_t bytes = with_prepared(input, [&](const cpu::Source& source, const Settings& settings) {
+      return pipeline.encode(source, settings, on_host);
+    });
+    buffer.upload(bytes);
+    return bytes;
+  }
+
   uint64_t max_stream_bytes(uint64_t metadata_bytes) const {
+    if (needs_preparation(options)) metadata_bytes += max_restoration_bytes;
     if (is_cvx(codec())) return max_cvx_bytes(shape, type, options);
     const uint64_t preamble = records_start(shape.axes, 0, grid.blocks) + words_for(metadata_bytes);
     return min(4 * (preamble + grid.blocks + max_body_words()), room());
@@ -151,14 +190,38 @@ struct Plan::State {
   uint64_t encode(const Input& input, const cpu::Destination& to) {
     const DefaultFloatMode mode;
     check(input);
-    const uint64_t bytes = is_cvx(codec())             ? encode_by_cvx(input, to)
-                           : backend() == Backend::gpu ? encode_on_gpu(input, to)
-                                                       : encode_on_cpu(input, to);
+    const uint64_t bytes = is_cvx(codec())              ? encode_by_cvx(input, to)
+                           : needs_preparation(options) ? encode_prepared(input, to)
+                           : backend() == Backend::gpu  ? encode_on_gpu(input, to)
+                                                        : encode_on_cpu(input, to);
     check_room_at_ratio(bytes, "the shortest stream",
                         "; it has samples that no step removes, such as scattered NaNs, or float64 whose "
                         "squares underflow or overflow");
     report("encode", backend(), codec(), bytes);
     return bytes;
+  }
+
+  // Under the backend `gpu` this serves the streams that its kernels cannot finish.
+  void decode_on_cpu(Bytes given, const Output& output) {
+    HostCopy copy(given.data(), given.size(), backend(), output.queue);
+    const Bytes stream(static_cast<const std::byte*>(copy.downloaded()), given.size());
+    const Header header = inspect(stream);
+    const Window window = output.window.value_or(whole(shape));
+    HostCopy array(output.data, shape_of(window, shape.axes), output.strides, type, backend(), output.queue);
+    try {
+      pipeline.decode(header, stream,
+                      make_field(shape, header.blocking(), type, array.data(), output.strides, window),
+                      output.progress);
+    } catch (const Failure& failure) {
+      const std::string place =
+          failure.fault() == Fault::corrupt ? place_of_damage(header, stream, window) : "";
+      if (place.empty()) throw;
+      damaged(place);
+    }
+    if (!header.restoration.empty())
+      restore(header,
+              {shape.axes, window, array.data(), output.strides, pause_for(output.progress, Pass::decode)});
+    array.upload();
   }
 
   void decode_on_gpu(const Header& header, Bytes stream, const Output& output) {
@@ -190,8 +253,9 @@ Plan::Plan(const Shape& shape, SampleType type, const Options& options) {
     throw Failure(Fault::argument, "the sample type must be f32 or f64");
   }
   state_.reset(new State{shape, type, with_threads(options), resolve(shape, options), true});
-  max_stream_bytes();  // cvx refuses here what it cannot hold
-  if (options.backend == Backend::gpu) device();
+  max_stream_bytes();         // cvx refuses here what it cannot hold
+  markers_of(options, type);  // and this a marker that the type cannot hold
+  if (options.backend == Backend::gpu) needs_preparation(options) ? gpu::require_device() : void(device());
 }
 
 Plan::Plan(const Header& header, const Options& options)
@@ -243,14 +307,14 @@ void Plan::decode(Bytes stream, const Output& output) {
                             : inspect(stream);
   state_->check(header);
   const Window window = output.window.value_or(whole(shape()));
-  const Field field = make_field(shape(), header.blocking(), type(), output.data, output.strides, window);
+  field(output.data, output.strides, window);  // refuses a window that does not fit
   check_pointer(output.data, shape_of(window, shape().axes));
-  if (backend() == Backend::gpu) {
+  if (backend() == Backend::gpu && state_->device && header.restoration.empty()) {
     state_->decode_on_gpu(header, stream.first(header.stream_bytes), output);
   } else if (is_cvx(header.codec)) {
     decode_cvx(shape(), stream, threads(), output);
   } else {
-    state_->pipeline.decode(header, stream, field, output.progress);
+    state_->decode_on_cpu(stream.first(header.stream_bytes), output);
   }
   state_->report("decode", backend(), header.codec, header.stream_bytes);
 }
@@ -267,6 +331,11 @@ void Plan::correlate(Bytes stream, const Field& image, const Correlation& correl
 double Plan::rms(const Input& input) {
   const DefaultFloatMode mode;
   state_->check(input);
+  if (needs_preparation(state_->options)) {
+    return state_->with_prepared(input, [&](const cpu::Source& source, const Settings& /*settings*/) {
+      return root_mean_square(state_->pipeline.measure_energy(source.field, input.progress));
+    });
+  }
   if (backend() == Backend::gpu) return state_->device->rms(input);
   return root_mean_square(state_->pipeline.measure_energy(field(input.data, input.strides), input.progress));
 }
@@ -274,6 +343,9 @@ double Plan::rms(const Input& input) {
 gpu::Plan& Plan::device() {
   State& state = *state_;
   if (state.device) return state.device->plan();
+  if (state.encodes && needs_preparation(state.options))
+    throw Failure(Fault::unsupported,
+                  "markers of missing samples need the calls that wait, not the asynchronous ones");
   if (state.options.backend == Backend::cpu || state.options.backend == Backend::reference) {
     throw Failure(Fault::unsupported,
                   "device arrays need the backend gpu, not " + std::string(name_of(backend())));

@@ -22,6 +22,7 @@ struct Input {
   void* queue = nullptr;  // `gpu`: the work follows that of this queue
   // On the CPU backends, receives the RMS of a lapped stream's coefficients, which costs no pass of its own.
   double* measured_rms = nullptr;
+  void* room = nullptr;  // of the array's size, for the copy that markers need; null: the heap
 };
 
 // Where a window of the array goes.

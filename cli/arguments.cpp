@@ -52,6 +52,8 @@ class Command {
   Command& input_options() {
     option("--shape", arguments_.shape, "SHAPE", "Of a raw file, slowest axis first, as in 64,128,128");
     option("--dtype", arguments_.dtype, "TYPE", "Of a raw file: f32 (the default) or f64");
+    option("--missing", arguments_.missing, "V",
+           "The marker of missing samples, which returns exactly and is no signal");
     return option("--sample-format,--sample_format", arguments_.sample_format, "FORMAT",
                   "Of a SEG-Y file whose header is wrong: ibm, ieee or a format code");
   }
@@ -68,6 +70,12 @@ class Command {
   Command& machine_options() {
     option("--backend", arguments_.backend, "NAME", "auto, reference, cpu or gpu");
     return option("--threads", arguments_.threads, "N", "The default is what OpenMP offers");
+  }
+
+  Command& salvage_option() {
+    app_->add_flag("--salvage", arguments_.salvage,
+                   "Write what can be verified of a damaged stream, and NaN elsewhere");
+    return *this;
   }
 
   Command& json_option() {
@@ -116,6 +124,7 @@ void add_commands(CLI::App& program, Arguments& arguments) {
       .option("--inline", arguments.inlines, "LINES",
               "Of a survey, by number: 120, or 100:140 with both ends")
       .option("--crossline", arguments.crosslines, "LINES", "The same for crosslines")
+      .salvage_option()
       .machine_options();
   Command(program, arguments, "info", info, "Describe a stream")
       .path("STREAM", arguments.input, stream_help)

@@ -17,7 +17,8 @@ struct Arguments {
   bool local_rms = false;
   Word shape, dtype, window;
   Word sample_format, inline_byte, crossline_byte, inlines, crosslines;
-  bool grid = false;
+  Word missing;
+  bool grid = false, salvage = false;
   Word backend, threads;
   bool json = false;
   std::vector<std::string> configs, assignments, folders;

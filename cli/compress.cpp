@@ -1,8 +1,10 @@
 // SEG-Y rounds decoded samples to integers or IBM floats. A target is meant for the file that comes back, so
 // it is tightened by what that rounding can add.
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
 
+#include "api/preparation.hpp"
 #include "cli/commands.hpp"
 #include "cli/holes.hpp"
 #include "cli/options.hpp"
@@ -28,17 +30,27 @@ bool is_integer(io::Encoding encoding) {
 double largest_magnitude(const io::Array& array) {
   double largest = 0;
   for (uint64_t i = 0, samples = sample_count(array.shape); i < samples; ++i) {
-    largest = std::fmax(largest, abs(io::sample_at(array.data, array.type, i)));  // passes over holes
+    const double sample = io::sample_at(array.data, array.type, i);
+    if (abs(sample) > largest && std::ranges::count(array.markers, sample) == 0) largest = abs(sample);
     if (i % (io::slab_bytes / sizeof(double)) == 0) array.storage.release();
   }
   return largest;
 }
 
+double bound_before_rounding(const io::Array& array, double bound) {
+  const double largest = array.encoding.kind == io::Encoding::ibm ? largest_magnitude(array) : 0;
+  // A sample that would round to a marker moves to its neighbour. No integer does so under a bound of less
+  // than 1.
+  for (const double marker : array.markers) {
+    if (is_integer(array.encoding) ? bound >= 1 : abs(marker) <= 2 * (largest + bound))
+      bound = max(bound - io::spacing_at(marker, array.encoding), is_integer(array.encoding) ? 0.5 : 0.0);
+  }
+  return io::bound_before_rounding(bound, array.encoding, largest);
+}
+
 double value_before_rounding(const io::Array& array, const api::Options& options) {
   const bool is_ibm = array.encoding.kind == io::Encoding::ibm;
-  if (options.quality == Quality::max_error) {
-    return io::bound_before_rounding(options.value, array.encoding, is_ibm ? largest_magnitude(array) : 0);
-  }
+  if (options.quality == Quality::max_error) return bound_before_rounding(array, options.value);
   if (options.quality != Quality::snr || !is_ibm) return options.value;
   // IBM floats round by a share of each value, so the bound on a sample is also one on the norm.
   const double relative_error =
@@ -46,14 +58,26 @@ double value_before_rounding(const io::Array& array, const api::Options& options
   return min(rounded_up_db(-20 * std::log10(relative_error)), options.value + doubling_db);
 }
 
+// Calls work(plan, input). Markers need a copy of the samples, which like them need not fit in memory.
+template <class Work>
+auto with_plan(const io::Array& array, const api::Options& options, double rms, Meter& meter,
+               const Work& work) {
+  const uint64_t bytes = sample_count(array.shape) * sample_bytes(array.type);
+  const io::Mapping room = io::Mapping::scratch(api::needs_preparation(options) ? bytes : 0);
+  api::Plan plan(array.shape, array.type, options);
+  return work(plan, api::Input{.data = array.data,
+                               .metadata = array.metadata,
+                               .rms = rms,
+                               .progress = meter.progress({&array.storage, &room}),
+                               .room = room.writable()});
+}
+
 void encode(const io::Array& array, const api::Options& options, double rms, io::OutputFile& file,
             Meter& meter) {
-  const api::Input input = {.data = array.data,
-                            .metadata = array.metadata,
-                            .rms = rms,
-                            .progress = meter.progress({&array.storage})};
   const Sink sink = [&](uint64_t offset, Bytes bytes) { file.write_at(offset, bytes); };
-  file.truncate(api::Plan(array.shape, array.type, options).encode(input, sink));
+  file.truncate(with_plan(array, options, rms, meter, [&](api::Plan& plan, const api::Input& input) {
+    return plan.encode(input, sink);
+  }));
 }
 
 // The SNR of the real traces in the stream, both as they are decoded and as SEG-Y rounds them to integers.
@@ -71,7 +95,7 @@ double reached_snr(const io::Array& array, const api::Options& options, io::Outp
 void encode_until_snr_holds(const io::Array& array, api::Options options, io::OutputFile& file,
                             Meter& meter) {
   const double target = options.value;
-  const double enough = array.holes.empty() ? target + doubling_db : HUGE_VAL;
+  const double enough = array.holes.empty() && array.markers.empty() ? target + doubling_db : HUGE_VAL;
   for (double margin = 0.02;; margin *= 3) {
     encode(array, options, own_rms, file, meter);
     if (options.value >= enough) return;
@@ -115,12 +139,13 @@ void compress(const Arguments& arguments) {
     meter.note("a cvx stream has no room for the file's headers, and holds the samples alone");
     array.metadata.clear();
   }
+  array.markers = api::markers_of(options, array.type);
   options.value = value_before_rounding(array, options);
   double rms = own_rms;
   if (!array.holes.empty()) {
     // The holes are still NaN, so this is the RMS of the real traces.
-    rms = api::Plan(array.shape, array.type, options)
-              .rms({.data = array.data, .progress = meter.progress({&array.storage})});
+    rms = with_plan(array, options, own_rms, meter,
+                    [](api::Plan& plan, const api::Input& input) { return plan.rms(input); });
     fill_holes(array, options, rms, meter);
   }
   if (options.quality == Quality::snr && (is_integer(array.encoding) || !array.holes.empty())) {

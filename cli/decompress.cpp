@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/options.hpp"
+#include "cli/salvage.hpp"
 #include "cli/store_file.hpp"
 #include "cli/streams.hpp"
 #include "cli/window.hpp"
@@ -21,11 +22,15 @@ void decompress(const Arguments& arguments) {
         arguments.output +
             " holds a stream, and would be replaced by an array; remove it first, if that is meant");
   }
-  if (holds_a_store(arguments.input)) return decompress_store(arguments);
+  if (holds_a_store(arguments.input)) {
+    require(!arguments.salvage && !arguments.inlines && !arguments.crosslines,
+            arguments.input + " is a snapshot store, whose snapshots only --window chooses");
+    return decompress_store(arguments);
+  }
+  if (arguments.salvage) return salvage(arguments);
   const StreamFile stream(arguments.input);
-  const Header& header = stream.header();
-  const Window window = chosen_window(arguments, header);
-  io::ArrayOutput output(arguments.output, {header.shape, window, header.type, header.metadata});
+  const Window window = chosen_window(arguments, stream.header());
+  io::ArrayOutput output(arguments.output, stream.contents(window));
   Meter meter;
   stream.decode(options, window, output.samples(), output.storage(), meter);
   output.commit(meter.report("writing"));

@@ -37,13 +37,15 @@ class Tile {
 
   void fill(api::Options options, double last_step) {
     bool has_holes = false;
-    for_each_row([&](Sample* /*row*/, uint64_t /*offset*/, bool is_hole) { has_holes = has_holes || is_hole; });
+    for_each_row(
+        [&](Sample* /*row*/, uint64_t /*offset*/, bool is_hole) { has_holes = has_holes || is_hole; });
     if (!has_holes) return;
     const double largest = gather();
     std::vector<Sample> decoded(samples_.size());
     std::vector<Sample> before(samples_.size());
     last_step = max(last_step, largest * 0x1p-20);
-    for (options.value = min(largest * first_step, 0x1p1000); options.value > max(last_step, 0x1p-1000); options.value *= fall) {
+    for (options.value = min(largest * first_step, 0x1p1000); options.value > max(last_step, 0x1p-1000);
+         options.value *= fall) {
       decoded.swap(before);
       api::Plan plan(shape_, array_.type, options);
       plan.decode(plan.encode({.data = samples_.data()}), {.data = decoded.data()});
@@ -80,8 +82,10 @@ class Tile {
     for_each_row([&](Sample* row, uint64_t offset, bool is_hole) {
       if (is_hole) return;
       std::copy_n(row, length(), &samples_[offset]);
-      for (uint64_t i = 0; i < length(); ++i)
-        largest = is_finite(row[i]) ? max(largest, abs(row[i])) : largest;
+      for (uint64_t i = 0; i < length(); ++i) {
+        const bool is_larger = is_finite(row[i]) && abs(row[i]) > largest;
+        if (is_larger && std::ranges::count(array_.markers, row[i]) == 0) largest = abs(row[i]);
+      }
     });
     return largest;
   }

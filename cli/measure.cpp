@@ -1,6 +1,7 @@
 // The commands that print a record: info, compare and bench.
 #include <algorithm>
 
+#include "api/preparation.hpp"
 #include "cli/commands.hpp"
 #include "cli/options.hpp"
 #include "cli/record.hpp"
@@ -52,7 +53,7 @@ experiments::Errors measured_errors(const Arguments& arguments) {
   const io::Expected expected = expected_layout(arguments);
   Meter meter;
   const bool b_first = reading_order(arguments.other) < reading_order(arguments.input);
-  const io::Array first = read_side(b_first ? arguments.other : arguments.input, expected, nullptr, meter);
+  io::Array first = read_side(b_first ? arguments.other : arguments.input, expected, nullptr, meter);
   io::Array second = read_side(b_first ? arguments.input : arguments.other, expected, &first, meter);
   const bool complex = io::is_complex(first.shape, first.metadata);
   // A raw file of a complex array holds the two parts of each sample in turn.
@@ -61,7 +62,7 @@ experiments::Errors measured_errors(const Arguments& arguments) {
     throw Failure(Fault::corrupt,
                   "only one of " + arguments.input + " and " + arguments.other + " is complex");
   }
-  const io::Array& a = b_first ? second : first;
+  io::Array& a = b_first ? second : first;
   const io::Array& b = b_first ? first : second;
   if (!same_shape(without_unit_axes(a.shape), without_unit_axes(b.shape))) {
     throw Failure(Fault::corrupt, "the shapes differ: " + arguments.input + " is " +
@@ -69,6 +70,10 @@ experiments::Errors measured_errors(const Arguments& arguments) {
                                       arguments.other + " is " +
                                       shape_text(io::own_shape(b.shape, b.metadata)));
   }
+  api::Options named;
+  named.missing = named_markers(arguments);
+  for (const std::vector<double>& markers : {b.markers, api::markers_of(named, a.type)})
+    a.markers.insert(a.markers.end(), markers.begin(), markers.end());
   return errors_between(a, b, meter);
 }
 
@@ -81,8 +86,8 @@ std::string range_text(const io::SurveyAxis& lines) {
   return std::to_string(lines.numbers.front()) + ":" + std::to_string(lines.numbers.back());
 }
 
-// A benchmark knows only real samples, so the errors of a complex array take one more round trip.
-experiments::Errors complex_errors(const io::Array& array, const api::Options& options, Meter& meter) {
+// A benchmark knows nothing of complex samples or of markers, so their errors take one more round trip.
+experiments::Errors round_trip_errors(const io::Array& array, const api::Options& options, Meter& meter) {
   api::Plan plan(array.shape, array.type, options);
   io::Array decoded;
   decoded.type = array.type;
@@ -103,7 +108,7 @@ Record& add_errors(Record& record, const experiments::Errors& errors) {
 
 void info(const Arguments& arguments) {
   if (holds_a_store(arguments.input)) return describe_store(arguments);
-  const StreamFile stream(arguments.input);
+  const StreamFile stream(arguments.input, StreamFile::may_be_cut);
   const Header& header = stream.header();
   const uint64_t raw_bytes = sample_count(header.shape) * sample_bytes(header.type);
   Record record;
@@ -120,6 +125,13 @@ void info(const Arguments& arguments) {
         .text("crosslines", range_text(survey->crosslines))
         .count("traces", survey->traces);
   }
+  const std::vector<double> markers = stream.contents(whole(header.shape)).markers;
+  if (markers.size() == 1) record.number("missing", markers.front());
+  if (const uint64_t bytes = stream.file().bytes().size(); bytes < header.stream_bytes) {
+    record.count("file_bytes", bytes);
+    Meter().note(arguments.input + " is truncated: it has " + std::to_string(bytes) + " of its " +
+                 std::to_string(header.stream_bytes) + " bytes; decompress --salvage writes what is left");
+  }
   record.print(arguments.json);
 }
 
@@ -131,11 +143,13 @@ void compare(const Arguments& arguments) {
 void bench(const Arguments& arguments) {
   api::Options options = encoder_options(arguments);
   Meter meter;
-  const io::Array array = read_input(arguments.input, expected_layout(arguments), meter);
+  io::Array array = read_input(arguments.input, expected_layout(arguments), meter);
   meter.wipe();
   options = fitted_to(array, options, arguments);
   experiments::Benchmark result = experiments::bench(array.data, array.shape, array.type, options);
-  if (io::is_complex(array.shape, array.metadata)) result.errors = complex_errors(array, options, meter);
+  array.markers = api::markers_of(options, array.type);
+  if (io::is_complex(array.shape, array.metadata) || !array.markers.empty())
+    result.errors = round_trip_errors(array, options, meter);
   meter.wipe();
   Record record;
   record.text("codec", result.codec).count("stream_bytes", result.stream_bytes).number("ratio", result.ratio);

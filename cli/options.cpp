@@ -1,5 +1,7 @@
 #include "cli/options.hpp"
 
+#include <cmath>
+
 #include "core/failure.hpp"
 #include "io/complex.hpp"
 #include "io/text.hpp"
@@ -100,12 +102,20 @@ api::Options machine_options(const Arguments& arguments) {
   return options;
 }
 
+std::vector<double> named_markers(const Arguments& arguments) {
+  if (!arguments.missing) return {};
+  if (io::lower_case(io::unquoted(*arguments.missing)) == "nan") return {NAN};
+  if (const auto marker = io::to_number(io::unquoted(*arguments.missing))) return {*marker};
+  refuse("--missing takes a number like -9999 or 1e20, not " + io::cited(*arguments.missing));
+}
+
 api::Options encoder_options(const Arguments& arguments) {
   api::Options options = machine_options(arguments);
   set_quality(options, arguments);
   if (arguments.codec) options.codec = api::parse_codec(io::unquoted(*arguments.codec));
   if (arguments.transform) options.transform = api::parse_transform(io::unquoted(*arguments.transform));
   options.cvx_local_rms = arguments.local_rms;
+  options.missing = named_markers(arguments);
   if (io::extension_of(arguments.output) == ".cvx") {
     if (options.codec.value_or(Codec::cvx) != Codec::cvx)
       refuse("a .cvx file holds the codec cvx; write a .und");

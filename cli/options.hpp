@@ -14,6 +14,7 @@ api::Options encoder_options(const Arguments& arguments);
 // Adds what depends on the array, and checks that the codec takes it.
 api::Options fitted_to(const io::Array& array, api::Options options, const Arguments& arguments);
 
+std::vector<double> named_markers(const Arguments& arguments);
 io::Expected expected_layout(const Arguments& arguments);
 
 }  // namespace undula::cli

@@ -1,7 +1,11 @@
 #include "cli/streams.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
+#include "api/restoration.hpp"
+#include "cli/store_file.hpp"
 #include "core/failure.hpp"
 #include "io/complex.hpp"
 #include "io/stored_survey.hpp"
@@ -23,20 +27,29 @@ const void* sample_address(const io::Array& array, uint64_t index) {
   return static_cast<const std::byte*>(array.data) + index * sample_bytes(array.type);
 }
 
-// A piece of the array without the holes, rounded to the encoding.
-std::vector<double> real_samples(const io::Array& array, const std::vector<bool>& holes,
-                                 io::Encoding encoding, uint64_t start, uint64_t count) {
-  const uint64_t length =
-      holes.empty() ? sample_count(array.shape) : sample_count(array.shape) / holes.size();
-  std::vector<double> samples;
-  samples.reserve(count);
+// A piece of two arrays, without the samples that are missing, and with the second rounded to the encoding.
+std::array<std::vector<double>, 2> live_samples(const io::Array& original, const io::Array& other,
+                                                io::Encoding encoding, uint64_t start, uint64_t count) {
+  const std::vector<bool>& holes = original.holes;
+  const uint64_t length = sample_count(original.shape) / max<uint64_t>(holes.size(), 1);
+  std::array<std::vector<double>, 2> samples;
   for (uint64_t row = start / length; row * length < start + count; ++row) {
     if (!holes.empty() && holes[row]) continue;
     for (uint64_t i = max(start, row * length); i < min(start + count, (row + 1) * length); ++i) {
-      samples.push_back(io::rounded(io::sample_at(array.data, array.type, i), encoding));
+      const double a = io::sample_at(original.data, original.type, i);
+      const double b = io::rounded(io::sample_at(other.data, other.type, i), encoding, original.markers);
+      if (a == b && std::ranges::count(original.markers, a) > 0) continue;
+      samples[0].push_back(a);
+      samples[1].push_back(b);
     }
   }
   return samples;
+}
+
+Header inspected(Bytes stream, StreamFile::Length length) {
+  const bool is_ours = stream.size() >= 4 && io::load_unsigned(stream.data(), 4, false) == stream_magic;
+  return is_ours && length == StreamFile::may_be_cut ? read_preamble(stream, UINT64_MAX)
+                                                     : api::inspect(stream);
 }
 
 // A part that is not finite counts as no error here, since the sums over the parts see any mismatch.
@@ -62,6 +75,7 @@ bool names_a_stream(const std::string& path) {
 bool holds_a_stream(const std::string& path) {
   try {
     const io::Mapping file = io::Mapping::of_file(path);
+    if (holds_a_store(path)) return true;
     if (file.bytes().size() >= 4 && io::load_unsigned(file.bytes().data(), 4, false) == stream_magic)
       return true;
     // CvxCompress's streams have no magic number, so only a sound one counts.
@@ -84,10 +98,15 @@ void check_output_name(const std::string& path) {
   }
 }
 
-StreamFile::StreamFile(std::string name, io::Mapping file)
+StreamFile::StreamFile(std::string name, io::Mapping file, Length length)
     : name_(std::move(name)),
       file_(std::move(file)),
-      header_(naming(name_, [this] { return api::inspect(file_.bytes()); })) {}
+      header_(naming(name_, [&] { return inspected(file_.bytes(), length); })) {}
+
+io::Contents StreamFile::contents(const Window& window) const {
+  return {header_.shape, window, header_.type, header_.metadata,
+          naming(name_, [&] { return api::stored_markers(header_); })};
+}
 
 void StreamFile::decode(const api::Options& options, const Window& window, void* samples,
                         const io::Mapping& storage, Meter& meter) const {
@@ -104,6 +123,7 @@ io::Array StreamFile::decoded(const api::Options& options, Meter& meter) const {
   array.storage = io::Mapping::scratch(sample_count(array.shape) * sample_bytes(array.type));
   array.data = array.storage.writable();
   decode(options, whole(array.shape), array.storage.writable(), array.storage, meter);
+  array.markers = api::stored_markers(header_);
   array.holes = io::stored_holes(array.shape, array.metadata);
   io::blank_holes(array.holes, {array.shape, whole(array.shape), array.type, {}}, array.storage.writable(),
                   array.storage);
@@ -128,12 +148,11 @@ experiments::Errors errors_between(const io::Array& original, const io::Array& o
   experiments::Errors errors;
   for (uint64_t start = 0; start < samples; start += piece) {
     const uint64_t count = min(piece, samples - start);
-    if (encoding.kind == io::Encoding::ieee && original.holes.empty()) {
+    if (encoding.kind == io::Encoding::ieee && original.holes.empty() && original.markers.empty()) {
       errors.add(sample_address(original, start), original.type, sample_address(other, start), other.type,
                  count);
     } else {
-      const std::vector<double> a = real_samples(original, original.holes, {}, start, count);
-      const std::vector<double> b = real_samples(other, original.holes, encoding, start, count);
+      const auto [a, b] = live_samples(original, other, encoding, start, count);
       errors.add(a.data(), SampleType::f64, b.data(), SampleType::f64, a.size());
     }
     if (io::is_complex(original.shape, original.metadata)) {

@@ -18,10 +18,15 @@ void check_output_name(const std::string& path);
 // A stream whose head has been verified. Errors name the file.
 class StreamFile {
  public:
-  explicit StreamFile(const std::string& path) : StreamFile(path, io::Mapping::of_file(path)) {}
-  StreamFile(std::string name, io::Mapping file);
+  enum Length : uint8_t { must_be_whole, may_be_cut };
+
+  explicit StreamFile(const std::string& path, Length length = must_be_whole)
+      : StreamFile(path, io::Mapping::of_file(path), length) {}
+  StreamFile(std::string name, io::Mapping file, Length length = must_be_whole);
 
   const Header& header() const { return header_; }
+  const io::Mapping& file() const { return file_; }
+  io::Contents contents(const Window& window) const;
   // `samples` lies in `storage`.
   void decode(const api::Options& options, const Window& window, void* samples, const io::Mapping& storage,
               Meter& meter) const;
@@ -38,7 +43,7 @@ class StreamFile {
 io::Array read_input(const std::string& path, io::Expected expected, Meter& meter);
 
 // The samples of `other` count as rounded to the encoding. The largest error of complex samples is a modulus.
-// The holes of `original` do not count.
+// The holes of `original` do not count, nor do its markers where `other` has them too.
 experiments::Errors errors_between(const io::Array& original, const io::Array& other, Meter& meter,
                                    io::Encoding encoding = {});
 

@@ -20,7 +20,8 @@ class DefaultFloatMode {
   DefaultFloatMode(const DefaultFloatMode&) = delete;
   DefaultFloatMode& operator=(const DefaultFloatMode&) = delete;
 
-  // Puts this thread back in the mode in which it entered the library, until the innermost of these objects goes.
+  // Puts this thread back in the mode in which it entered the library, until the innermost of these objects
+  // goes.
   static void enter_callers_mode() { std::fesetenv(&outermost()->saved_); }
 
  private:

@@ -111,6 +111,23 @@ Window whole(const Shape& shape) {
   return window;
 }
 
+Window window_in_item(const Shape& shape, const Grid& grid, uint32_t item, Triple begin, Triple end) {
+  Window window = whole(shape);
+  const KeptAxes kept = kept_axes(shape, grid.components);
+  for (int i = 0; i < kept.count; ++i) {
+    const int axis = kept.axis[i];
+    if (i < grid.rank) {
+      window.begin[axis] = uint64_t(max<int64_t>(along(begin, i), 0));
+      window.end[axis] = min(uint64_t(along(end, i)), shape.extent[axis]);
+    } else {
+      window.begin[axis] = item % shape.extent[axis];
+      window.end[axis] = window.begin[axis] + 1;
+      item /= shape.extent[axis];
+    }
+  }
+  return window;
+}
+
 Field make_field(const Shape& shape, Blocking blocking, SampleType type, const void* data,
                  const int64_t* strides, const Window& window) {
   Field field = {};

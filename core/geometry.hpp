@@ -81,6 +81,9 @@ Window whole(const Shape& shape);
 Field make_field(const Shape& shape, Blocking blocking, SampleType type, const void* data,
                  const int64_t* strides, const Window& window);
 
+// The samples of an item from `begin` up to `end`, as far as it has them, along the axes of the shape.
+Window window_in_item(const Shape& shape, const Grid& grid, uint32_t item, Triple begin, Triple end);
+
 // A block's position: its item, and its number within that item.
 struct Place {
   uint32_t item, number;

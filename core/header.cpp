@@ -104,6 +104,15 @@ void read_coding(Bytes preamble, Header& header) {
   if (!is_valid(header.quantization, header.type)) damaged("its step or bound is not a usable number");
 }
 
+// The first byte of the record is its length in words.
+void split_off_restoration(Header& header) {
+  const size_t bytes = header.metadata.empty() ? 0 : 4 * size_t(header.metadata[0]);
+  if (bytes == 0 || bytes > header.metadata.size())
+    damaged("its record of markers does not fit its metadata");
+  header.restoration = header.metadata.first(bytes);
+  header.metadata = header.metadata.subspan(bytes);
+}
+
 uint64_t record_bytes(const Header& header) {
   const Grid grid = grid_of(header);
   uint64_t words = 0;
@@ -131,14 +140,19 @@ Header header_for(const Shape& shape, const Grid& grid, SampleType type, const C
           .blocks = grid.blocks};
 }
 
+bool passes_checksum(const std::byte* record, uint32_t words, uint32_t block) {
+  return get<uint32_t>({record, 4}, 0) == record_seed(block) + checksum_terms(record + 4, words - 1);
+}
+
 void write_preamble(const Header& header, std::vector<uint32_t>& preamble) {
   const Quantization& quantization = header.quantization;
   const int axes = header.shape.axes;
-  const auto metadata_bytes = uint32_t(header.metadata.size());
+  const auto metadata_bytes = uint32_t(header.restoration.size() + header.metadata.size());
   preamble.assign(records_start(axes, metadata_bytes, header.blocks), 0);
   preamble[magic_word] = stream_magic;
   preamble[identity_word] =
-      pack_bytes(header.version, uint8_t(header.type), uint8_t(header.codec), uint8_t(axes));
+      pack_bytes(max<uint8_t>(header.version, header.restoration.empty() ? 1 : flags_format_version),
+                 uint8_t(header.type), uint8_t(header.codec), uint8_t(axes));
   preamble[blocking_word] = pack_bytes(uint8_t(header.rank), uint8_t(quantization.centre_one),
                                        uint8_t(quantization.centre_rest), header.flags());
   put(preamble, step_word, &quantization.step, 8);
@@ -146,7 +160,9 @@ void write_preamble(const Header& header, std::vector<uint32_t>& preamble) {
   put(preamble, payload_bytes_word, &header.payload_bytes, 8);
   preamble[metadata_bytes_word] = metadata_bytes;
   put(preamble, shape_word, header.shape.extent, 8 * size_t(axes));
-  put(preamble, metadata_start(axes), header.metadata.data(), metadata_bytes);
+  put(preamble, metadata_start(axes), header.restoration.data(), header.restoration.size());
+  put(preamble, metadata_start(axes) + header.restoration.size() / 4, header.metadata.data(),
+      header.metadata.size());
   put(preamble, index_start(axes, metadata_bytes), header.index.data(), header.index.size());
   preamble[checksum_word] = checksum_terms(preamble.data(), preamble.size());
 }
@@ -174,6 +190,7 @@ Header read_preamble(Bytes preamble, uint64_t available) {
   read_coding(preamble, header);
   const auto metadata_bytes = get<uint32_t>(preamble, metadata_bytes_word);
   header.metadata = preamble.subspan(4 * metadata_start(header.shape.axes), metadata_bytes);
+  if ((byte_of(preamble, blocking_word, 3) & restoration_flag) != 0) split_off_restoration(header);
   header.index =
       preamble.subspan(4 * index_start(header.shape.axes, metadata_bytes), 2 * size_t(header.blocks));
   header.payload_bytes = get<uint64_t>(preamble, payload_bytes_word);

@@ -24,14 +24,20 @@ struct Header {
   uint64_t payload_bytes = 0;
   uint64_t stream_bytes = 0;        // the true length; bytes after it are ignored
   Bytes metadata = {}, index = {};  // these point into the stream
+  Bytes restoration = {};           // see api/restoration.hpp; it is stored at the start of the metadata
 
-  uint8_t flags() const { return (lapped ? lapped_flag : 0) | (components ? components_flag : 0); }
+  uint8_t flags() const {
+    return (lapped ? lapped_flag : 0) | (components ? components_flag : 0) |
+           (restoration.empty() ? 0 : restoration_flag);
+  }
   Blocking blocking() const { return {rank, components}; }
   uint16_t entry(uint32_t block) const {
     return uint16_t(unsigned(index[2 * size_t(block)]) | unsigned(index[2 * size_t(block) + 1]) << 8);
   }
   // Counts bytes from the start of the stream.
-  uint64_t records_offset() const { return 4 * records_start(shape.axes, uint32_t(metadata.size()), blocks); }
+  uint64_t records_offset() const {
+    return 4 * records_start(shape.axes, uint32_t(restoration.size() + metadata.size()), blocks);
+  }
 };
 
 // No header is longer than this, with its shape.
@@ -43,6 +49,8 @@ Header header_for(const Shape& shape, const Grid& grid, SampleType type, const C
 
 // Sums the checksum terms of `count` words at any alignment, of which the first is at `position`.
 uint32_t checksum_terms(const void* words, uint64_t count, uint32_t position = 0);
+
+bool passes_checksum(const std::byte* record, uint32_t words, uint32_t block);
 
 // Replaces `preamble` by that of the header's stream. It does not read `stream_bytes`.
 void write_preamble(const Header& header, std::vector<uint32_t>& preamble);

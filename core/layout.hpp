@@ -33,7 +33,7 @@ enum HeaderWord {
 };
 
 // The header's flags. A stream that sets any has at least the format version below.
-enum HeaderFlag : uint8_t { lapped_flag = 1, components_flag = 2, known_flags = 3 };
+enum HeaderFlag : uint8_t { lapped_flag = 1, components_flag = 2, restoration_flag = 4, known_flags = 7 };
 constexpr uint8_t flags_format_version = 2;
 
 UNDULA_SHARED constexpr uint64_t words_for(uint64_t bytes) { return (bytes + 3) / 4; }

@@ -30,4 +30,21 @@ std::string joined_extents(const Shape& shape, std::string_view separator) {
 
 std::string shape_text(const Shape& shape) { return shape.axes == 0 ? "scalar" : joined_extents(shape, "x"); }
 
+std::optional<Window> common_part(Window a, const Window& b, int axes) {
+  for (int axis = 0; axis < axes; ++axis) {
+    a.begin[axis] = max(a.begin[axis], b.begin[axis]);
+    a.end[axis] = min(a.end[axis], b.end[axis]);
+    if (a.begin[axis] >= a.end[axis]) return {};
+  }
+  return a;
+}
+
+std::string window_text(const Window& window, int axes) {
+  std::string text;
+  for (int axis = 0; axis < axes; ++axis)
+    text +=
+        (axis == 0 ? "" : ", ") + std::to_string(window.begin[axis]) + ":" + std::to_string(window.end[axis]);
+  return text;
+}
+
 }  // namespace undula

@@ -24,9 +24,7 @@ bool touches(const Field& window, uint32_t block) {
 }
 
 void verify(const std::byte* record, uint32_t words, uint32_t block) {
-  uint32_t checksum = 0;
-  std::memcpy(&checksum, record, 4);
-  if (checksum == record_seed(block) + checksum_terms(record + 4, words - 1)) return;
+  if (passes_checksum(record, words, block)) return;
   damaged("block " + std::to_string(block) + " fails its checksum");
 }
 

@@ -73,6 +73,7 @@ std::optional<uint64_t> Pipeline::write_stream(const Source& source, const Codin
   index_.resize(field.grid.blocks);
   Header header = header_for(source.shape, field.grid, field.type, coding);
   header.metadata = source.metadata;
+  header.restoration = source.restoration;
   header.index = std::as_bytes(std::span(index_));
   uint64_t offset = header.records_offset();
   BlockSum energy;

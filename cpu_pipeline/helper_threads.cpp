@@ -39,8 +39,9 @@ void HelperThreads::run(int threads, const Task& task) {
 void HelperThreads::serve(int thread) {
   std::unique_lock lock(mutex_);
   for (uint64_t served = 0;; served = round_) {
-    task_offered_.wait(
-        lock, [&] { return stopping_ || (task_ != nullptr && round_ != served && thread < wanted_threads_); });
+    task_offered_.wait(lock, [&] {
+      return stopping_ || (task_ != nullptr && round_ != served && thread < wanted_threads_);
+    });
     if (stopping_) return;
     const Task& task = *task_;
     ++busy_helpers_;

@@ -20,8 +20,8 @@ class HelperThreads {
   HelperThreads& operator=(const HelperThreads&) = delete;
   ~HelperThreads();
 
-  // Runs the task on the calling thread, and on as many of `threads - 1` helpers as wake before it ends there.
-  // So the task must take its work from a queue, and be able to do all of it alone.
+  // Runs the task on the calling thread, and on as many of `threads - 1` helpers as wake before it ends
+  // there. So the task must take its work from a queue, and be able to do all of it alone.
   void run(int threads, const Task& task);
 
  private:

@@ -27,8 +27,8 @@ double seconds_on(clockid_t clock) {
   return double(time.tv_sec) + 1e-9 * double(time.tv_nsec);
 }
 
-// OpenMP's threads spin while they wait for each other, and no library can change that. It costs little unless
-// other programs keep some of them from running. This class notices when they do.
+// OpenMP's threads spin while they wait for each other, and no library can change that. It costs little
+// unless other programs keep some of them from running. This class notices when they do.
 class CrowdingWatch {
  public:
   bool is_crowded() const { return seconds_on(CLOCK_MONOTONIC) < crowded_until_; }

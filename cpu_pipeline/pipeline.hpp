@@ -32,8 +32,11 @@ struct Source {
   double rms = -1;  // the caller's, or negative
   Progress progress = {};
   double* measured_rms = nullptr;  // written only if the stream is lapped
+  Bytes restoration = {};
 
-  StreamSizes sizes() const { return stream_sizes(shape, field.grid, field.type, metadata.size()); }
+  StreamSizes sizes() const {
+    return stream_sizes(shape, field.grid, field.type, restoration.size() + metadata.size());
+  }
 };
 
 // Callers hold a DefaultFloatMode; the pool's threads set their own.

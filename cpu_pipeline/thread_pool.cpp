@@ -59,7 +59,8 @@ Worker& ThreadPool::worker_of(int thread) {
 
 // A forked child has the helpers' objects but not their threads, so it can neither use nor end them.
 void ThreadPool::abandon_helpers_of_parent() {
-  if (std::exchange(helpers_generation_, fork_generation()) != fork_generation()) std::ignore = helpers_.release();
+  if (std::exchange(helpers_generation_, fork_generation()) != fork_generation())
+    std::ignore = helpers_.release();
 }
 
 ThreadPool::~ThreadPool() { abandon_helpers_of_parent(); }

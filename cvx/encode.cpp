@@ -18,6 +18,8 @@ namespace {
 constexpr float largest_sample = 0x1p110F;
 // Samples this far below the step change no token, and the subnormals among them are slow.
 constexpr float negligible_steps = 0x1p-40F;
+// CvxCompress sums a block's squares in binary32. Below this RMS they underflow, and it stores zeros.
+constexpr double least_local_rms = 0x1p-75;
 
 [[noreturn]] void refuse(const std::string& what) {
   throw Failure(Fault::unsupported, "the codec cvx cannot hold " + what + "; ans can");
@@ -88,6 +90,16 @@ float header_mulfac(const Request& request, std::span<const float> samples) {
   return float(1 / step);
 }
 
+// Returns the RMS below which a block is stored as zeros. That follows CvxCompress only where those blocks
+// are negligible beside the array, so that a faint array is not lost as a whole.
+double negligible_block_rms(const Request& request, std::span<const float> samples) {
+  if (!request.local_rms) return 0;
+  const double rms = measured_rms(samples, request.threads);
+  // Even a raw block is transformed, which rounds its subnormal coefficients.
+  if (rms > 0 && rms < 0x1p-126 && rms * request.value < 0x1p-146) refuse("subnormal samples at this scale");
+  return rms > least_local_rms * 0x1p20 ? least_local_rms : 0;
+}
+
 // These integers are ordered as the magnitudes are, with NaN last, and compilers compare several at a time.
 int32_t magnitude_bits(float value) { return std::bit_cast<int32_t>(value) & INT32_MAX; }
 
@@ -115,11 +127,12 @@ bool load_block(const Layout& layout, uint32_t number, const float* packed, std:
 
 // A block is stored raw if its tokens cannot hold it or would be longer, or if its RMS is too small to give
 // it a usable mulfac.
-StoredBlock encode_block(const Layout& layout, std::span<const float> block, std::vector<std::byte>& bytes) {
+StoredBlock encode_block(const Layout& layout, std::span<const float> block, double negligible_rms,
+                         std::vector<std::byte>& bytes) {
   float mulfac = layout.mulfac;
   if (layout.local_rms) {
     const double rms = std::sqrt(sum_of_squares(block) / double(block.size()));
-    mulfac = rms == 0 ? 1 : float(layout.mulfac / rms);
+    mulfac = rms <= negligible_rms ? 1 : float(layout.mulfac / rms);
   }
   if (is_usable(mulfac)) bytes = write_tokens(block, mulfac);
   if (!bytes.empty()) return {bytes, mulfac, false};
@@ -138,11 +151,12 @@ std::vector<std::byte> encode(const Request& request, const float* packed) {
   const DefaultFloatMode mode;
   Layout layout = layout_of(request);
   layout.mulfac = header_mulfac(request, {packed, sample_count(request.shape)});
+  const double negligible_rms = negligible_block_rms(request, {packed, sample_count(request.shape)});
   std::vector<std::vector<std::byte>> bodies(layout.blocks());
   std::vector<StoredBlock> blocks(layout.blocks());
   for_each_block(layout, request.threads, [&](uint32_t number, std::span<float> block) {
     if (load_block(layout, number, packed, block)) forward_transform(layout.block, block.data());
-    blocks[number] = encode_block(layout, block, bodies[number]);
+    blocks[number] = encode_block(layout, block, negligible_rms, bodies[number]);
   });
   return assemble(layout, request.shape.axes, blocks);
 }

@@ -44,6 +44,7 @@ struct Array {
   std::vector<std::string> files;   // all that were read
   // Of a survey on a grid: whether each row lacks a trace, and is read as NaN. Empty if none does.
   std::vector<bool> holes;
+  std::vector<double> markers;  // of missing samples, as far as they are known
   Notes notes;
 };
 
@@ -54,7 +55,8 @@ struct Contents {
   Shape shape;  // of the whole array
   Window window;
   SampleType type;
-  Bytes metadata;  // as in Array, or anything else, which is ignored
+  Bytes metadata;                    // as in Array, or anything else, which is ignored
+  std::vector<double> markers = {};  // of missing samples; no other sample is rounded to one
 };
 
 // Room for the window's samples, packed, which need not fit in memory. The file appears on `commit`.

@@ -94,7 +94,7 @@ void encode_samples(const void* from, SampleType type, size_t count, Encoding en
     return;
   }
   for (size_t i = 0; i < count; ++i) {
-    const double value = sample_at(from, type, i);
+    const double value = std::isnan(sample_at(from, type, i)) ? 0 : sample_at(from, type, i);
     const uint64_t bits =
         encoding.kind == Encoding::ibm ? to_ibm(value) : uint64_t(int64_t(nearest_integer(value, encoding)));
     store_unsigned(to + i * encoding.bytes, bits, encoding.bytes, encoding.big_endian);
@@ -110,6 +110,20 @@ uint32_t marked_ibm(double value, std::byte mark) {
 double rounded(double value, Encoding encoding) {
   if (encoding.kind == Encoding::ieee) return value;
   return encoding.kind == Encoding::ibm ? from_ibm(to_ibm(value)) : nearest_integer(value, encoding);
+}
+
+double spacing_at(double marker, Encoding encoding) {
+  if (encoding.kind == Encoding::ieee) return 0;
+  return encoding.kind == Encoding::ibm ? abs(marker) * 0x1p-19 : 1;
+}
+
+double rounded(double value, Encoding encoding, std::span<const double> markers) {
+  const double nearest = rounded(value, encoding);
+  if (nearest == value || std::ranges::count(markers, nearest) == 0) return nearest;
+  const double toward_value = std::copysign(spacing_at(nearest, encoding), value - nearest);
+  const double neighbour = rounded(nearest + toward_value, encoding);
+  // At the end of the encoding's range there is only the other neighbour.
+  return neighbour != nearest ? neighbour : rounded(nearest - toward_value, encoding);
 }
 
 double bound_before_rounding(double bound, Encoding encoding, double largest) {

@@ -1,6 +1,8 @@
 // The ways in which files store a sample.
 #pragma once
 
+#include <span>
+
 #include "core/geometry.hpp"
 
 namespace undula::io {
@@ -37,7 +39,7 @@ SampleType usual_type(Encoding encoding);
 
 // Returns whether `type` holds every sample exactly. IEEE samples keep their bits, and need their own type.
 bool decode_samples(const std::byte* from, Encoding encoding, size_t count, SampleType type, void* to);
-// Rounds to the nearest value of the encoding, and saturates.
+// Rounds to the nearest value of the encoding, and saturates. Where the encoding has no NaN, that becomes 0.
 void encode_samples(const void* from, SampleType type, size_t count, Encoding encoding, std::byte* to);
 
 // An IBM float with leading zeros in its fraction has the same value as a normalized one, which is what
@@ -51,6 +53,10 @@ uint32_t marked_ibm(double value, std::byte mark);
 
 // The value that a sample has once it is encoded.
 double rounded(double value, Encoding encoding);
+// The same, but only a marker of missing samples becomes one. Another value takes the marker's neighbour.
+double rounded(double value, Encoding encoding, std::span<const double> markers);
+// How far that neighbour is from the marker at most.
+double spacing_at(double marker, Encoding encoding);
 // A bound to compress with, so that `bound` holds both before and after rounding to the encoding, for
 // samples that came from that encoding with magnitudes up to `largest`.
 double bound_before_rounding(double bound, Encoding encoding, double largest);

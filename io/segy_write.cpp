@@ -27,6 +27,17 @@ std::vector<std::byte> lead_of_window(const SegyHeaders& stored, const Contents&
   return lead;
 }
 
+void encode_trace(const void* row, const Contents& contents, Encoding encoding, std::byte* to) {
+  const uint64_t length = contents.shape.extent[contents.shape.axes - 1];
+  encode_samples(row, contents.type, length, encoding, to);
+  if (contents.markers.empty() || encoding.kind == Encoding::ieee) return;
+  for (uint64_t i = 0; i < length; ++i) {
+    const double sample = sample_at(row, contents.type, i);
+    const double value = is_finite(sample) ? rounded(sample, encoding, contents.markers) : sample;
+    encode_samples(&value, SampleType::f64, 1, encoding, to + i * encoding.bytes);
+  }
+}
+
 void restore_ibm_bits(const void* row, SampleType type, Bytes marks, bool big_endian, std::byte* to) {
   for (size_t i = 0; i < marks.size(); ++i) {
     if (marks[i] != std::byte(0))
@@ -75,7 +86,7 @@ void write_traces(const Contents& contents, const Mapping& samples, const std::f
     slab.insert(slab.end(), trace.headers.begin(), trace.headers.end());
     const size_t start = slab.size();
     slab.resize(start + length * encoding.bytes);
-    encode_samples(from, contents.type, length, encoding, &slab[start]);
+    encode_trace(from, contents, encoding, &slab[start]);
     restore_ibm_bits(from, contents.type, marks, encoding.big_endian, &slab[start]);
     pages.visited(row_bytes);
     if (slab.size() < slab_bytes / 16) continue;

@@ -12,23 +12,29 @@ namespace {
 // No version's struct comes near this, so such a size was never set.
 constexpr size_t max_struct_bytes = 4096;
 
-// Every struct has its first version's size so far. When one grows, its earlier sizes stay valid here.
+// When a struct grows, its first size stays valid.
+template <class Struct>
+constexpr size_t first_size = sizeof(Struct);
+template <>
+constexpr size_t first_size<undula_options> = offsetof(undula_options, missing);
+
 template <class Struct>
 size_t size_of(const Struct* given, const std::string& name) {
   require(given, name.c_str());
-  if (given->size >= sizeof(Struct) && given->size <= max_struct_bytes) return given->size;
+  if ((given->size == first_size<Struct> || given->size >= sizeof(Struct)) && given->size <= max_struct_bytes)
+    return given->size;
   throw Failure(Fault::argument, "set the `size` of an " + name + " to sizeof(" + name + ")");
 }
 
 template <class Struct>
 Struct read_struct(const Struct* given, const std::string& name) {
   const Bytes bytes(reinterpret_cast<const std::byte*>(given), size_of(given, name));
-  if (std::ranges::any_of(bytes.subspan(sizeof(Struct)),
-                          [](std::byte byte) { return byte != std::byte(); })) {
+  const size_t known_bytes = min(bytes.size(), sizeof(Struct));
+  if (std::ranges::any_of(bytes.subspan(known_bytes), [](std::byte byte) { return byte != std::byte(); })) {
     throw Failure(Fault::unsupported, "the " + name + " sets a field of a later version of the library");
   }
-  Struct known;
-  std::memcpy(&known, given, sizeof known);
+  Struct known = {};
+  std::memcpy(&known, given, known_bytes);
   return known;
 }
 
@@ -96,6 +102,7 @@ Options options_from(const undula_options* given, bool reads_quality) {
   options.rank = known.block_rank;
   options.cvx_block = {known.cvx_block[0], known.cvx_block[1], known.cvx_block[2]};
   options.cvx_local_rms = known.cvx_local_rms != 0;
+  if (known.missing != nullptr) options.missing = {*known.missing};
   return options;
 }
 

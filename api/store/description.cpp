@@ -52,6 +52,8 @@ void check_budget(const Description& description) {
 
 Description Description::of(const Shape& shape, SampleType type, const Request& request) {
   const api::Options& coding = request.coding;
+  if (!coding.missing.empty() || coding.idempotent)
+    throw Failure(Fault::unsupported, "a store takes neither `missing` nor `idempotent`; it keeps NaN");
   require(shape.axes < max_axes, "a snapshot has at most " + std::to_string(max_axes - 1) + " axes");
   require(sample_count(shape) > 0, "a snapshot of the shape " + shape_text(shape) + " has no samples");
   require(request.has_quality || request.budget > 0, "a store needs a quality or a budget");

@@ -19,48 +19,56 @@ enum Value {
   quality_value,  // 1 scale, 2 step, 3 snr, 4 max_error
   low_value,      // the quality's binary64
   high_value,
-  codec_value,  // the codec's number in streams; 0: auto
+  codec_value,  // the codec's number in streams, or 0 for auto; plus `idempotent_bit`
   sample_bytes_value,
   big_endian_value,
   axes_value,
-  extent_value,
+  extent_value,  // After the extents comes the fill value's binary64, if that is a marker.
 };
-constexpr size_t max_values = size_t(extent_value) + max_axes;
+constexpr unsigned idempotent_bit = 256;
+constexpr size_t max_values = size_t(extent_value) + max_axes + 2;
 using Values = std::span<const unsigned>;
 
 struct Chunk {
   Shape shape;
   SampleType type;
   bool big_endian;
+  std::vector<double> markers = {};
 
   size_t bytes() const { return sample_count(shape) * sample_bytes(type); }
 };
 
 [[noreturn]] void refuse(const std::string& message) { throw Failure(Fault::argument, message); }
 
-api::Options options_from(Values values) {
+double binary64_in(Values pair) { return bits_as<double>(uint64_t(pair[1]) << 32 | pair[0]); }
+
+api::Options options_from(Values values, const Chunk& chunk) {
   if (values[quality_value] < 1 || values[quality_value] > 4) {
     refuse("the first filter value must be 1 (scale), 2 (step), 3 (snr) or 4 (max_error)");
   }
-  if (values[codec_value] >= unsigned(Codec::cvx))
-    refuse("the fourth filter value must be 0 or a codec but cvx");
+  const unsigned codec = values[codec_value] & ~idempotent_bit;
+  if (codec >= unsigned(Codec::cvx)) refuse("the fourth filter value must be 0 or a codec but cvx");
   api::Options options;
   options.quality = Quality(values[quality_value] - 1);
-  options.value = bits_as<double>(uint64_t(values[high_value]) << 32 | values[low_value]);
-  if (values[codec_value] != 0) options.codec = Codec(values[codec_value]);
+  options.value = binary64_in(values.subspan(low_value));
+  if (codec != 0) options.codec = Codec(codec);
+  options.idempotent = (values[codec_value] & idempotent_bit) != 0;
+  options.is_chunk = true;
+  options.missing = chunk.markers;
   return options;
 }
 
 Chunk chunk_from(Values values) {
-  if (values.size() < extent_value || values[axes_value] > max_axes ||
-      values.size() != extent_value + size_t(values[axes_value]) ||
+  const size_t end = size_t(extent_value) + (values.size() < extent_value ? 0 : values[axes_value]);
+  if ((values.size() != end && values.size() != end + 2) || values[axes_value] > max_axes ||
       (values[sample_bytes_value] != 4 && values[sample_bytes_value] != 8)) {
     refuse("the data set's filter values are damaged, or those of another filter with the same number");
   }
   Chunk chunk = {{int(values[axes_value])},
                  values[sample_bytes_value] == 4 ? SampleType::f32 : SampleType::f64,
                  values[big_endian_value] != 0};
-  std::ranges::copy(values.subspan(extent_value), chunk.shape.extent);
+  std::ranges::copy(values.subspan(extent_value, chunk.shape.axes), chunk.shape.extent);
+  if (values.size() > end) chunk.markers = {binary64_in(values.subspan(end))};
   return chunk;
 }
 
@@ -96,15 +104,15 @@ Sample fill_value(const Host& host, Id properties, Id type, bool big_endian) {
   return std::bit_cast<Sample>(bytes);
 }
 
-// The padding of a chunk counts toward its RMS, so a marker such as -9999 would drown the samples beside it.
-void check_fill_value(const Host& host, Id properties, Id type, const Chunk& chunk, Quality quality) {
-  if (quality != Quality::snr && quality != Quality::scale) return;
+// A fill value marks the samples that were never written. Only 0, the default, is as likely to be a live
+// sample.
+void describe_fill_value(const Host& host, Id properties, Id type, const Chunk& chunk,
+                         std::vector<unsigned>& values) {
   const double fill = chunk.type == SampleType::f32
                           ? fill_value<float>(host, properties, type, chunk.big_endian)
                           : fill_value<double>(host, properties, type, chunk.big_endian);
-  if (is_finite(fill) && fill != 0) {
-    refuse("snr and scale would count the fill value as signal: make it 0 or NaN, or give max_error or step");
-  }
+  if (!is_finite(fill) || fill == 0) return;
+  values.insert(values.end(), {unsigned(bits_as<uint64_t>(fill)), unsigned(bits_as<uint64_t>(fill) >> 32)});
 }
 
 // An optional filter that fails on a chunk is skipped in silence, so every refusal comes here, at creation.
@@ -122,9 +130,8 @@ void prepare(const Host& host, Id properties, Id type) {
   describe_samples(host, type, values);
   describe_shape(host, properties, values);
   const Chunk chunk = chunk_from(values);
-  const api::Options options = options_from(values);
-  api::resolve(chunk.shape, options);
-  check_fill_value(host, properties, type, chunk, options.quality);
+  api::resolve(chunk.shape, options_from(values, chunk));
+  describe_fill_value(host, properties, type, chunk, values);
   host.call("H5Pmodify_filter", properties, filter_id, flags, values.size(), values.data());
 }
 
@@ -153,7 +160,7 @@ Result encode(Values values, Bytes samples) {
     swap_bytes(chunk, swapped.data());
     samples = swapped;
   }
-  api::Plan plan(chunk.shape, chunk.type, options_from(values));
+  api::Plan plan(chunk.shape, chunk.type, options_from(values, chunk));
   Result result(plan.max_stream_bytes());
   result.bytes = plan.encode({.data = samples.data()}, std::span(result.data.get(), result.capacity));
   return result;

@@ -1,6 +1,7 @@
 // undula._core: its options and its errors. plan.cpp and store.cpp add the classes.
 #include <omp.h>
 
+#include "api/preparation.hpp"
 #include "bindings/python/support.hpp"
 #include "core/failure.hpp"
 
@@ -27,6 +28,18 @@ api::Options encoder_options(api::Options options, const std::string& quality, d
   options.transform = api::parse_transform(transform);
   options.rank = rank;
   return options;
+}
+
+api::Options with_markers(api::Options options, const std::vector<double>& missing, bool is_chunk,
+                          bool idempotent) {
+  options.missing = missing;
+  options.is_chunk = is_chunk;
+  options.idempotent = idempotent;
+  return options;
+}
+
+std::vector<double> markers(const api::Options& options, const std::string& type) {
+  return api::markers_of(options, api::parse_sample_type(type));
 }
 
 void resolve(const Extents& shape, const api::Options& options) { api::resolve(shape_from(shape), options); }
@@ -64,6 +77,8 @@ NB_MODULE(_core, module) {
       });
   module.def("decoder_options", python::decoder_options);
   module.def("encoder_options", python::encoder_options);
+  module.def("with_markers", python::with_markers);
+  module.def("markers", python::markers);
   module.def("resolve", python::resolve);
   python::define_plan(module);
   python::define_store(module);

@@ -31,7 +31,7 @@ Inspected inspect(const Stream& stream, uintptr_t queue) {
                         ? api::inspect_on_device(stream.data(), stream.size(), as_queue(queue), preamble)
                         : api::inspect(bytes_of(stream));
     const bool complex = io::is_complex(header.shape, header.metadata);
-    header.metadata = header.index = {};
+    header.metadata = header.index = header.restoration = {};
     return {header, complex};
   } catch (const Failure& failure) {
     if (failure.fault() != Fault::unsupported) throw;

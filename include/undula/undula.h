@@ -55,6 +55,7 @@ typedef struct undula_options {
   int cvx_local_rms;     /* not 0: cvx scales each block by its own RMS */
   int cvx_block[3];      /* cvx's block sides (z, y, x); 0: the default */
   int reserved;
+  const double* missing; /* null, or the marker of missing samples, which returns exactly and is no signal */
 } undula_options;
 
 typedef struct undula_info {

@@ -75,8 +75,8 @@ TEST(Header, EveryFlippedBitIsCalledDamage) {
 
 TEST(Header, LiesAreRefusedDespiteTheirChecksum) {
   using Words = std::vector<uint32_t>;
-  EXPECT_THAT(answer_to(Fault::unsupported, [](Words& words) { ++words[identity_word]; }),
-              HasSubstr("version 2"));
+  EXPECT_THAT(answer_to(Fault::unsupported, [](Words& words) { words[identity_word] += 2; }),
+              HasSubstr("version 3"));
   EXPECT_THAT(answer_to(Fault::corrupt, [](Words& words) { words[shape_word] = 1U << 31; }),
               HasSubstr("truncated"));
   EXPECT_THAT(answer_to(Fault::corrupt, [](Words& words) { words[shape_word + 1] = ~0U; }),

@@ -23,6 +23,21 @@ TEST(Interface, RoundTripsAndDescribesAStream) {
   EXPECT_THROW(Plan<float>{info}, Error);
 }
 
+TEST(Interface, KeepsAMarkerUnlessTheOptionsAreOfReleaseOne) {
+  const double marker = -9999;
+  std::vector<float> samples = wave(shaped({20, 50}));
+  samples[7] = float(marker);
+  Options options(UNDULA_SNR, 40);
+  options.missing = &marker;
+  Plan<float> plan({20, 50}, options);
+  EXPECT_LT(plan.rms(samples.data()), 1);
+  const std::vector<float> back = decoded(plan.compress(samples.data()));
+  EXPECT_EQ(back[7], marker);
+  EXPECT_NEAR(back[8], samples[8], 0.05);
+  options.size = offsetof(undula_options, missing);
+  EXPECT_GT(Plan<float>({20, 50}, options).rms(samples.data()), 100);
+}
+
 TEST(Interface, TakesTheCallersRms) {
   const std::vector<float> samples = wave(shaped({20, 50}));
   Plan<float> plan({20, 50}, {UNDULA_SCALE, 0.125});

@@ -9,8 +9,12 @@ Codec chosen(const Shape& shape, Quality quality) {
 }
 
 TEST(Options, AutoFollowsQualityAndShape) {
-  EXPECT_EQ(chosen(shaped({8, 40, 40}), Quality::scale), Codec::octree);
-  EXPECT_EQ(chosen(shaped({3, 40, 40, 40}), Quality::step), Codec::octree);
+  EXPECT_EQ(chosen(shaped({20, 35, 45}), Quality::scale), Codec::octree);
+  EXPECT_EQ(chosen(shaped({3, 60, 60, 60}), Quality::step), Codec::octree);
+  EXPECT_EQ(chosen(shaped({8, 8, 8000}), Quality::scale), Codec::ans);
+  EXPECT_EQ(chosen(shaped({1000, 8, 8, 8}), Quality::scale), Codec::ans);
+  EXPECT_EQ(chosen(shaped({9, 50000}), Quality::scale), Codec::ans);
+  EXPECT_EQ(chosen(shaped({33, 33, 33}), Quality::scale), Codec::ans);
   EXPECT_EQ(chosen(shaped({500, 1, 500}), Quality::step), Codec::quadtree);
   EXPECT_EQ(chosen(shaped({7, 40, 40}), Quality::step), Codec::ans);
   EXPECT_EQ(chosen(shaped({100000}), Quality::step), Codec::ans);

@@ -1,5 +1,5 @@
-// The library leaves the caller's process as it found it. Each case runs in a new process, whose OpenMP threads
-// have not started yet.
+// The library leaves the caller's process as it found it. Each case runs in a new process, whose OpenMP
+// threads have not started yet.
 #include <omp.h>
 #include <sys/resource.h>
 #include <sys/wait.h>

@@ -12,6 +12,7 @@ import distributed
 import numpy as np
 import pytest
 import undula.dask
+import zarr
 
 
 @pytest.fixture(scope="module")
@@ -66,6 +67,26 @@ def test_zeros_stay_zeros_and_a_store_is_not_overwritten(tmp_path: Path) -> None
         assert not undula.dask.to_zarr(dask.array.zeros((40, 40), chunks=32), tmp_path, snr=40)[:].any()
         with pytest.raises(ValueError, match="exists"):
             undula.dask.to_zarr(dask.array.ones((40, 40)), tmp_path, step=1)
+
+
+@pytest.mark.parametrize("in_memory", [False, True])
+def test_the_old_array_stays_until_the_new_one_is_whole(tmp_path: Path, field: Any, in_memory: bool) -> None:
+    def fails_late(chunk: Any, block_id: Any = None) -> Any:
+        if block_id == (1, 1, 1):
+            raise OSError("the source is gone")
+        return chunk
+
+    store = zarr.storage.MemoryStore() if in_memory else tmp_path
+    with dask.config.set(scheduler="synchronous"):
+        old = undula.dask.to_zarr(dask.array.from_array(field, 16), store, max_error=0, overwrite=True)
+        source = dask.array.from_zarr(old)
+        with pytest.raises(OSError, match="gone"):
+            undula.dask.to_zarr(source.map_blocks(fails_late, dtype="f4"), store, step=1, overwrite=True)
+        np.testing.assert_array_equal(zarr.open_array(store)[:], field)
+        new = undula.dask.to_zarr(2 * source.rechunk(32), store, max_error=1e-3, overwrite=True)
+    assert 0 < np.abs(new[:] - 2 * field).max() <= 1e-3
+    assert new.nchunks_initialized == new.nchunks
+    assert in_memory or sorted(os.listdir(store)) == ["c", "zarr.json"]
 
 
 def test_a_sweep_equals_the_programs_although_a_worker_dies(client: Any, tmp_path: Path) -> None:

@@ -63,9 +63,6 @@ def test_a_damaged_chunk_is_an_error(tmp_path: Path, field: Any) -> None:
 @pytest.mark.parametrize("dtype", ["<f4", ">f4", ">f8"])
 def test_no_fill_value_drowns_the_samples_of_edge_chunks(tmp_path: Path, field: Any, dtype: str) -> None:
     samples, at_40_db = field.astype(dtype), undula.hdf5.compression(snr=40)
-    for quality in (at_40_db, undula.hdf5.compression(scale=0.1)):
-        with pytest.raises(Exception, match="fill value"):
-            write(tmp_path, samples, fillvalue=-9999, **quality)
-    for keywords in (at_40_db, at_40_db | {"fillvalue": -0.0}, at_40_db | {"fillvalue": np.nan}, {"fillvalue": -9999}):
+    for keywords in [at_40_db | {"fillvalue": fill} for fill in (None, -0.0, np.nan, -7777)] + [{"fillvalue": -9999}]:
         with h5py.File(write(tmp_path, samples, **keywords)) as file:
             assert np.linalg.norm(file["u"][:] - field) <= 0.01 * np.linalg.norm(field)

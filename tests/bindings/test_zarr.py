@@ -7,6 +7,7 @@ import pytest
 import undula.numcodecs
 import zarr
 from undula.zarr import Undula
+from zarr.codecs.numcodecs import Delta, FixedScaleOffset
 
 
 @pytest.mark.parametrize("layout", [{}, {"shards": (64, 64, 64)}, {"dtype": ">f8"}])
@@ -49,10 +50,7 @@ def test_no_fill_value_drowns_the_samples_of_edge_chunks(field: Any, shards: Any
         layout: dict[str, Any] = {"chunks": (32, 32, 32), "shards": shards, "fill_value": fill_value}
         return zarr.create_array({}, data=field, serializer=Undula(**quality), **layout)[:]
 
-    for quality in ({"snr": 40}, {"scale": 0.1}):
-        with pytest.raises(ValueError, match="fill value"):
-            stored(-9999, **quality)
-    for back in (stored(0, snr=40), stored(np.nan, snr=40), stored(-9999, max_error=1e-3)):
+    for back in (stored(0, snr=40), stored(np.nan, snr=40), stored(-7777, snr=40), stored(-9999, max_error=1e-3)):
         assert np.linalg.norm(back - field) <= 0.01 * np.linalg.norm(field)
 
 
@@ -62,3 +60,19 @@ def test_a_codec_must_suit_the_chunks_and_not_the_array(field: Any) -> None:
     assert 0 < np.abs(stored[:] - field).max() < 1e-3
     with pytest.raises(ValueError, match="cannot code 2D"):
         zarr.create_array({}, shape=field.shape, dtype="f4", chunks=planes, serializer=Undula(step=1, codec="octree"))
+
+
+@pytest.mark.filterwarnings("ignore:Numcodecs codecs")
+def test_a_delta_filter_is_refused(field: Any) -> None:
+    with pytest.raises(ValueError, match="Delta"):
+        zarr.create_array({}, data=field, filters=[Delta(dtype="f4")], serializer=Undula(max_error=0.01))
+    codec = undula.numcodecs.Undula(max_error=0.01)
+    with pytest.raises(ValueError, match="Delta"):
+        zarr.create_array({}, data=field, zarr_format=2, filters=[numcodecs.Delta("f4")], compressors=codec)
+
+
+@pytest.mark.filterwarnings("ignore:Numcodecs codecs")
+def test_a_filter_that_flattens_the_chunks(field: Any) -> None:
+    filters = [FixedScaleOffset(offset=0, scale=1000, dtype="f4", astype="f4")]
+    stored = zarr.create_array({}, data=field, chunks=(32, 32, 32), filters=filters, serializer=Undula(max_error=1))
+    assert 0 < np.abs(stored[:] - field).max() <= 1.51e-3

@@ -124,6 +124,16 @@ TEST(Cvx, KeepsItsQualityOrRefuses) {
   }));
 }
 
+TEST(Cvx, ALocalRmsSpendsNothingOnSubnormalTailsAndLosesNoArray) {
+  const Request request = at_scale({2, {64, 64}}, 1e-2, {1, 16, 16}, true);
+  std::vector<float> with_tail = noise(request.shape, 1e-40F);
+  std::vector<float> without(with_tail.size());
+  for (size_t i = 0; i < 1024; ++i) with_tail[i] = without[i] = std::sin(0.3F * float(i));
+  EXPECT_EQ(encode(request, with_tail.data()), encode(request, without.data()));
+  EXPECT_TRUE(refused(Fault::unsupported, "subnormal",
+                      [&] { encode(request, noise(request.shape, 1e-44F).data()); }));
+}
+
 TEST(Cvx, RefusesEveryCutAndSurvivesFlippedBits) {
   const Shape shape = {2, {9, 12}};
   std::vector<float> samples = noise(shape);

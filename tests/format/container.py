@@ -35,12 +35,13 @@ class Header:
         require(self.codec in (OCTREE, QUADTREE, ANS), "another codec")
         self.rank, self.centre_one, self.centre_rest = (stream.signed(1) for _ in range(3))
         flags = stream.unsigned(1)
-        require(flags <= (3 if self.version == 2 else 0), "an unknown flag")
+        require(flags <= (7 if self.version == 2 else 0), "an unknown flag")
         self.lapped, self.components = bool(flags & 1), bool(flags & 2)
         step, self.bound = stream.binary64(), stream.binary64()
         _, metadata_bytes = stream.unsigned(8), stream.unsigned(4)
         self.shape = tuple(stream.unsigned(8) for _ in range(axes))
-        stream.take(metadata_bytes)
+        metadata = stream.take(metadata_bytes)
+        self.restoration = metadata[: 4 * metadata[0]] if flags & 4 else b""
         stream.align(4)
         limit = 126 if self.dtype.itemsize == 4 else 1022
         self.exponent = min(max(math.frexp(step)[1] - 1, -limit), limit)

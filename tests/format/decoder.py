@@ -119,8 +119,29 @@ def decode_lapped(header: Header, records: list[Record]) -> Samples:
     return samples
 
 
+def restored(header: Header, samples: Samples) -> Samples:
+    record, size = Reader(header.restoration), header.dtype.itemsize
+    _, parts, family, count = (record.unsigned(1) for _ in range(4))
+    markers = [header.sample(record.take(size)) for _ in range(count)]
+    numbers = samples.view(f"<u{size}") - ((0x7FD50000 if size == 4 else 0x7FFD555555550000) + 256 * family)
+    if parts & 1:
+        spacing = record.binary64()
+        steps = samples.astype("f8") / spacing
+        samples = np.where(abs(steps) < 2**52, header.rounded(np.rint(steps) * spacing + 0), samples)
+    for number, marker in enumerate(markers):
+        samples[samples == marker] = np.nextafter(marker, 0) if marker else np.finfo(header.dtype).tiny
+        samples[numbers == number] = marker
+    if parts & 2:
+        value = header.sample(record.take(size))
+        for axis in range(samples.ndim):
+            np.moveaxis(samples, axis, 0)[record.unsigned(8) :] = value
+    record.require_end()
+    return samples
+
+
 def decode(data: bytes) -> Samples:
     stream = Reader(data)
     header = Header(stream)
     records = list(read_records(header, stream))
-    return (decode_lapped if header.lapped else decode_blocks_alone)(header, records).reshape(header.shape)
+    samples = (decode_lapped if header.lapped else decode_blocks_alone)(header, records).reshape(header.shape)
+    return restored(header, samples) if header.restoration else samples

@@ -59,3 +59,13 @@ def test_a_lie_under_a_valid_checksum_is_refused_under_caps(lie, tmp_path):
     assert result.returncode == 1
     assert cause in result.stderr
     assert not (tmp_path / "out.npy").exists()
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_the_documents_suffice_to_restore_markers(dtype):
+    undula = pytest.importorskip("undula")
+    chunks = pytest.importorskip("undula.numcodecs")
+    samples = np.sin(np.arange(20 * 40).reshape(20, 40) / 3).astype(dtype)
+    samples[3:6, 5:9], samples[8, :4], samples[:, 37:] = -9999, 0, 1e20
+    stream = chunks.Undula(max_error=0.1, missing=0, idempotent=True).encode(samples)
+    assert decode(stream).tobytes() == undula.decompress(stream).tobytes()

@@ -68,6 +68,13 @@ inline void add_lapped_seeds(std::vector<File>& seeds) {
   seeds.push_back(stream_of(waves, {4, {8, 8, 9, 2}}, request(Codec::octree, Quality::step, 2)));
 }
 
+inline File restoration_seed() {
+  api::Options options = request(Codec::ans, Quality::max_error, 0.1);
+  options.is_chunk = options.idempotent = true;
+  const float samples[] = {1, -9999, 3, 1e20F, 4, -9999, 6, 1e20F};
+  return api::Plan({2, {2, 4}}, SampleType::f32, options).encode({.data = samples});
+}
+
 // For each codec and rank: sparse levels, wide levels, and several blocks of doubles.
 inline std::vector<File> stream_seeds() {
   using enum fields::Content;
@@ -89,6 +96,7 @@ inline std::vector<File> stream_seeds() {
   seeds.push_back(stream_of(noise, {3, {32, 32, 32}}, request(Codec::ans, Quality::step, 0.3)));
   seeds.push_back(stream_of(waves, {3, {32, 32, 32}}, request(Codec::octree_ans, Quality::step, 0.3)));
   seeds.push_back(stream_of(gaps, {2, {3, 9}}, request(Codec::quadtree, Quality::step, 1)));
+  seeds.push_back(restoration_seed());
   return seeds;
 }
 

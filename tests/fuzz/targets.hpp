@@ -102,7 +102,8 @@ inline io::Array read_exactly(Bytes file, io::Format format, bool on_grid) {
 inline void try_traces(const File& file, io::Format format) {
   for (const bool on_grid : {false, true}) {
     const io::Array array = read_exactly(file, format, on_grid);
-    require(trace_file_of(array, array.metadata, format) == file, "a file of traces changed on the way through");
+    require(trace_file_of(array, array.metadata, format) == file,
+            "a file of traces changed on the way through");
   }
 }
 
@@ -176,9 +177,12 @@ inline bool try_input(const Target& target, Bytes input) {
 }
 
 constexpr Target targets[] = {
-    {"stream", try_stream, stream_seeds}, {"cvx", try_cvx, cvx_seeds},
-    {"npy", try_npy, npy_seeds},          {"rsf", try_rsf, rsf_seeds},
-    {"segy", try_segy, segy_seeds},       {"segy-headers", try_segy_headers, segy_header_seeds},
+    {"stream", try_stream, stream_seeds},
+    {"cvx", try_cvx, cvx_seeds},
+    {"npy", try_npy, npy_seeds},
+    {"rsf", try_rsf, rsf_seeds},
+    {"segy", try_segy, segy_seeds},
+    {"segy-headers", try_segy_headers, segy_header_seeds},
     {"su", try_su, su_seeds},
 };
 

@@ -34,7 +34,7 @@ std::vector<std::byte> rewritten(const Array& array, Bytes metadata) {
   check_trace_contents(contents, Format::segy);
   std::vector<std::byte> file;
   write_traces(contents, array.storage,
-             [&](Bytes bytes) { file.insert(file.end(), bytes.begin(), bytes.end()); });
+               [&](Bytes bytes) { file.insert(file.end(), bytes.begin(), bytes.end()); });
   return file;
 }
 
@@ -110,8 +110,14 @@ TEST(Segy, RoundTripsAndSurvivesDamage) {
 TEST(Segy, RefusesEveryCutWithinATrace) {
   const auto file = small_segy();
   for (size_t size = 0; size < file.size(); ++size) {
-    if (size >= segy_lead_bytes && (file.size() - size) % (trace_header_bytes + 8) == 0) continue;
     const std::vector cut(file.data(), file.data() + size);
+    const size_t rest =
+        size < segy_lead_bytes ? SIZE_MAX : (size - segy_lead_bytes) % (trace_header_bytes + 8);
+    // These headers open with 191 zeros, which after a whole trace cannot be told from padding.
+    if (rest == 0 || (rest <= 191 && size - rest > segy_lead_bytes)) {
+      EXPECT_EQ(read_segy(cut).notes.size(), rest == 0 ? 0 : 1) << size;
+      continue;
+    }
     EXPECT_TRUE(refused(Fault::corrupt, "", [&] { read_segy(cut); })) << size;
   }
 }

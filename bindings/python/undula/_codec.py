@@ -72,7 +72,7 @@ def _compress_on_gpu(array: Any, device: int, settings: ArraySettings, backend: 
         settings, rms = replace(settings, step=None, scale=1), value
         options = settings.options(on_gpu=True)
     shape, dtype = _arrays.shape_of(array.shape), _arrays.dtype_of(array.dtype, complex_too=True)
-    key = shape, dtype, device, settings.quality(), settings.coding()
+    key = shape, dtype, device, settings.quality(), settings.coding(), settings.missing, settings.idempotent
     with _gpu_plans.borrowed(key, lambda: _plan.make_encoder(shape, dtype, options, device)) as plan:
         return _plan.encode_on_gpu(plan, array, rms)
 
@@ -87,6 +87,8 @@ def compress(
     snr        20 log10(norm of array / norm of error) is at least this
     max_error  no sample is off by more than this; 0 is lossless
     ratio      the best quality whose stream takes at most the array's bytes over this
+
+    `missing` names a marker such as -9999, which returns exactly and counts as no signal.
 
     A host array gives `bytes`. A CuPy or PyTorch array on a GPU is compressed there, and gives a uint8 array
     of the same library on the same GPU.

@@ -11,9 +11,12 @@ from dask.base import compute
 from dask.delayed import delayed
 from numpy.typing import NDArray
 
+from . import _core
 from ._arrays import native_samples
-from ._codec import compress, decompress
+from ._chunks import compress_chunk
+from ._codec import decompress
 from ._quality import Keywords, Settings
+from ._zarr_draft import new_array
 from .zarr import Undula
 
 _MOST_PASSES = 12
@@ -21,20 +24,30 @@ _CLOSE_DB = 0.1
 
 
 def _norm(samples: NDArray[Any]) -> tuple[float, int]:
-    """The 2-norm of the finite samples, at any amplitude, and their number."""
-    finite = samples[np.isfinite(samples)].astype(np.float64)
-    peak = float(np.abs(finite).max(initial=0))
-    return (peak * math.sqrt(np.square(finite / peak).sum()) if peak > 0 else 0.0), finite.size
+    """The 2-norm of finite samples, at any amplitude, and their number."""
+    values = samples.astype(np.float64)
+    peak = float(np.abs(values).max(initial=0))
+    return (peak * math.sqrt(np.square(values / peak).sum()) if peak > 0 else 0.0), values.size
 
 
-def _error_norm(samples: NDArray[Any], chunk: tuple[int, ...], settings: dict[str, Any]) -> tuple[float, int]:
+def _is_live(samples: NDArray[Any], settings: Settings) -> NDArray[np.bool_]:
+    markers = _core.markers(settings.options(), f"f{8 * samples.itemsize}")
+    live: NDArray[np.bool_] = np.isfinite(samples) & ~np.isin(samples, markers)
+    return live
+
+
+def _signal_norm(samples: NDArray[Any], settings: Settings) -> tuple[float, int]:
+    return _norm(samples[_is_live(samples, settings)])
+
+
+def _error_norm(samples: NDArray[Any], chunk: tuple[int, ...], settings: Settings) -> tuple[float, int]:
     """Zarr pads an edge chunk with the fill value before it is coded, and so does this."""
     padded = np.zeros(chunk, samples.dtype)
     part = tuple(slice(length) for length in samples.shape)
     padded[part] = samples
-    decoded = decompress(compress(padded, threads=1, **settings), part, threads=1)
-    finite = np.isfinite(samples)
-    return _norm(decoded[finite].astype(np.float64) - samples[finite])
+    decoded = decompress(compress_chunk(padded, settings), part, threads=1)
+    live = _is_live(samples, settings)
+    return _norm(decoded[live].astype(np.float64) - samples[live])
 
 
 def _over_chunks(array: Any, measure: Any, *arguments: object) -> tuple[float, int]:
@@ -48,7 +61,7 @@ def _step_for_snr(array: Any, coding: Settings, allowed_norm: float, first_step:
     for _ in range(_MOST_PASSES):
         if not 0 < step < math.inf:
             break
-        error, _ = _over_chunks(array, _error_norm, array.chunksize, replace(coding, step=step).to_json())
+        error, _ = _over_chunks(array, _error_norm, array.chunksize, replace(coding, step=step))
         spare_db = 20 * math.log10(allowed_norm / error) if error > 0 else 20.0
         good, bad = (step, bad) if spare_db >= 0 else (good, step)
         if 0 <= spare_db <= _CLOSE_DB or bad < 1.01 * good:
@@ -65,7 +78,7 @@ def _for_all_chunks(array: Any, settings: Settings) -> Settings:
     name, value = settings.quality()
     if name in ("step", "max_error"):
         return settings
-    norm, count = _over_chunks(array, _norm)
+    norm, count = _over_chunks(array, _signal_norm, settings)
     rms = norm / math.sqrt(max(count, 1))
     coding = replace(settings, scale=None, snr=None)
     step = value * rms
@@ -80,6 +93,7 @@ def to_zarr(array: Any, store: Any, *, overwrite: bool = False, **settings: Unpa
     """Write a Dask array as a Zarr array, which is returned. Every quality holds for the whole array.
 
     `scale` takes one more pass over the array and `snr` several, so persist an array that is costly to compute.
+    With `overwrite`, what the store holds stays until the new array is whole, so it may be that array's source.
     """
     array = dask.array.asarray(array)
     native_samples(np.empty(0, array.dtype))
@@ -89,15 +103,8 @@ def to_zarr(array: Any, store: Any, *, overwrite: bool = False, **settings: Unpa
     # Tasks write without locks, so each must own whole chunks of the store.
     array = array.rechunk(chunk)
     serializer = Undula(**vars(_for_all_chunks(array, wanted)))
-    stored: Any = zarr.create_array(
-        store,
-        shape=array.shape,
-        chunks=chunk,
-        dtype=array.dtype,
-        fill_value=0,
-        serializer=serializer,
-        compressors=None,
-        overwrite=overwrite,
-    )
-    dask.array.store(array, stored, lock=False)
-    return stored
+    layout: dict[str, Any] = {"shape": array.shape, "chunks": chunk, "dtype": array.dtype, "fill_value": 0}
+    layout |= {"serializer": serializer, "compressors": None}
+    with new_array(store, layout, overwrite=overwrite) as (draft, place):
+        dask.array.store(array, draft, lock=False)
+    return zarr.open_array(place)

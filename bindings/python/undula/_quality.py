@@ -1,5 +1,6 @@
 """The settings that every entry point takes under the same names."""
 
+import math
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ class Keywords(TypedDict, total=False):
     codec: str | None
     transform: str | None
     block_rank: int | None
+    missing: float | None
+    idempotent: bool
 
 
 class ArrayKeywords(Keywords, total=False):
@@ -49,7 +52,10 @@ def decoder_options(backend: str | None, threads: int | None, *, on_gpu: bool = 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
+    """The settings of a chunk of a store."""
+
     qualities: ClassVar[tuple[str, ...]] = QUALITIES
+    is_chunk: ClassVar[bool] = True
 
     scale: float | None = None
     step: float | None = None
@@ -58,6 +64,8 @@ class Settings:
     codec: str | None = "auto"
     transform: str | None = "auto"
     block_rank: int | None = 0
+    missing: float | None = None
+    idempotent: bool = False
 
     def given_qualities(self) -> list[str]:
         return [name for name in self.qualities if getattr(self, name) is not None]
@@ -77,9 +85,14 @@ class Settings:
             small_integer(self.block_rank, "block_rank"),
         )
 
-    def options(self, backend: str | None = "auto", threads: int | None = 0, *, on_gpu: bool = False) -> _core.Options:
+    def options(
+        self, backend: str | None = "auto", threads: int | None = 0, *, on_gpu: bool = False, fill_value: Any = None
+    ) -> _core.Options:
+        """A store's fill value is a marker too, unless it is 0, which is as likely to be a live sample."""
         name, value = self.quality()
-        return _core.encoder_options(decoder_options(backend, threads, on_gpu=on_gpu), name, value, *self.coding())
+        options = _core.encoder_options(decoder_options(backend, threads, on_gpu=on_gpu), name, value, *self.coding())
+        markers = [float(marker) for marker in (self.missing, fill_value or None) if marker is not None]
+        return _core.with_markers(options, markers, self.is_chunk, bool(self.idempotent))
 
     def check(self, shape: Sequence[int]) -> None:
         """Raise what compressing an array of this shape would."""
@@ -90,7 +103,11 @@ class Settings:
         name, value = self.quality()
         coding: tuple[str | int, ...] = self.coding()
         others = zip(("codec", "transform", "block_rank"), coding, strict=True)
-        return {name: value, **{key: setting for key, setting in others if setting not in ("auto", 0)}}
+        settings: dict[str, float | int | str] = {name: value}
+        settings |= {key: setting for key, setting in others if setting not in ("auto", 0)}
+        if self.missing is not None and math.isfinite(self.missing):
+            settings["missing"] = float(self.missing)
+        return settings | ({"idempotent": True} if self.idempotent else {})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,5 +115,6 @@ class ArraySettings(Settings):
     """The settings of a whole array, which unlike a chunk of one can also be given a ratio."""
 
     qualities: ClassVar[tuple[str, ...]] = (*QUALITIES, "ratio")
+    is_chunk: ClassVar[bool] = False
 
     ratio: float | None = None

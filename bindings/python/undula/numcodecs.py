@@ -7,7 +7,8 @@ from numcodecs.abc import Codec
 from numcodecs.compat import ndarray_copy
 from numcodecs.registry import register_codec
 
-from ._codec import compress, decompress
+from ._chunks import calling_object, compress_chunk, refuse_delta
+from ._codec import decompress
 from ._quality import Keywords, Settings
 
 __all__ = ["Undula"]
@@ -25,6 +26,12 @@ class Undula(Codec):  # type: ignore[misc]
         for name, value in checked.to_json().items():
             setattr(self, name, value)
 
+    def get_config(self) -> Any:
+        """Zarr asks for this when it saves an array's metadata, which is the one time that the filters are in sight."""
+        if (metadata := calling_object("to_buffer_dict", "filters")) is not None:
+            refuse_delta(metadata.filters, Settings(**vars(self)))
+        return super().get_config()
+
     def encode(self, buf: Any) -> bytes:
         """Callers take the decoded array as bare memory, so the stream holds the samples in memory order."""
         samples = np.asarray(buf)
@@ -32,8 +39,7 @@ class Undula(Codec):  # type: ignore[misc]
             raise TypeError("numcodecs does not record a byte order: use this machine's, or undula.zarr")
         if samples.flags.f_contiguous and not samples.flags.c_contiguous:
             samples = samples.T
-        stream: bytes = compress(samples, threads=1, **vars(self))
-        return stream
+        return compress_chunk(samples, Settings(**vars(self)))
 
     def decode(self, buf: Any, out: Any = None) -> Any:
         samples = decompress(buf, threads=1)

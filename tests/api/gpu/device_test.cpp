@@ -48,6 +48,30 @@ TEST_P(DeviceApi, HostArraysAreStagedWithTheSameResult) {
   }
 }
 
+TEST_P(DeviceApi, MarkersPassThroughTheHostOrAreRefused) {
+  const double marker = 1e20;
+  std::vector<float> samples = wave(box);
+  samples[7] = float(marker);
+  Options options = on_gpu(UNDULA_STEP, 0.1);
+  options.missing = &marker;
+  Plan<float> plan(box_extents, options);
+  const gpu::Buffer array = gpu::to_device(samples);
+  const gpu::Buffer stream(plan.max_stream_bytes());
+  const size_t bytes = plan.compress(array.as<float>(), stream.data(), stream.size());
+  const std::vector<float> expected = decoded(stream_in(stream, bytes));
+  EXPECT_EQ(expected[7], samples[7]);
+  EXPECT_EQ(undula_compress_async(plan.get(), array.data(), stream.data(), stream.size(), nullptr),
+            UNDULA_ERROR_UNSUPPORTED);
+
+  Options plain = on_gpu(UNDULA_STEP, 0.1);
+  plain.codec = "ans";
+  Plan<float> decoder(box_extents, plain);
+  decoder.decompress(stream.data(), bytes, array.as<float>());
+  EXPECT_EQ(gpu::to_host<float>(array), expected);
+  EXPECT_EQ(undula_decompress_async(decoder.get(), stream.data(), bytes, array.data(), nullptr), UNDULA_OK);
+  EXPECT_NE(undula_wait(decoder.get(), nullptr), UNDULA_OK);
+}
+
 TEST_P(DeviceApi, FinishingCallsTakeEitherMemory) {
   const std::vector<float> samples = wave(box);
   const Stream expected = encoded(box, samples, at(Quality::step, 0.1));
