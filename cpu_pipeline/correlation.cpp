@@ -19,8 +19,16 @@ void correlate_samples(const RowPiece& row, Sample weight) {
   const auto* const other = static_cast<const Sample*>(row.third);
   const auto [to, from, with] = row.step.of;
   if (to == 1 && from == 1 && with == 1) {
+    // Where a run of the snapshot is zero, the other two arrays stay out of the cache.
+    constexpr int64_t run = 64;
+    static constexpr Sample zeros[run] = {};
+    for (int64_t first = 0; first < row.length; first += run) {
+      const int64_t end = min(first + run, row.length);
+      if (snapshot[first] == 0 && std::memcmp(snapshot + first, zeros, (end - first) * sizeof(Sample)) == 0)
+        continue;
 #pragma omp simd
-    for (int64_t i = 0; i < row.length; ++i) image[i] = correlated(image[i], weight, snapshot[i], other[i]);
+      for (int64_t i = first; i < end; ++i) image[i] = correlated(image[i], weight, snapshot[i], other[i]);
+    }
   } else {
     for (int64_t i = 0; i < row.length; ++i)
       image[i * to] = correlated(image[i * to], weight, snapshot[i * from], other[i * with]);

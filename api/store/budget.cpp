@@ -7,8 +7,9 @@
 namespace undula::store {
 namespace {
 
-// A wavefield fills its model and then fades, so the snapshots still to come are expected to be smaller than
-// the latest.
+// A wavefield fills its model and then fades, and nothing tells how soon. So the plan counts on the field to
+// last for only as long again as it has lasted, and at half its latest size. Expecting more would make the
+// step too coarse at the field's peak.
 constexpr double share_of_latest = 0.5;
 
 // The plan moves by at most these factors from one stream to the next, since its model of the sizes is rough.
@@ -62,9 +63,9 @@ void Budget::set_aside(size_t number, Entry entry) {
 double Budget::expected_bytes(double step) const {
   const double streams_left =
       double(description_.count - min(latest_.end(), description_.count)) / latest_.count;
-  double total = double(fixed_bytes_) +
-                 streams_left * (double(latest_.record_bytes() - latest_bytes_) +
-                                 share_of_latest * bytes_at(step, double(latest_bytes_), latest_.step));
+  const double live_streams = min(streams_left, double(latest_.end()) / latest_.count);
+  double total = double(fixed_bytes_) + streams_left * double(latest_.record_bytes() - latest_bytes_) +
+                 live_streams * share_of_latest * bytes_at(step, double(latest_bytes_), latest_.step);
   for (const auto& [rung, coded] : bytes_by_rung_)
     total += min(double(coded), bytes_at(step, double(coded), step_of(rung)));
   return total;

@@ -36,8 +36,9 @@ void Store::append(const Array& snapshot, double rms) {
 
 EncodeRequest Store::request_for(double given_rms) const {
   // An RMS of 0 would ask for a lossless stream, which keeps the signs of zeros at the price of raw blocks.
-  // In float64 it is also what tiny samples give, whose squares underflow.
-  const double least = description_.type == SampleType::f32 ? 0x1p-400 : 0;
+  // In float64 it is also what tiny samples give, whose squares underflow, so there only a budget rules it
+  // out.
+  const double least = description_.type == SampleType::f32 || budget_ ? 0x1p-400 : 0;
   const double floor = max(budget_ ? budget_->planned_step() / description_.value : 0, least);
   return {given_rms > 0 ? Measuring::never : measuring_, max(peak_, given_rms), floor};
 }
@@ -113,22 +114,25 @@ void Store::fit_budget() {
 }
 
 // The transform is orthonormal, so decoding a stream and encoding it again only quantizes its coefficients
-// anew. A step that grows by less than a factor of 2 adds error and saves few bytes. It is tried only where
-// one stream is so large a part of the budget that doubling its step would leave much of that unused.
+// anew. The step must grow by more than a factor of 2. Under that, levels of 1 survive and grow with the
+// step; at exactly 2, all odd levels round toward zero, which dims the image. A smaller factor is tried only
+// at the end of a run, if one stream is so large a part of the budget that much of that would stay unused.
 void Store::coarsen(size_t number) {
+  constexpr double least_growth = 2.3;
   constexpr double wanted_use = 0.9;
   constexpr int most_trials = 4;
   const Entry old = layers_->entry(number);
   const Samples samples = decoded_stream(*writer_, number);
   decoded_number_.reset();
   const uint64_t others = layers_->bytes() - old.stream_bytes;
-  double fine = old.step, step = max(2 * old.step, budget_->planned_step());
+  double fine = old.step, step = max(least_growth * old.step, budget_->planned_step());
   for (int trial = 0; trial < most_trials; ++trial) {
     writer_->start_encoding(samples, {Measuring::never, 0, min(step / description_.value, __DBL_MAX__)});
     const Stream stream = writer_->finish_encoding().stream;
     const bool fits = others + stream.size <= budget_->bytes();
     if (fits || trial == 0) put(number, {old.first, old.count, stream.size, old.peak, step}, stream);
-    if (double(layers_->bytes()) >= wanted_use * double(budget_->bytes())) return;
+    if (size_ < description_.count || double(layers_->bytes()) >= wanted_use * double(budget_->bytes()))
+      return;
     if (!fits) fine = step;
     step = fine * std::sqrt(layers_->entry(number).step / fine);
   }

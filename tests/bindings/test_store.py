@@ -150,10 +150,13 @@ def error_of(store, snapshots):
     return rms([rms(back - snapshot) for back, snapshot in zip(store, snapshots, strict=True)])
 
 
-@pytest.mark.parametrize(("shape", "count"), [(VOLUME, 24), ((100, 130), 200), ((150, 200), 20)])
+@pytest.mark.parametrize(
+    ("shape", "count", "crossings"),
+    [(VOLUME, 24, 0.9), (VOLUME, 40, 5), ((100, 130), 200, 0.9), ((100, 130), 600, 4), ((150, 200), 20, 0.9)],
+)
 @pytest.mark.parametrize("ratio", [10, 100, 500])
-def test_a_budget_is_kept_and_used_and_is_near_the_best_constant_step(shape, count, ratio):
-    snapshots = run(shape, count, speed=0.9 * max(shape) / count)
+def test_a_budget_is_kept_and_used_and_is_near_the_best_constant_step(shape, count, crossings, ratio):
+    snapshots = run(shape, count, speed=crossings * max(shape) / count)
     budget = count * snapshots[0].nbytes // ratio
     store = undula.Store(shape, budget=budget, count=count)
     for index, snapshot in enumerate(snapshots):
@@ -169,6 +172,11 @@ def test_a_budget_is_kept_and_used_and_is_near_the_best_constant_step(shape, cou
             (fine, step) if fill(undula.Store(shape, step=step), snapshots).nbytes <= budget else (step, coarse)
         )
     assert error <= 2 * error_of(fill(undula.Store(shape, step=coarse), snapshots), snapshots)
+
+
+def test_a_budget_holds_for_zeros_of_both_signs():
+    store = fill(undula.Store(VOLUME, budget=5000, count=2), [wave(VOLUME, 30, "f8") * 0, wave(VOLUME, 30, "f8")])
+    assert 4000 < store.nbytes <= 5000
 
 
 def test_a_budget_holds_past_its_count_until_nothing_fits():
