@@ -177,9 +177,7 @@ Prepared prepare_as(const View& samples, SampleType type, const Options& options
 
 bool needs_preparation(const Options& options) {
   const bool is_lossless = options.quality == Quality::max_error && options.value == 0;
-  return !is_lossless &&
-         (options.is_chunk || options.idempotent ||
-          std::ranges::any_of(options.missing, [](double marker) { return is_finite(marker); }));
+  return !is_lossless && (options.is_chunk || options.idempotent || !options.missing.empty());
 }
 
 std::vector<double> markers_of(const Options& options, SampleType type) {

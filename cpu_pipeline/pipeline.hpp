@@ -33,6 +33,7 @@ struct Source {
   Progress progress = {};
   double* measured_rms = nullptr;  // written only if the stream is lapped
   Bytes restoration = {};
+  const Field* filled = nullptr;  // see LappedStages::forget
 
   StreamSizes sizes() const {
     return stream_sizes(shape, field.grid, field.type, restoration.size() + metadata.size());

@@ -52,6 +52,22 @@ def test_no_live_sample_decodes_to_the_marker(marker, spread, bound, idempotent)
     assert np.abs(back.astype("f8") - samples).max() <= bound
 
 
+@pytest.mark.parametrize("quality", [{"snr": 40}, {"max_error": 0.003}])
+@pytest.mark.parametrize("outline", ["round", "ragged"])
+def test_an_outline_costs_at_most_twice_the_clean_field(outline, quality):
+    z, y, x = np.indices((64, 96, 96))
+    radius = np.sqrt((x - 30) ** 2 + (y - 40) ** 2 + (z - 20) ** 2 + 9)
+    clean = (np.sin(0.9 * radius) / np.sqrt(radius)).astype("f4")
+    edge = 70 + 3 * np.random.default_rng(3).normal(size=96)
+    gaps = (x - 48) ** 2 + (y - 48) ** 2 > 43**2 if outline == "round" else x > edge[y]
+    stream = undula.compress(np.where(gaps, np.float32(-9999), clean), missing=-9999, **quality)
+    assert len(stream) <= 2 * len(undula.compress(clean, **quality))
+    back = undula.decompress(stream)
+    assert np.array_equal(back == -9999, gaps)
+    assert np.abs(back - clean)[~gaps].max() <= quality.get("max_error", np.inf)
+    assert np.linalg.norm((back - clean)[~gaps]) <= 10 ** (-quality.get("snr", 0) / 20) * np.linalg.norm(clean[~gaps])
+
+
 def test_every_nan_keeps_its_bits_beside_a_marker():
     samples = with_gaps(-9999)
     samples.view("u4")[5, 35, 30:34] = 0x7FD50000, 0x7FD50100, 0xFFC00001, 0x7F800000

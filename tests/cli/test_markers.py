@@ -15,7 +15,7 @@ def test_a_marker_returns_and_is_no_signal(undula, field):
     back = np.load("out.npy")
     assert np.array_equal(back == -9999, gaps)
     snr = 20 * np.log10(np.linalg.norm(field[~gaps]) / np.linalg.norm((back - field)[~gaps]))
-    assert 40 <= snr < 40.2
+    assert 40 <= snr < 41  # The search counts the errors in interpolated gaps too.
     assert undula.json("info", "stream.und")["missing"] == -9999
     for words in [
         ("compare", "in.npy", "stream.und"),

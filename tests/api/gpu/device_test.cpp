@@ -179,7 +179,7 @@ TEST_P(DeviceApi, TuningWritesWhatLaterPlansLoad) {
   EXPECT_EQ(api::text_of(solutions[0]), other);
   solutions[1].tuning.copy_threads = 32;
   std::ofstream(file.path) << api::text_of(solutions[1]);
-  api::Plan plan(box, SampleType::f32, at(Quality::step, 1));
+  api::Plan plan(box, SampleType::f32, at(Quality::step, 1, Codec::octree));
   EXPECT_EQ(api::text_of(plan.device().tuning()), api::text_of(solutions[1].tuning));
 }
 

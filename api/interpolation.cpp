@@ -1,0 +1,118 @@
+#include "api/interpolation.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "api/plan.hpp"
+
+namespace undula::api {
+namespace {
+
+// The first step, in units of the largest deviation from the mean, leaves only the strongest coefficients.
+constexpr double first_step = 32;
+// Each step is this share of the one before. A slower fall gives shorter streams, and takes longer.
+constexpr double fall = 0.75;
+// A hole overshoots what was decoded by this share of its last change, which speeds up the convergence.
+constexpr double momentum = 0.5;
+// Below this ratio a hole costs no more than the live samples around it, and each round is slow.
+constexpr uint64_t least_ratio = 8;
+
+// About the step that the quality leads to. It is computed without the C library, whose last bits vary.
+double final_step(const Options& options, double rms) {
+  if (options.quality == Quality::step || options.quality == Quality::max_error) return options.value;
+  if (options.quality == Quality::scale) return options.value * rms;
+  const double db = options.quality == Quality::snr ? min(options.value, 300.0) : 60;
+  return std::ldexp(rms, 2 - int(db / 6));
+}
+
+Options projection_for(const Options& options) {
+  Options projection;
+  projection.codec = Codec::ans;
+  projection.backend = options.backend == Backend::reference ? Backend::reference : Backend::cpu;
+  projection.threads = options.threads;
+  projection.rank = options.rank;
+  projection.transform = options.transform;
+  return projection;
+}
+
+// Puts the mean of the live samples in the holes, and returns their largest deviation from it.
+template <class Sample>
+double start_from_mean(std::span<Sample> samples, const std::vector<bool>& is_hole) {
+  const auto live = double(std::count(is_hole.begin(), is_hole.end(), false));
+  double mean = 0;
+  for (const Sample sample : samples) mean += is_finite(sample) ? sample / live : 0;
+  double largest = 0;
+  for (Sample& sample : samples) {
+    if (!is_finite(sample)) sample = Sample(mean);
+    largest = max(largest, abs(sample - mean));
+  }
+  return largest;
+}
+
+template <class Sample>
+void interpolate_as(const Shape& shape, SampleType type, void* data, const Options& options, double rms,
+                    const std::function<void(double)>& pause) {
+  const std::span samples(static_cast<Sample*>(data), sample_count(shape));
+  std::vector<bool> is_hole(samples.size());
+  for (size_t i = 0; i < samples.size(); ++i) is_hole[i] = !is_finite(samples[i]);
+  const double largest = start_from_mean(samples, is_hole);
+  // Near the end of the type's range an overshoot could be infinite.
+  if (largest > std::numeric_limits<Sample>::max() * 0x1p-20) return;
+  const double last_step = std::max({final_step(options, rms), largest * 0x1p-20, 0x1p-1000});
+  std::vector<Sample> decoded(samples.begin(), samples.end());
+  std::vector<Sample> before(samples.size());
+  Options projection = projection_for(options);
+  for (projection.value = largest * first_step; projection.value > last_step; projection.value *= fall) {
+    decoded.swap(before);
+    Plan plan(shape, type, projection);
+    const std::vector<std::byte> stream = plan.encode({.data = data});
+    plan.decode(stream, {.data = decoded.data()});
+    for (size_t i = 0; i < samples.size(); ++i) {
+      if (is_hole[i]) samples[i] = decoded[i] + Sample(momentum) * (decoded[i] - before[i]);
+    }
+    if (pause) pause(1);
+    if (stream.size() * least_ratio > samples.size_bytes()) break;
+  }
+  for (size_t i = 0; i < samples.size(); ++i) {
+    if (is_hole[i]) samples[i] = decoded[i];
+  }
+}
+
+template <class Sample>
+bool leaves_box_empty(const View& samples) {
+  Window box;
+  std::ranges::fill(box.begin, UINT64_MAX);
+  uint64_t live = 0;
+  const int last = samples.axes - 1;
+  for_each_row<Sample>(samples, [&](const Row<Sample>& row) {
+    uint64_t first = row.length;
+    uint64_t end = 0;
+    for (uint64_t i = 0; i < row.length; ++i) {
+      if (!is_finite(row[i])) continue;
+      first = min(first, i);
+      end = i + 1;
+      ++live;
+    }
+    for (int axis = 0; end > 0 && axis <= last; ++axis) {
+      box.begin[axis] = min(box.begin[axis], row.position[axis] + (axis == last ? first : 0));
+      box.end[axis] = max(box.end[axis], row.position[axis] + (axis == last ? end : 1));
+    }
+  });
+  return live > 0 && 100 * live < 99 * sample_count(shape_of(box, samples.axes));
+}
+
+}  // namespace
+
+void interpolate(const Shape& shape, SampleType type, void* samples, const Options& options, double rms,
+                 const std::function<void(double)>& pause) {
+  (type == SampleType::f32 ? interpolate_as<float> : interpolate_as<double>)(shape, type, samples, options,
+                                                                             rms, pause);
+}
+
+bool has_costly_outline(const View& samples, SampleType type) {
+  constexpr uint64_t most_bytes = uint64_t(64) << 20;
+  if (sample_count(shape_of(samples.window, samples.axes)) * sample_bytes(type) > most_bytes) return false;
+  return type == SampleType::f32 ? leaves_box_empty<float>(samples) : leaves_box_empty<double>(samples);
+}
+
+}  // namespace undula::api

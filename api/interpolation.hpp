@@ -1,0 +1,23 @@
+// Gives missing samples the values that cost least to code, by projection onto convex sets (Abma and Kabir,
+// Geophysics 71, 2006) with the codec as the projection.
+//
+// The array is coded and decoded at a falling step, and each time its holes take what was decoded. A coarse
+// step keeps only the strongest coefficients, which the live samples determine. So the holes come to hold
+// what those coefficients predict, and add few of their own.
+#pragma once
+
+#include "api/options.hpp"
+#include "api/rows.hpp"
+
+namespace undula::api {
+
+// Replaces every sample that is not finite, in a packed array. `options` are those that it will be coded
+// with, and `rms` is that of the live samples. `pause` is called after each round.
+void interpolate(const Shape& shape, SampleType type, void* samples, const Options& options, double rms,
+                 const std::function<void(double)>& pause = {});
+
+// Whether the array is small enough to interpolate in memory, and the live samples leave enough of their
+// bounding box empty for that to pay.
+bool has_costly_outline(const View& samples, SampleType type);
+
+}  // namespace undula::api
