@@ -31,7 +31,7 @@ void describe_store(const Arguments& arguments) {
   if (description.budget > 0) {
     record.count("budget", description.budget);
   } else {
-    record.number(api::name_of(description.quality).data(), description.value);
+    record.number(std::string(api::name_of(description.quality)).c_str(), description.value);
   }
   record.number("ratio", double(listed) * double(description.snapshot_bytes()) / double(bytes))
       .count("stream_bytes", bytes)

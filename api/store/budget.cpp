@@ -50,8 +50,10 @@ void Budget::add(size_t number, const Entry& entry) {
 void Budget::remove(size_t number, const Entry& entry) {
   const uint64_t coded = by_step_.erase({entry.step, number}) > 0 ? coded_bytes(entry) : 0;
   fixed_bytes_ -= entry.record_bytes() - coded;
-  if (coded > 0 && (bytes_by_rung_[rung_of(entry.step)] -= coded) == 0)
-    bytes_by_rung_.erase(rung_of(entry.step));
+  if (coded == 0) return;
+  const auto rung = bytes_by_rung_.find(rung_of(entry.step));
+  rung->second -= coded;
+  if (rung->second == 0) bytes_by_rung_.erase(rung);
 }
 
 void Budget::set_aside(size_t number, Entry entry) {

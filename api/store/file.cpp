@@ -180,7 +180,6 @@ void File::scan(std::vector<Filed>& found) {
 }
 
 void File::start_writing() {
-  if (writes_) return;
   auto writable = std::make_unique<Handle>(path_, O_RDWR);
   writable->lock();
   if (!handle_->is_at(path_) || writable->size() != size_at_scan_)

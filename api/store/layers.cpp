@@ -46,7 +46,10 @@ Transfers& Layers::transfers() {
 
 void Layers::check_writable() {
   if (!file_) return check_room({});
-  file_->start_writing();
+  if (!file_->is_writing()) {
+    stop_fetching();
+    file_->start_writing();
+  }
   collect_writes(write_failed_ ? 0 : most_unwritten_bytes);
   // Only a budget replaces records, and those that it has replaced may add a quarter to the file.
   const uint64_t budget = file_->description().budget;
@@ -146,8 +149,7 @@ void Layers::collect_writes(uint64_t most_pending_bytes) {
 
 void Layers::compact() {
   collect_writes(0);
-  fetches_.clear();
-  disk_->run([] {}).wait();
+  stop_fetching();
   std::vector<Filed> live;
   for (const Item& item : items_) live.push_back(item.filed);
   file_->rewrite(live);
@@ -162,11 +164,17 @@ void Layers::flush() {
   if (transfers_) transfers_->wait();
   if (!file_ || !file_->is_writing()) return;
   collect_writes(0);
-  if (file_->description().budget > 0 && file_->size() > record_header_bytes + bytes_) return compact();
   file_->sync();
+  if (file_->description().budget > 0 && file_->size() > record_header_bytes + bytes_) compact();
 }
 
 // ---- Reading
+
+// The file may then be opened anew.
+void Layers::stop_fetching() {
+  fetches_.clear();
+  disk_->run([] {}).wait();
+}
 
 // Has no data if the stream lies only in the file.
 Stream Layers::in_memory(size_t number) const {
@@ -220,9 +228,9 @@ void Layers::fetch_after(size_t number, bool on_device) {
   last_read_ = number;
   std::erase_if(fetches_, [&](const auto& each) { return each.first != next && each.first != second; });
   if (next >= items_.size()) return;
-  Fetch& nearest = fetch(next, on_device);
-  if (second < items_.size()) fetch(second, on_device);
   try {
+    Fetch& nearest = fetch(next, on_device);
+    if (second < items_.size()) fetch(second, on_device);
     if (on_device && (!nearest.read.valid() || is_ready(nearest.read))) advance(nearest, true);
   } catch (const Failure&) {
     fetches_.erase(next);  // whoever reads that stream will meet the failure again

@@ -66,6 +66,7 @@ class Layers {
   void submit(Write& write);
   void collect_writes(uint64_t most_pending_bytes);
   void compact();
+  void stop_fetching();
   Fetch& fetch(size_t number, bool on_device);
   void advance(Fetch& fetch, bool on_device);
 

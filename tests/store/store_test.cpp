@@ -36,7 +36,7 @@ struct Pulse {
     std::vector<Sample> samples(cells);
     const double amplitude = time == 0 ? 0 : std::pow(100.0, std::min(time, 3) - 3) * (1 + 0.01 * time);
     for (size_t i = 0; i < cells; ++i) {
-      const auto x = double(i % strides[shape.size() - 2]), z = double(i / strides[0]);
+      const auto x = int(i % strides[shape.size() - 2]), z = int(i / strides[0]);
       if (z < 6 + time) samples[i] = Sample(amplitude * std::sin(0.2 * x + 0.3 * z - 0.2 * time));
     }
     if (time == 4) samples[7] = NAN;
