@@ -39,12 +39,12 @@ void transfer(void* to, const void* from, size_t bytes, gpu::Queue queue) {
   gpu::synchronize(queue);
 }
 
-Header inspect_on_device(const void* stream, uint64_t bytes, void* queue, std::vector<std::byte>& head) {
-  head.resize(min<uint64_t>(bytes, max_header_bytes));
-  transfer(head.data(), stream, head.size(), queue);
-  head.resize(preamble_bytes(head, bytes));
-  transfer(head.data(), stream, head.size(), queue);
-  return read_preamble(head, bytes);
+Header inspect_on_device(const void* stream, uint64_t bytes, void* queue, std::vector<std::byte>& preamble) {
+  preamble.resize(min<uint64_t>(bytes, max_header_bytes));
+  transfer(preamble.data(), stream, preamble.size(), queue);
+  preamble.resize(preamble_bytes(preamble, bytes));
+  transfer(preamble.data(), stream, preamble.size(), queue);
+  return read_preamble(preamble, bytes);
 }
 
 Device::Device(const gpu::Request& request) : request_(request) {

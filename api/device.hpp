@@ -14,7 +14,8 @@ class Device {
 
   gpu::Plan& plan() { return *plan_; }
 
-  // Gives the stream, in device memory: in `buffer` if that is there, else in one of `worst_case` bytes.
+  // Returns the stream, which is in device memory. It lies in `buffer` if that is on the device, and
+  // otherwise in a buffer of `worst_case` bytes.
   Bytes encode(const Input& input, std::span<std::byte> buffer, uint64_t worst_case);
   void decode(Bytes stream, bool lapped, const Output& output);
   double rms(const Input& input);
@@ -29,7 +30,7 @@ class Device {
   std::vector<std::byte> packed_;  // a strided host array
 };
 
-// Finished on return. Either side may be on the device.
+// Copies bytes, and waits for the copy. Either side may be on the device.
 void transfer(void* to, const void* from, size_t bytes, gpu::Queue queue);
 
 }  // namespace undula::api

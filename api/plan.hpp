@@ -37,15 +37,16 @@ struct Output {
 // Verifies all that precedes the records, of any codec. Bytes after the stream are ignored.
 Header inspect(Bytes stream);
 
-// The same for a stream in device memory, after waiting for `queue`. The result points into `head`.
-Header inspect_on_device(const void* stream, uint64_t bytes, void* queue, std::vector<std::byte>& head);
+// Does the same for a stream in device memory, after waiting for `queue`. The result points into `preamble`.
+Header inspect_on_device(const void* stream, uint64_t bytes, void* queue, std::vector<std::byte>& preamble);
 
-// Owns the working memory for one shape. One call at a time; plans are independent of each other.
+// Owns the working memory for one shape. A plan takes one call at a time, and is independent of all others.
 class Plan {
  public:
-  // Encodes, and decodes the streams of this shape and sample type (by device(): and codec and rank).
+  // Makes a plan that encodes, and that decodes any stream of this shape and sample type. Through `device()`,
+  // a stream must also have the plan's codec and blocking.
   Plan(const Shape& shape, SampleType type, const Options& options);
-  // Decodes streams like this one.
+  // Makes a plan that only decodes streams like this one.
   Plan(const Header& header, const Options& options);
   Plan(Plan&& other) noexcept;
   Plan& operator=(Plan&& other) noexcept;
@@ -63,12 +64,12 @@ class Plan {
   uint64_t encode(const Input& input, std::span<std::byte> stream);
   uint64_t encode(const Input& input, const Sink& sink);  // what it wrote past that length is to be dropped
   std::vector<std::byte> encode(const Input& input);
-  // Reads and verifies the head, and the blocks of the window alone.
+  // Reads and verifies the preamble, and the blocks of the window alone.
   void decode(Bytes stream, const Output& output);
   // Adds a plane or a volume to a whole image as it is decoded, on the CPU. The stream must pass
   // `cpu::is_fusable`.
   void correlate(Bytes stream, const Field& image, const Correlation& correlation);
-  // Of the finite samples, as `scale` counts it.
+  // Returns the RMS of the finite samples, as `scale` counts it.
   double rms(const Input& input);
 
   // Device arrays: give `field(...)` to the calls of `device()`, then `wait()`. With the backend `gpu` the
@@ -77,7 +78,7 @@ class Plan {
   gpu::Plan& encoding_device();  // the same, but throws if this plan only decodes
   Field field(const void* data, const int64_t* strides = nullptr,
               const std::optional<Window>& window = {}) const;
-  // As device().wait(), and reports to UNDULA_DEBUG.
+  // Calls `device().wait()`, and reports to UNDULA_DEBUG.
   uint64_t wait();
 
  private:

@@ -48,10 +48,10 @@ std::string text_of(const gpu::Tuning& tuning);
 
 // UNDULA_SOLUTIONS, or undula/solutions.txt in the user's config folder; empty if there is no such folder.
 std::string user_solution_path();
-// None if the file cannot be read.
+// Returns no solution if the file cannot be read.
 std::vector<Solution> read_solutions(const std::string& path);
 
-// Whether a group of the device has the LDS for these variants.
+// Whether a workgroup of the device has the LDS for these variants.
 inline bool fits(const gpu::Tuning& tuning, size_t lds_bytes) {
   return size_t(tuning.slab_planes) * block_lines * sizeof(float) < lds_bytes;
 }

@@ -15,7 +15,7 @@ bool holds_a_stream(const std::string& path);
 // Refuses a name that promises what the program does not write, such as HDF5 or standard output.
 void check_output_name(const std::string& path);
 
-// A stream whose head has been verified. Errors name the file.
+// A stream whose preamble has been verified. Errors name the file.
 class StreamFile {
  public:
   enum Length : uint8_t { must_be_whole, may_be_cut };

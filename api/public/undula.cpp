@@ -141,8 +141,8 @@ undula_status undula_inspect(const void* stream, size_t bytes, undula_info* info
 
 undula_status undula_inspect_device(const void* stream, size_t bytes, void* gpu_stream, undula_info* info) {
   return guarded([&] {
-    std::vector<std::byte> head;
-    write_info(inspect_on_device(bytes_at(stream, bytes).data(), bytes, gpu_stream, head), info);
+    std::vector<std::byte> preamble;
+    write_info(inspect_on_device(bytes_at(stream, bytes).data(), bytes, gpu_stream, preamble), info);
   });
 }
 
