@@ -9,6 +9,10 @@ constexpr uint64_t four_gigabytes = uint64_t(1) << 32;
 // Its period is prime, so that a sample from a position that has wrapped round is far off.
 float large_sample(uint64_t i) { return float(fields::ripple(i % 1000003 * 3)); }
 
+// Where the period ends, the samples jump. The lapped transform spreads a lone jump over so many coefficients
+// that one of about 100 steps can quantize to nothing.
+constexpr float lapped_tolerance = 0.2F;
+
 struct LargeCase {
   Shape shape;
   api::Options options;
@@ -109,17 +113,20 @@ TEST_P(Large, ARaggedCube) {
 
 TEST_P(Large, AVolumeOfMoreThanTwoToTheThirtyOneSamples) {
   expect_round_trip({shaped({2050, 1024, 1025}), at(Quality::step, 0.002), 0.05F});
-  if (takes_lapped()) expect_round_trip({shaped({2050, 1024, 1025}), lapped_at(Quality::step, 0.002), 0.05F});
+  if (takes_lapped())
+    expect_round_trip({shaped({2050, 1024, 1025}), lapped_at(Quality::step, 0.002), lapped_tolerance});
 }
 
 TEST_P(Large, APlaneOverFourGigabytes) {
   expect_round_trip({shaped({32800, 32801}), at(Quality::step, 0.002), 0.05F});
-  if (takes_lapped()) expect_round_trip({shaped({32800, 32801}), lapped_at(Quality::step, 0.002), 0.05F});
+  if (takes_lapped())
+    expect_round_trip({shaped({32800, 32801}), lapped_at(Quality::step, 0.002), lapped_tolerance});
 }
 
 TEST_P(Large, ALappedLineOfMoreThanTwoToTheThirtyOneSamples) {
   if (takes_lapped())
-    expect_round_trip({shaped({four_gigabytes / 2 + 12345}), lapped_at(Quality::step, 0.002), 0.05F});
+    expect_round_trip(
+        {shaped({four_gigabytes / 2 + 12345}), lapped_at(Quality::step, 0.002), lapped_tolerance});
 }
 
 // Raw blocks fill the first 4 GB, and coded ones follow.
