@@ -172,7 +172,8 @@ TEST_P(Format, FrozenStreamsDecodeToTheSameBitsForGood) {
 TEST_P(Format, EveryBackendGivesTheHashesOfInputStreamAndSamples) {
   auto table = table_in(hash_table);
   for (const FormatCase& test : format_cases()) {
-    for (const Backend where : with_oracle(backend_for(test.shape, test.options)))
+    for (const Backend where :
+         with_oracle(backend_for(api::resolve(test.shape, test.options).settings.codec)))
       EXPECT_EQ(hashes_of(test, where), table[test.name]) << test.name << " on " << api::name_of(where);
   }
 }

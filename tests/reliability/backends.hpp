@@ -16,9 +16,6 @@ using api::Backend;
 using fields::Content;
 using fuzz::ans_by, fuzz::lapped_at;
 
-// Until the GPU has the lapped transform and the search for a ratio, their cases run on the CPU backends.
-constexpr bool gpu_has_lapped = false;
-
 constexpr int on_cpu = -1;  // in place of a test device
 
 inline std::vector<int> places() {
@@ -155,18 +152,9 @@ class BackendTest : public gpu::GpuTest {
   static Backend backend() { return GetParam() == on_cpu ? Backend::cpu : Backend::gpu; }
   static bool emulated() { return GetParam() > 0; }
 
-  static bool takes_lapped() { return gpu_has_lapped || backend() == Backend::cpu; }
-
-  // These give the backend under test, unless it has no kernels for the request or the stream.
-  static Backend backend_for(const Shape& shape, const api::Options& options) {
-    const Settings settings = api::resolve(shape, options).settings;
-    const bool is_new = settings.lapping != Lapping::never || settings.quality == Quality::ratio;
-    return row_of(settings.codec).on_gpu && (takes_lapped() || !is_new) ? backend() : Backend::cpu;
-  }
-  static Backend backend_for(const Stream& stream) {
-    const Header header = api::inspect(stream);
-    return row_of(header.codec).on_gpu && (takes_lapped() || !header.lapped) ? backend() : Backend::cpu;
-  }
+  // Returns the backend under test, unless it has no kernels for the codec.
+  static Backend backend_for(Codec codec) { return row_of(codec).on_gpu ? backend() : Backend::cpu; }
+  static Backend backend_for(const Stream& stream) { return backend_for(api::inspect(stream).codec); }
 
   // The CPU layer is slow, so it takes smaller cases.
   template <class T>
@@ -184,8 +172,8 @@ class BackendTest : public gpu::GpuTest {
     const Stream stream = oracle.encode({.data = samples.data()});
     const auto result = decoded<Sample>(stream, {}, on(standard));
     EXPECT_LE(stream.size(), oracle.max_stream_bytes());
-    EXPECT_TRUE(encoded(shape, samples, on(backend_for(shape, options), options)) == stream);
-    EXPECT_TRUE(same_bits(decoded<Sample>(stream, {}, on(backend_for(stream), options)), result));
+    EXPECT_TRUE(encoded(shape, samples, on(backend(), options)) == stream);
+    EXPECT_TRUE(same_bits(decoded<Sample>(stream, {}, on(backend(), options)), result));
     return {stream, result, expect_promises(samples, result, options)};
   }
 };

@@ -47,8 +47,7 @@ TEST_P(Components, AWindowMayTakeSomeOfThem) {
   const Window window = {{1, 0, 30, 1}, {7, 9, 35, 3}};
   for (const api::Options& options : {at(Quality::step, 0.1), lapped_at(Quality::max_error, 0.1)}) {
     const Stream stream = encoded(shape, fields::make(Content::waves, shape), options);
-    EXPECT_TRUE(
-        same_bits(decoded(stream, window, on(backend_for(stream))), cut(shape, decoded(stream), window)));
+    EXPECT_TRUE(same_bits(decoded(stream, window, on(backend())), cut(shape, decoded(stream), window)));
   }
 }
 

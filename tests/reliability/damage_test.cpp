@@ -99,7 +99,7 @@ class Damage : public BackendTest {
   }
 
   static void expect_refused(const Stream& valid, const Stream& changed, const char* cause) {
-    for (const Backend where : {Backend::reference, backend_for(valid)}) {
+    for (const Backend where : {Backend::reference, backend()}) {
       Decoder decoder(valid, where);
       EXPECT_EQ(decoder.complaint(valid), "");
       EXPECT_THAT(decoder.complaint(changed), HasSubstr(cause)) << api::name_of(where);
@@ -211,7 +211,6 @@ TEST_P(Damage, AFlagMustFitItsVersionAndItsCodec) {
       fuzz::seal_preamble(stream, api::inspect(valid).records_offset() / 4);
       return decoder.complaint(stream);
     };
-    if (!takes_lapped()) continue;
     EXPECT_EQ(complaint_with(2, 0), "");
     for (const uint8_t flag : {lapped_flag, components_flag})
       EXPECT_THAT(complaint_with(1, flag), HasSubstr("damaged"));
@@ -312,7 +311,7 @@ TEST_P(Damage, AnRansStateUnderTheFloorIsRefused) {
   for (const Transform transform : {Transform::dct, Transform::lapped}) {
     const Stream valid =
         fuzz::stream_of(Content::noise, shaped({4, 4, 4}), ans_by(transform, Quality::step, 0.5));
-    Decoder decoder(valid, backend_for(valid));
+    Decoder decoder(valid, backend());
     ASSERT_EQ(decoder.complaint(valid), "");
     for (uint32_t state = 0; state < 1U << 15; state += sized(97, 997)) {
       Stream stream = valid;

@@ -63,7 +63,7 @@ TEST_P(Lapped, RegionsChangeNoByteAndNoSample) {
       for (const uint32_t blocks : sized<std::vector<uint32_t>>({1, 5, 24}, {1})) {
         options.tuning.batch_blocks = blocks;
         SCOPED_TRACE(text_of(shape, options));
-        const api::Options tested = on(backend_for(shape, options), options);
+        const api::Options tested = on(backend(), options);
         EXPECT_TRUE(encoded(shape, samples, tested) == stream);
         EXPECT_TRUE(same_bits(decoded(stream, {}, tested), expected));
       }
@@ -87,7 +87,7 @@ TEST_P(Lapped, AWindowIsASliceOfTheWholeAtAnyPlace) {
         window.begin[axis] = min(begin, window.end[axis] - 1);
       }
       options.tuning.batch_blocks = i % 2;
-      for (const Backend where : {Backend::reference, backend_for(stream)})
+      for (const Backend where : {Backend::reference, backend()})
         EXPECT_TRUE(same_bits(decoded<double>(stream, window, on(where, options)), cut(shape, all, window)))
             << text_of(shape, options) << ", window " << i;
     }
@@ -100,7 +100,7 @@ TEST_P(Lapped, AWindowVerifiesItsNeighboursAndNoBlockBeyondThem) {
   const Window far = {{0, 0, 64}, {5, 6, 100}}, near = {{0, 0, 47}, {5, 6, 100}};
   const auto expected = decoded(stream, far);
   stream[api::inspect(stream).records_offset() + 8] ^= std::byte(1);
-  const api::Options options = on(backend_for(stream));
+  const api::Options options = on(backend());
   EXPECT_TRUE(same_bits(decoded(stream, far, options), expected));
   EXPECT_THAT(refusal(Fault::corrupt, [&] { decoded(stream, near, options); }), HasSubstr("damaged"));
 }
@@ -149,7 +149,7 @@ TEST_P(Lapped, AnEncoderThatGivesItUpWritesTheStreamOfTheDct) {
       api::Options options = lapped_at(Quality::step, 0.001);
       options.tuning.batch_blocks = blocks;
       EXPECT_TRUE(round_trip(shape, samples, options).stream == expected);
-      api::Plan plan(shape, SampleType::f32, on(backend_for(shape, options), options));
+      api::Plan plan(shape, SampleType::f32, on(backend(), options));
       expect_encodes_to(expected, plan, View::of(shape, {2, 1, 0}, 0), samples);
     }
   }
@@ -164,7 +164,7 @@ TEST_P(Lapped, WhatCannotShrinkStaysWithinTheBound) {
       const Stream stream = encoded(shape, samples, on(Backend::reference, options));
       const Header header = api::inspect(stream);
       EXPECT_LE(stream.size(), header.records_offset() + 4 * (header.blocks + samples.size()));
-      api::Plan plan(shape, SampleType::f32, on(backend_for(shape, options), options));
+      api::Plan plan(shape, SampleType::f32, on(backend(), options));
       expect_encodes_to(stream, plan, View::of(shape, {2, 1, 0}, 0), samples);
     }
   }

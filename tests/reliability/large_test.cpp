@@ -107,26 +107,25 @@ INSTANTIATE_TEST_SUITE_P(, Large, testing::Values(places().front()), place_name)
 TEST_P(Large, ARaggedCube) {
   expect_round_trip({shaped({513, 513, 513}), at(Quality::step, 0.002), 0.05F});
   expect_round_trip({shaped({513, 513, 513}), ans_by(Transform::best, Quality::max_error, 0.01), 0.01F});
-  if (takes_lapped())
-    expect_round_trip({shaped({513, 513, 513}), lapped_at(Quality::max_error, 0.01), 0.01F});
+
+  expect_round_trip({shaped({513, 513, 513}), lapped_at(Quality::max_error, 0.01), 0.01F});
 }
 
 TEST_P(Large, AVolumeOfMoreThanTwoToTheThirtyOneSamples) {
   expect_round_trip({shaped({2050, 1024, 1025}), at(Quality::step, 0.002), 0.05F});
-  if (takes_lapped())
-    expect_round_trip({shaped({2050, 1024, 1025}), lapped_at(Quality::step, 0.002), lapped_tolerance});
+
+  expect_round_trip({shaped({2050, 1024, 1025}), lapped_at(Quality::step, 0.002), lapped_tolerance});
 }
 
 TEST_P(Large, APlaneOverFourGigabytes) {
   expect_round_trip({shaped({32800, 32801}), at(Quality::step, 0.002), 0.05F});
-  if (takes_lapped())
-    expect_round_trip({shaped({32800, 32801}), lapped_at(Quality::step, 0.002), lapped_tolerance});
+
+  expect_round_trip({shaped({32800, 32801}), lapped_at(Quality::step, 0.002), lapped_tolerance});
 }
 
 TEST_P(Large, ALappedLineOfMoreThanTwoToTheThirtyOneSamples) {
-  if (takes_lapped())
-    expect_round_trip(
-        {shaped({four_gigabytes / 2 + 12345}), lapped_at(Quality::step, 0.002), lapped_tolerance});
+  expect_round_trip(
+      {shaped({four_gigabytes / 2 + 12345}), lapped_at(Quality::step, 0.002), lapped_tolerance});
 }
 
 // Raw blocks fill the first 4 GB, and coded ones follow.

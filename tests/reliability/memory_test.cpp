@@ -63,7 +63,7 @@ TEST_P(Memory, AViewCodesAsItsPackedCopy) {
        {at(Quality::scale, 0.01), ans_by(Transform::best, Quality::max_error, 0.01),
         lapped_at(Quality::max_error, 0.01)}) {
     const Stream stream = encoded(shape, samples, options);
-    for (const Backend where : {Backend::reference, backend_for(shape, options)}) {
+    for (const Backend where : {Backend::reference, backend()}) {
       api::Plan plan(shape, SampleType::f32, on(where, options));
       for (const View& view : views) {
         expect_encodes_to(stream, plan, view, samples);
@@ -82,7 +82,7 @@ TEST_P(Memory, ItemsOfABatchMayBeAlignedDifferently) {
   view.room += shape.extent[0];
   const auto samples = fields::make(Content::spikes, shape);
   for (const api::Options& options : {at(Quality::step, 0.1, Codec::ans), lapped_at(Quality::step, 0.1)}) {
-    api::Plan plan(shape, SampleType::f32, on(backend_for(shape, options), options));
+    api::Plan plan(shape, SampleType::f32, on(backend(), options));
     const Backend standard = options.transform ? Backend::cpu : Backend::reference;
     expect_encodes_to(encoded(shape, samples, on(standard, options)), plan, view, samples);
   }
@@ -112,10 +112,10 @@ TEST_P(Memory, AShortBufferIsRefusedAndNotOverrun) {
   const auto samples = fields::make(Content::gaps, shape);
   for (const api::Options& options : {at(Quality::step, 0.01, Codec::octree),
                                       at(Quality::step, 0.01, Codec::ans), lapped_at(Quality::step, 0.01)}) {
-    api::Plan plan(shape, SampleType::f32, on(backend_for(shape, options), options));
+    api::Plan plan(shape, SampleType::f32, on(backend(), options));
     const Stream whole = plan.encode({.data = samples.data()});
     for (const size_t capacity : {size_t(0), size_t(5), size_t(72), whole.size() / 2, whole.size() - 1}) {
-      Resident buffer(plan.backend(), Stream(whole.size(), std::byte(0x5A)));
+      Resident buffer(backend(), Stream(whole.size(), std::byte(0x5A)));
       const auto encode = [&] { plan.encode({.data = samples.data()}, std::span(buffer.data(), capacity)); };
       EXPECT_THAT(refusal(Fault::capacity, encode), HasSubstr(std::to_string(whole.size())));
       EXPECT_THAT(std::span<const std::byte>(buffer.values()).subspan(capacity),
@@ -149,9 +149,8 @@ TEST_P(Memory, PlansOnSeveralThreadsWriteTheSameBytes) {
        {at(Quality::scale, 0.01, Codec::ans), lapped_at(Quality::scale, 0.01)}) {
     std::vector<std::future<Stream>> others;
     for (int i = 0; i < sized(8, 2); ++i)
-      others.push_back(std::async(std::launch::async, [&] {
-        return encoded(shape, samples, on(backend_for(shape, options), options));
-      }));
+      others.push_back(
+          std::async(std::launch::async, [&] { return encoded(shape, samples, on(backend(), options)); }));
     const Stream expected = encoded(shape, samples, on(Backend::reference, options));
     for (auto& other : others) EXPECT_TRUE(other.get() == expected);
   }
@@ -165,10 +164,9 @@ TEST_P(Memory, FlushToZeroChangesNoByteOfSubnormals) {
   for (const api::Options& options :
        {at(Quality::scale, 0.01), at(Quality::max_error, 1e-42), lapped_at(Quality::max_error, 1e-42)}) {
     const Trip expected = round_trip(shape, samples, options);
-    const Backend tested = backend_for(shape, options);
     const unsigned usual = _mm_getcsr();
     _mm_setcsr(usual | flush_bits);
-    for (const Backend where : {Backend::reference, tested}) {
+    for (const Backend where : {Backend::reference, backend()}) {
       EXPECT_TRUE(encoded(shape, samples, on(where, options)) == expected.stream);
       EXPECT_TRUE(same_bits(decoded(expected.stream, {}, on(where)), expected.samples));
     }
@@ -188,7 +186,7 @@ TEST_P(Memory, AThousandRoundTripsOnOnePlanLeaveNoTrace) {
     options.threads = 1;
     const Trip<float> expected[] = {round_trip(shape, inputs[0], options),
                                     round_trip(shape, inputs[1], options)};
-    api::Plan plan(shape, SampleType::f32, on(backend_for(shape, options), options));
+    api::Plan plan(shape, SampleType::f32, on(backend(), options));
     const View view = View::of(shape, {1, 0}, 0);
     const int trips = sized(1000, 4);
     size_t settled = 0;

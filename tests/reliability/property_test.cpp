@@ -90,8 +90,7 @@ class Property : public BackendTest {
     try {
       return encoded(shape, samples, on(Backend::reference, options));
     } catch (const Failure&) {
-      EXPECT_THAT(refusal(Fault::capacity,
-                          [&] { encoded(shape, samples, on(backend_for(shape, options), options)); }),
+      EXPECT_THAT(refusal(Fault::capacity, [&] { encoded(shape, samples, on(backend(), options)); }),
                   HasSubstr("the ratio leaves"));
       return {};
     }
@@ -114,7 +113,7 @@ class Property : public BackendTest {
 
     // The size of the scratch must change nothing.
     options.tuning.batch_blocks = draws.one_in(2) ? 1 + draws.below(6) : 0;
-    api::Plan plan(shape, type_of<Sample>, on(backend_for(shape, options), options));
+    api::Plan plan(shape, type_of<Sample>, on(backend(), options));
     EXPECT_LE(stream->size(), plan.max_stream_bytes());
     expect_encodes_to(*stream, plan, draws.view(shape), samples);
     expect_decodes_to(result, plan, draws.view(shape), *stream);

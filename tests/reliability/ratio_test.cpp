@@ -16,9 +16,8 @@ class Ratio : public BackendTest {
   }
 
   static std::string complaint(const Shape& shape, const api::Options& options, const api::Input& input) {
-    return refusal(Fault::capacity, [&] {
-      api::Plan(shape, SampleType::f32, on(backend_for(shape, options), options)).encode(input);
-    });
+    return refusal(Fault::capacity,
+                   [&] { api::Plan(shape, SampleType::f32, on(backend(), options)).encode(input); });
   }
 };
 UNDULA_BACKEND_SUITE(Ratio);
@@ -52,9 +51,8 @@ TEST_P(Ratio, DoublesAtTheEndsOfTheirRangeAreRefusedAndNotZeroed) {
   const api::Options options = at(Quality::ratio, 8);
   for (const double amplitude : {1e-200, 1e200}) {
     const auto doubles = scaled(fields::make<double>(Content::waves, shape), amplitude);
-    EXPECT_THAT(
-        refusal(Fault::capacity, [&] { encoded(shape, doubles, on(backend_for(shape, options), options)); }),
-        HasSubstr("squares"));
+    EXPECT_THAT(refusal(Fault::capacity, [&] { encoded(shape, doubles, on(backend(), options)); }),
+                HasSubstr("squares"));
   }
 }
 
@@ -78,7 +76,7 @@ TEST_P(Ratio, MetadataCountsAndAStreamThatCannotFitIsRefused) {
   const api::Options options = at(Quality::ratio, 10);
   auto samples = fields::make(Content::waves, shape);
   const Stream metadata(1600);
-  api::Plan plan(shape, SampleType::f32, on(backend_for(shape, options), options));
+  api::Plan plan(shape, SampleType::f32, on(backend(), options));
   EXPECT_EQ(plan.max_stream_bytes(1000), 1600);
   EXPECT_LE(plan.encode({.data = samples.data(), .metadata = Bytes(metadata).first(1000)}).size(), 1600);
   EXPECT_THAT(complaint(shape, options, {.data = samples.data(), .metadata = metadata}),
