@@ -116,7 +116,13 @@ struct Plan::State {
   }
 
   uint64_t encode_on_gpu(const Input& input, const cpu::Destination& to) const {
-    const Bytes coded = device->encode(input, to.buffer, max_stream_bytes(input.metadata.size()));
+    Bytes coded;
+    try {
+      coded = device->encode(input, to.buffer, max_stream_bytes(input.metadata.size()));
+    } catch (const ShortBuffer& refusal) {
+      if (refusal.needed_bytes() > room()) return refusal.needed_bytes();  // the ratio is at fault
+      throw;
+    }
     const uint64_t bytes = coded.size();
     if (to.sink != nullptr) {
       std::vector<std::byte> stream(bytes);

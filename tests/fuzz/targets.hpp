@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "api/store/record.hpp"
 #include "cvx/codec.hpp"
 #include "io/npy.hpp"
 #include "io/rsf.hpp"
@@ -160,6 +161,35 @@ inline std::vector<File> segy_header_seeds() {
   return seeds;
 }
 
+// The input is the header of a record in a store's file. One that is read must be written and read alike.
+inline void try_store_header(Bytes input) {
+  constexpr uint64_t checksum_at = 3;  // in words
+  File sealed(store::record_header_bytes);
+  std::ranges::copy(input.first(min(input.size(), sealed.size())), sealed.begin());
+  put_word(sealed, checksum_at, 0);
+  put_word(sealed, checksum_at, checksum_terms(sealed.data(), sealed.size() / 4));
+  store::HeaderBytes bytes;
+  std::ranges::copy(sealed, bytes.begin());
+  const auto header = store::read_header(bytes);
+  if (!header) damaged("it is no header of a record");
+  const auto again = store::read_header(store::write_header(*header));
+  require(again && store::same_description(header->description, again->description),
+          "a store's header changed on the way through");
+}
+
+inline std::vector<File> store_header_seeds() {
+  std::vector<File> seeds;
+  for (const store::Request& wanted :
+       {store::Request{.coding = request(Codec::octree, Quality::step, 1), .group = 8},
+        store::Request{
+            .coding = request(Codec::ans, Quality::scale, 0.1), .budget = 1 << 20, .count = 100}}) {
+    const auto description = store::Description::of({2, {40, 50}}, SampleType::f32, wanted);
+    const store::HeaderBytes bytes = store::write_header({description, {.count = 1, .stream_bytes = 400}, 0});
+    seeds.emplace_back(bytes.begin(), bytes.end());
+  }
+  return seeds;
+}
+
 struct Target {
   std::string_view name;
   void (*run)(Bytes input);
@@ -184,6 +214,7 @@ constexpr Target targets[] = {
     {"segy", try_segy, segy_seeds},
     {"segy-headers", try_segy_headers, segy_header_seeds},
     {"su", try_su, su_seeds},
+    {"store-header", try_store_header, store_header_seeds},
 };
 
 }  // namespace undula::fuzz

@@ -250,7 +250,7 @@ TEST_P(Damage, OnlyALappedStreamHasLappedBlocksAndItHasNoOthers) {
   const uint64_t preamble_words = api::inspect(lapped).records_offset() / 4;
   fuzz::put_word(raw, preamble_words - 1, raw_entry);
   fuzz::seal_preamble(raw, preamble_words);
-  expect_refused(lapped, raw, "damaged");
+  expect_refused(lapped, raw, "the stream is");  // damaged, or on the GPU truncated
 }
 
 TEST_P(Damage, ThePositionsInALappedBlocksListMustRise) {
