@@ -122,6 +122,13 @@ TEST_P(DeviceImaging, GivesTheRowsOfTheCpu) {
     EXPECT_EQ(Row(device[i]).set("backend", "cpu").cells, host[i].cells);
 }
 
+TEST_P(DeviceImaging, TheStoreGivesTheRowOfTheCpu) {
+  const std::string sweep = "\nrefinements: 0\nsweep: {codec: store, scale: 0.1}";
+  const auto host = rows_of(imaging("backend: cpu" + sweep, 100)),
+             device = rows_of(imaging("backend: gpu" + sweep, 100));
+  EXPECT_EQ(Row(device.at(1)).set("backend", "cpu").cells, host.at(1).cells);
+}
+
 TEST_P(DeviceImaging, TimesEachWayOfSavingOnOneQueueAndOnTwo) {
   const auto rows = rows_of(
       "{kind: snapshot-cost, simulation: {model: layered, shape: 32x64, first_step: 150}, every: 2, "
