@@ -12,6 +12,15 @@ namespace {
 
 using lapped::SliceTask, lapped::Span, lapped::Spectra;
 
+constexpr int64_t cache_line = 64;
+
+// The processor's own prefetcher stops at each page. The address may lie past the array, which a prefetch
+// allows.
+void prefetch_ahead_of(const void* address) {
+  constexpr uintptr_t distance = 4096;
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(address) + distance));
+}
+
 template <class Sample>
 void correlate_samples(const RowPiece& row, Sample weight) {
   auto* const image = static_cast<Sample*>(row.written);
@@ -26,6 +35,10 @@ void correlate_samples(const RowPiece& row, Sample weight) {
       const int64_t end = min(first + run, row.length);
       if (snapshot[first] == 0 && std::memcmp(snapshot + first, zeros, (end - first) * sizeof(Sample)) == 0)
         continue;
+      for (int64_t i = first; i < end; i += cache_line / sizeof(Sample)) {
+        prefetch_ahead_of(image + i);
+        prefetch_ahead_of(other + i);
+      }
 #pragma omp simd
       for (int64_t i = first; i < end; ++i) image[i] = correlated(image[i], weight, snapshot[i], other[i]);
     }
