@@ -50,11 +50,10 @@ struct ReadIndex {
   // Takes one block for each thread. Their records begin at `start`, and `counts` has the lengths of the
   // lists so far; both advance. Returns false if the records run past the stream, or one is longer than any
   // can be.
-  UNDULA_DEVICE bool sort_blocks(Shared& shared, uint32_t local, bool lapped, uint64_t& start,
+  UNDULA_DEVICE bool sort_blocks(Shared& shared, uint32_t local, uint16_t entry, bool lapped, uint64_t& start,
                                  uint32_t& counts) const {
     const DecodeBatch& batch = target.batch;
     const uint32_t block = batch.first + local;
-    const uint16_t entry = local < batch.count ? load_constant(preamble.index() + block) : empty_entry;
     const Scanned placed =
         workgroup_exclusive_sum(shared, record_words(batch.grid, target.window.type, block, entry));
     const uint64_t body = start + placed.before + 1;
@@ -100,9 +99,17 @@ struct ReadIndex {
     const bool lapped = (preamble.flags() & lapped_flag) != 0;
     uint64_t words = starts ? preamble.words() : walks ? control.words : record_starts[batch.first];
     uint32_t counts = 0;
+    const uint16_t* const index = preamble.index() + batch.first;
+    const auto entry_of = [&](uint32_t local) {
+      return local < batch.count ? load_constant(index + local) : empty_entry;
+    };
+    uint16_t next = entry_of(thread_index());
     UNDULA_KEEP_LOOP
     for (uint32_t first = 0; first < batch.count; first += threads) {
-      if (!sort_blocks(shared, first + thread_index(), lapped, words, counts)) return give_up(short_stream);
+      const uint16_t entry = next;
+      next = entry_of(first + threads + thread_index());
+      if (!sort_blocks(shared, first + thread_index(), entry, lapped, words, counts))
+        return give_up(short_stream);
     }
     if (thread_index() != 0) return;
     control.coded_count = counts % one_uncoded;

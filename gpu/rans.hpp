@@ -12,27 +12,48 @@ namespace undula::gpu {
 
 UNDULA_DEVICE int stream_lane(int k) { return lane_index() + k * wave_width(); }
 
-template <int Depth>
+// With `Turns`, a stream of few lanes gets the symbols of several rounds at once, one in each hardware lane.
+// Each run of as many hardware lanes as the stream has then takes its turn, and hands the states on to all
+// the others. That spends the work of finding a symbol once for the whole wave, and not once in each round.
+template <int Depth, bool Turns = false>
 class WaveEncoder {
  public:
+  static_assert(Depth == 1 || !Turns);
+
   UNDULA_DEVICE WaveEncoder(uint32_t* words, int lanes, int attempt) : words_(opaque(words)), lanes_(lanes) {
     UNDULA_UNROLL
-    for (int k = 0; k < Depth; ++k) states_[k] = stream_lane(k) < lanes ? start_state(attempt) : state_floor;
+    for (int k = 0; k < Depth; ++k)
+      states_[k] = Turns || stream_lane(k) < lanes ? start_state(attempt) : state_floor;
+  }
+
+  // A turn is named by its first hardware lane.
+  UNDULA_DEVICE bool has_turn(int turn) const { return !Turns || (lane_index() & -lanes_) == turn; }
+
+  // Calls round(turn) for the rounds whose symbols the first `symbols` hardware lanes hold.
+  template <class Round>
+  UNDULA_DEVICE void for_each_turn(int symbols, Round round) const {
+    if (!Turns) return round(0);
+    int turn = 0;
+    UNDULA_KEEP_LOOP
+    do {
+      round(turn);
+    } while ((turn += lanes_) < symbols);
   }
 
   // Encodes one round. Rounds go in the reverse of their decoding order, and each writes at most one half
   // word for each lane. Once the stream has any half word, `Starting` may be false, which saves the test
   // behind `failed`.
   template <bool Starting = true>
-  UNDULA_DEVICE void encode(const RansSymbol (&symbols)[Depth]) {
+  UNDULA_DEVICE void encode(const RansSymbol (&symbols)[Depth], int turn = 0) {
     bool below_floor = false;
     UNDULA_UNROLL
     for (int k = 0; k < Depth; ++k) {
       below_floor = below_floor || states_[k] < state_floor;
-      const bool renormalizes = symbols[k].needs_renormalizing(states_[k]);
+      const bool renormalizes = has_turn(turn) && symbols[k].needs_renormalizing(states_[k]);
       const WaveMask writers = ballot(renormalizes);
       const uint32_t state = states_[k];
       states_[k] = symbols[k].encode(renormalizes ? state >> 16 : state);
+      if (Turns) states_[k] = shuffle(states_[k], turn | (lane_index() & (lanes_ - 1)));
       if (renormalizes)
         reinterpret_cast<uint16_t*>(words_)[half_words_ + count_below(writers)] = uint16_t(state);
       half_words_ += count_ones(writers);
@@ -113,18 +134,12 @@ class WaveDecoder {
 
   // These are the two halves of `renormalize`. After the second, the buffer lasts for `RansBuffer::reserve`
   // symbols.
-  UNDULA_DEVICE void renormalize_from_buffer() {
-    const uint32_t floor = left_ > 0 ? floor_ : 0;
-    UNDULA_UNROLL
-    for (int k = Depth - 1; k >= 0; --k) {
-      const bool reads = states_[k] < floor;
-      const WaveMask readers = ballot(reads);
-      left_ -= count_ones(readers);
-      const auto* halves = reinterpret_cast<const uint16_t*>(buffer_.at + RansBuffer::guard);
-      const uint32_t renormalized = states_[k] << 16 | halves[left_ + count_below(readers)];
-      states_[k] = reads ? renormalized : states_[k];
-    }
-  }
+  UNDULA_DEVICE void renormalize_from_buffer() { renormalize_under(floor_); }
+
+  // Other hardware lanes may take over the states for a round, as in `WaveEncoder`. Only those in turn
+  // renormalize.
+  UNDULA_DEVICE void take_state_from(int lane) { states_[0] = shuffle(states_[0], lane); }
+  UNDULA_DEVICE void renormalize_in_turn(bool has_turn) { renormalize_under(has_turn ? state_floor : 0); }
 
   UNDULA_DEVICE void reload_if_low() {
     if (buffer_is_low()) reload();
@@ -155,6 +170,19 @@ class WaveDecoder {
   UNDULA_DEVICE bool finished() const { return left_ == 0 && first_ == 0 && !starts_low_; }
 
  private:
+  UNDULA_DEVICE void renormalize_under(uint32_t own_floor) {
+    const uint32_t floor = left_ > 0 ? own_floor : 0;
+    UNDULA_UNROLL
+    for (int k = Depth - 1; k >= 0; --k) {
+      const bool reads = states_[k] < floor;
+      const WaveMask readers = ballot(reads);
+      left_ -= count_ones(readers);
+      const auto* halves = reinterpret_cast<const uint16_t*>(buffer_.at + RansBuffer::guard);
+      const uint32_t renormalized = states_[k] << 16 | halves[left_ + count_below(readers)];
+      states_[k] = reads ? renormalized : states_[k];
+    }
+  }
+
   // The decoder reads from the end, so the buffer moves toward the start of the stream.
   UNDULA_DEVICE void reload() {
     const int end = first_ + (left_ + 1) / 2;

@@ -46,9 +46,8 @@ UNDULA_DEVICE void multiply(const Line& line, int reach, const float (*rows)[sid
 // In both directions, a lane with a length of 0 does nothing. No lane changes its registers, so a wave with
 // both short and full lines needs no second set of them.
 template <int Stride>
-UNDULA_DEVICE void forward_by_matrix(LdsLine<Stride> in_lds, const LineMatrices& matrix, int length,
-                                     const Line& line) {
-  const auto* rows = matrix.by_coefficient + LineMatrices::first_row(length);
+UNDULA_DEVICE void multiply_by_rows(LdsLine<Stride> in_lds, const float (*rows)[side], int length,
+                                    const Line& line) {
   UNDULA_KEEP_LOOP
   for (int k = preload_rows<side>(rows, length); k < length; k += 2) {
     float sums[2][1] = {};
@@ -56,6 +55,12 @@ UNDULA_DEVICE void forward_by_matrix(LdsLine<Stride> in_lds, const LineMatrices&
     in_lds.start[k * Stride] = sums[0][0];
     if (k + 1 < length) in_lds.start[(k + 1) * Stride] = sums[1][0];
   }
+}
+
+template <int Stride>
+UNDULA_DEVICE void forward_by_matrix(LdsLine<Stride> in_lds, const LineMatrices& matrix, int length,
+                                     const Line& line) {
+  multiply_by_rows(in_lds, matrix.by_coefficient + LineMatrices::first_row(length), length, line);
 }
 
 // The number of coefficients up to the wave's last nonzero one, in fours. In a band-limited field, that is

@@ -124,17 +124,14 @@ class BlockDecoder {
     uint32_t entries = 0;
     if (Depth == 2 || (wave_width() >= Model::group_size && lanes_ == Model::group_size)) {
       entries = speculate_round(cells, cells.fields_of(lane_index() & (Model::group_size - 1)), to);
+      entries = is_active(0) ? entries : 0;
     } else {
-      // With fewer lanes than cells, a group has an even number of rounds.
-      int first = Model::group_size - 2 * lanes_;
-      UNDULA_KEEP_LOOP
-      do {
-        const uint32_t fields = cells.fields_of(first | (lane_index() & (lanes_ - 1)));
-        entries |= speculate_round(cells, fields + cells.fields_of(lanes_), to + (first + lanes_));
-        entries |= speculate_round(cells, fields, to + first);
-      } while ((first -= 2 * lanes_) >= 0);
+      const int width = min(wave_width(), Model::group_size);
+      UNDULA_UNROLL
+      for (int first = Model::group_size - width; first >= 0; first -= width)
+        entries |= speculate_turns(cells, first, width, to);
     }
-    return is_active(0) && (entries & ans::TokenSlot::pending) != 0;
+    return (entries & ans::TokenSlot::pending) != 0;
   }
 
   // Returns the OR of the table entries that this thread met.
@@ -150,6 +147,29 @@ class BlockDecoder {
     }
     decoder_.renormalize_from_buffer();
     return entries;
+  }
+
+  // The same for the `width` cells from `first` on, in a stream of fewer lanes. Each hardware lane finds the
+  // table of one cell and stores its level, and the states pass from one run of lanes to the next. They end
+  // where they began.
+  UNDULA_DEVICE uint32_t speculate_turns(ans::CellContexts cells, int first, int width, int32_t* to) {
+    const int table = max(cells.unclamped(cells.fields_of(first + (lane_index() & (width - 1)))), 0);
+    ans::TokenSlot entry = {0};
+    uint32_t own_state = 0;
+    int holder = lane_index() & (lanes_ - 1);
+    int turn = width - lanes_;
+    UNDULA_KEEP_LOOP
+    do {
+      decoder_.take_state_from(holder);
+      holder = turn | (lane_index() & (lanes_ - 1));
+      const bool has_turn = holder == lane_index();
+      if (has_turn) entry = token_tables_.low_entry(tables_, table, decoder_.slot(0));
+      own_state = has_turn ? decoder_.state(0) : own_state;
+      entry.decode(decoder_.state(0));
+      decoder_.renormalize_in_turn(has_turn);
+    } while ((turn -= lanes_) >= 0);
+    if (lane_index() < width) to[first] = entry.decode(own_state);
+    return entry.packed;
   }
 
   // This is the slow path, for the round of tokens that starts at position `first`.

@@ -16,12 +16,12 @@ namespace undula::gpu {
 namespace {
 
 // Returns the number of half words in the stream.
-template <int Depth, int Cells, bool Flat>
+template <int Depth, int Cells, bool Turns, bool Flat>
 UNDULA_DEVICE uint32_t encode_stream(ContextModel<Flat>& model, const ans::Tables& tables,
                                      const EncoderJob& job) {
   UNDULA_KEEP_LOOP
   for (int attempt = 0;; ++attempt) {
-    BlockEncoder<Flat, Depth, Cells> encoder(model, tables, job, attempt);
+    BlockEncoder<Flat, Depth, Cells, Turns> encoder(model, tables, job, attempt);
     if (encoder.encode()) return encoder.half_words();
   }
 }
@@ -30,11 +30,14 @@ template <bool Flat>
 UNDULA_DEVICE uint32_t encode_at_any_width(ContextModel<Flat>& model, const ans::Tables& tables,
                                            const EncoderJob& job) {
   if constexpr (Flat) {
-    return encode_stream<1, 1>(model, tables, job);
+    return encode_stream<1, 1, true>(model, tables, job);
   } else {
-    if (1 << job.header.log_lanes < max_lanes) return encode_stream<1, 2>(model, tables, job);
-    return wave_width() == 32 ? encode_stream<2, 2>(model, tables, job)
-                              : encode_stream<1, 1>(model, tables, job);
+    const bool has_all_lanes = 1 << job.header.log_lanes == max_lanes;
+    if (wave_width() == 32)
+      return has_all_lanes ? encode_stream<2, 2, false>(model, tables, job)
+                           : encode_stream<1, 2, true>(model, tables, job);
+    return has_all_lanes ? encode_stream<1, 1, false>(model, tables, job)
+                         : encode_stream<1, 1, true>(model, tables, job);
   }
 }
 

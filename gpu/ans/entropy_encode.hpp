@@ -1,7 +1,7 @@
 // One wave encodes the rANS stream of one `ans` block. Twin: reference_cpu/ans/entropy.cpp.
 //
 // The chain of states is serial, and would stall on every load. So the wave works through its block as a
-// software pipeline, in chunks of two cells for each lane. It fetches levels three chunks ahead of the
+// software pipeline, in chunks of one group. It fetches levels three chunks ahead of the
 // states, and looks up their symbols one chunk ahead. No branch stands between the three, so the loads fill
 // the chain's idle cycles.
 #pragma once
@@ -23,9 +23,9 @@ struct EncoderJob {
   uint32_t room;    // the stream must be shorter than this many words
 };
 
-// A chunk is `Cells / Depth` rounds within one group. `Cells` is 1 where one round may fill a group: for a
-// stream of 64 lanes on a wave of 64, and for flat groups.
-template <bool Flat, int Depth, int Cells>
+// A chunk is one group, with `Cells` of its cells in each hardware lane. `Turns` is false only for a stream
+// of 64 lanes.
+template <bool Flat, int Depth, int Cells, bool Turns>
 class BlockEncoder {
  public:
   using Model = ContextModel<Flat>;
@@ -34,14 +34,12 @@ class BlockEncoder {
       : model_(model),
         tables_(tables),
         job_(job),
-        width_(Depth == 2 ? 32 : 1 << job.header.log_lanes),
-        lane_(lane_index() & (width_ - 1)),
-        // A lane that the stream lacks has a pitch of 0 and levels of 0, so it always finds the idle symbol.
+        // A lane that has no cell has a pitch of 0 and levels of 0, so it always finds the idle symbol.
         level_symbols_(opaque(&tables.level_symbols[ans::first_table(job.header)]
                                                    [ans::max_entry + (is_active() ? 0 : ans::idle_entry)])),
         table_pitch_(opaque(is_active() ? ans::entry_count : 0)),
         levels_(opaque(job.levels)),
-        encoder_(job.words, Depth * width_, attempt) {}
+        encoder_(job.words, 1 << job.header.log_lanes, attempt) {}
 
   // Returns false if another attempt is needed. It stops early once the stream has outgrown its room.
   UNDULA_DEVICE bool encode() {
@@ -49,8 +47,7 @@ class BlockEncoder {
     UNDULA_KEEP_LOOP
     for (int first = 0; first < job_.significant; first += run_groups) {
       model_.prepare_run(first, job_.significant, job_.partial, [](ans::CellContexts) { return 0U; });
-      if (!encode_run(first, min(job_.significant - first, run_groups) * Model::group_size))
-        return !encoder_.failed();
+      if (!encode_run(first, min(job_.significant - first, run_groups))) return !encoder_.failed();
     }
     UNDULA_KEEP_LOOP
     for (int section = ans::Grouping{Flat}.last_section(job_.header); section >= 0; --section) {
@@ -75,21 +72,22 @@ class BlockEncoder {
     RansSymbol symbols[Cells];
   };
 
-  UNDULA_DEVICE bool is_active() const { return Depth == 2 || lane_index() < width_; }
-  UNDULA_DEVICE int chunk_cells() const { return Cells * width_; }
+  UNDULA_DEVICE bool is_active() const { return !Flat || lane_index() < width; }
 
-  static constexpr int log_size = Flat ? 4 : 6;
+  static constexpr int width = Model::group_size / Cells;  // the number of hardware lanes in use
 
-  // Here and below, `first` names a chunk by its first cell, counted through the groups of the run.
+  UNDULA_DEVICE static int own_position() { return lane_index() & (width - 1); }
+
+  // Here and below, `first` names a chunk by its number in the run.
   UNDULA_DEVICE Keys fetch(int first) const {
     Keys keys;
-    const ans::CellContexts cells = model_.run[first >> log_size];
-    const int position = (first & (Model::group_size - 1)) | lane_;
+    const ans::CellContexts cells = model_.run[first];
+    const int position = own_position();
     const int32_t* levels = levels_ + (group_number(cells) * Model::group_size + position);
     UNDULA_UNROLL
     for (int k = 0; k < Cells; ++k) {
-      if (is_active()) keys.levels[k] = load_constant(levels + k * width_);
-      const uint32_t fields = cells.fields_of(position) + cells.fields_of(k * width_);
+      if (is_active()) keys.levels[k] = load_constant(levels + k * width);
+      const uint32_t fields = cells.fields_of(position) + cells.fields_of(k * width);
       keys.contexts[k] = clamp(cells.unclamped(fields), 0, ans::context_count - 1);
     }
     return keys;
@@ -116,41 +114,48 @@ class BlockEncoder {
     }
   }
 
-  // Encodes a chunk on the slow path if it needs that, and then leaves idle symbols in it for the fast path.
-  // It does the same to a chunk past the end of the run. Returns false if the encoder stops early.
+  enum class Path { quick, done, stop };
+
+  // Encodes a chunk on the slow path if it needs that, and skips a chunk past the end of the run. It then
+  // leaves idle symbols in it, so that a stream of 64 lanes can go through the fast path without a branch.
   //
   // All tests of the pipeline are here, because the compiler would move the look-ups behind any later one.
-  UNDULA_DEVICE bool divert_if_slow(int first, int cells, Chunk& chunk) {
+  UNDULA_DEVICE Path divert_if_slow(int first, int chunks, Chunk& chunk) {
     const uint32_t flags = chunk.symbols[0].limit | chunk.symbols[Cells - 1].limit;
-    const uint32_t partial = model_.run[first >> log_size].origin & partial_group;
+    const uint32_t partial = model_.run[first].origin & partial_group;
     // A count of 0 wraps around, so one comparison finds both a stream that is just starting and one that is
     // full.
     const bool starting_or_full = encoder_.half_words() - 1 >= 2 * job_.room;
-    if (!wave_any(((flags & ans::pending_flag) | partial) != 0 || starting_or_full || first >= cells))
-      return true;
-    if (first < cells) encode_slowly(first, partial != 0, chunk);
+    if (!wave_any(((flags & ans::pending_flag) | partial) != 0 || starting_or_full || first >= chunks))
+      return Path::quick;
+    if (first < chunks) encode_slowly(first, partial != 0, chunk);
     UNDULA_UNROLL
     for (RansSymbol& symbol : chunk.symbols) symbol = idle_symbol();
-    return !encoder_.failed() && encoder_.half_words() <= 2 * job_.room;
+    return !encoder_.failed() && encoder_.half_words() <= 2 * job_.room ? Path::done : Path::stop;
   }
 
-  UNDULA_DEVICE void encode_quickly(const Chunk& chunk) {
-    for_each_round(chunk,
-                   [&](const RansSymbol(&symbols)[Depth], int) { encoder_.template encode<false>(symbols); });
+  UNDULA_DEVICE void encode_quickly(const Chunk& chunk, Path path) {
+    if (Turns && path == Path::done) return;
+    for_each_round(chunk, [&](const RansSymbol(&symbols)[Depth], int) {
+      encoder_.for_each_turn(width, [&](int turn) { encoder_.template encode<false>(symbols, turn); });
+    });
   }
 
   // The slow path knows absent cells and pending lanes, and notices a start that was too low.
   UNDULA_DEVICE void encode_slowly(int first, bool partial, Chunk& chunk) {
-    const int group = group_number(model_.run[first >> log_size]);
-    const int position = (first & (Model::group_size - 1)) | lane_;
+    const int group = group_number(model_.run[first]);
+    const int position = own_position();
     UNDULA_UNROLL
     for (int k = 0; k < Cells; ++k) {
-      if (partial && model_.cells_from(group, position + k * width_) <= 0) chunk.symbols[k] = idle_symbol();
+      if (partial && model_.cells_from(group, position + k * width) <= 0) chunk.symbols[k] = idle_symbol();
     }
     for_each_round(chunk, [&](const RansSymbol(&symbols)[Depth], int k) {
-      if (wave_any(((symbols[0].limit | symbols[Depth - 1].limit) & ans::pending_flag) != 0))
-        encode_pending(levels_ + (group * Model::group_size + position + k * width_), symbols);
-      encoder_.encode(symbols);
+      const bool pending = ((symbols[0].limit | symbols[Depth - 1].limit) & ans::pending_flag) != 0;
+      encoder_.for_each_turn(width, [&](int turn) {
+        if (wave_any(pending && encoder_.has_turn(turn)))
+          encode_pending(levels_ + (group * Model::group_size + position + k * width), symbols, turn);
+        encoder_.encode(symbols, turn);
+      });
     });
   }
 
@@ -162,22 +167,24 @@ class BlockEncoder {
 
   // The loop takes an even and an odd chunk in each pass, so that neither has to be copied from register to
   // register. Returns false if the encoder stops early.
-  UNDULA_DEVICE bool encode_run(int first_group, int cells) {
-    Keys odd_keys = fetch(chunk_cells());
-    Keys even_keys = fetch(2 * chunk_cells());
+  UNDULA_DEVICE bool encode_run(int first_group, int chunks) {
+    Keys odd_keys = fetch(1);
+    Keys even_keys = fetch(2);
     Chunk even = look_up(fetch(0));
     UNDULA_KEEP_LOOP
-    for (int first = 0; first < cells; first += 2 * chunk_cells()) {
-      if (!divert_if_slow(first, cells, even)) return false;
-      if (Depth == 2) prefetch_two_groups(first_group + first / Model::group_size + job_.prefetched_groups);
+    for (int first = 0; first < chunks; first += 2) {
+      const Path even_path = divert_if_slow(first, chunks, even);
+      if (even_path == Path::stop) return false;
+      if (Depth == 2) prefetch_two_groups(first_group + first + job_.prefetched_groups);
       Chunk odd = look_up(odd_keys);
-      odd_keys = fetch(first + 3 * chunk_cells());
-      encode_quickly(even);
+      odd_keys = fetch(first + 3);
+      encode_quickly(even, even_path);
 
-      if (!divert_if_slow(first + chunk_cells(), cells, odd)) return false;
+      const Path odd_path = divert_if_slow(first + 1, chunks, odd);
+      if (odd_path == Path::stop) return false;
       even = look_up(even_keys);
-      even_keys = fetch(first + 4 * chunk_cells());
-      encode_quickly(odd);
+      even_keys = fetch(first + 4);
+      encode_quickly(odd, odd_path);
     }
     return true;
   }
@@ -185,7 +192,7 @@ class BlockEncoder {
   UNDULA_DEVICE void encode_contexts(ans::BlockHeader box, int layer) {
     const int size = ans::layer_size(box);
     UNDULA_KEEP_LOOP
-    for (int first = 0; first < size; first += Depth * width_) {
+    for (int first = 0; first < size; first += Depth * width) {
       RansSymbol symbols[Depth];
       UNDULA_UNROLL
       for (int k = 0; k < Depth; ++k) {
@@ -195,20 +202,21 @@ class BlockEncoder {
         symbols[k] = load_constant(
             &tables_.context_symbols[model_.context_table(job_.header, group)][model_.contexts[group]]);
       }
-      encoder_.encode(symbols);
+      encoder_.for_each_turn(min(size - first, width), [&](int turn) { encoder_.encode(symbols, turn); });
     }
   }
 
-  UNDULA_DEVICE void encode_bypass(const uint32_t (&values)[Depth], const int (&counts)[Depth]) {
+  UNDULA_DEVICE void encode_bypass(const uint32_t (&values)[Depth], const int (&counts)[Depth], int turn) {
     RansSymbol symbols[Depth];
     UNDULA_UNROLL
     for (int k = 0; k < Depth; ++k) symbols[k] = RansSymbol::bypass(values[k], counts[k]);
-    encoder_.encode(symbols);
+    encoder_.encode(symbols, turn);
   }
 
   // Encodes the rounds of bypass bits that follow a round of tokens, last first. A round in which every lane
   // is idle changes nothing, so it is left out.
-  UNDULA_DEVICE void encode_pending(const int32_t* round_levels, const RansSymbol (&symbols)[Depth]) {
+  UNDULA_DEVICE void encode_pending(const int32_t* round_levels, const RansSymbol (&symbols)[Depth],
+                                    int turn) {
     int32_t levels[Depth];
     int extras[Depth];
     uint32_t values[Depth];
@@ -227,7 +235,7 @@ class BlockEncoder {
         values[k] = abs(levels[k]) >> max_bypass_bits * round;
         counts[k] = ans::bits_in_round(extras[k], round);
       }
-      encode_bypass(values, counts);
+      encode_bypass(values, counts, turn);
     }
     if (!wave_any(((symbols[0].limit | symbols[Depth - 1].limit) & ans::escaped_flag) != 0)) return;
     UNDULA_UNROLL
@@ -235,18 +243,16 @@ class BlockEncoder {
       values[k] = ans::signed_token(levels[k]) + ans::max_token;
       counts[k] = (symbols[k].limit & ans::escaped_flag) != 0 ? ans::escape_bits : 0;
     }
-    encode_bypass(values, counts);
+    encode_bypass(values, counts, turn);
   }
 
   Model& model_;
   const ans::Tables& tables_;
   const EncoderJob& job_;
-  int width_;  // the number of hardware lanes in use
-  int lane_;
   const RansSymbol* level_symbols_;
   int table_pitch_;
   const int32_t* levels_;
-  WaveEncoder<Depth> encoder_;
+  WaveEncoder<Depth, Turns> encoder_;
 };
 
 }  // namespace undula::gpu

@@ -14,6 +14,14 @@ namespace undula::gpu {
 // Flat blocks are few and have all their bundles, so they get more teams.
 constexpr int block_stage_threads(bool flat) { return flat ? 512 : 128; }
 
+// Room for the lines of a volume's last layer, if that is short.
+struct SpareLines {
+  static constexpr int count = block_stage_threads(false);
+  float values[side][count];
+
+  UNDULA_DEVICE LdsLine<count> own() { return {&values[0][thread_index()]}; }
+};
+
 // A set of bundles has a bit for each. It is a `PatchMask` whose upper half fills the gaps of the lower one.
 using Bundles = uint32_t;
 constexpr Bundles all_bundles = 0xFFFFFFFF;
@@ -68,7 +76,7 @@ UNDULA_DEVICE SpectrumRow row_of_flat_block(const lapped::Spectra& spectra, cons
                                             BundleLine line) {
   const lapped::TilePlace tile = lapped::tile_of(grid, place, line.b);
   const bool exists = line.exists && line.b < slice_count(grid, place) && spectra.rows.holds(tile.row);
-  return {spectra, spectra.stack(place.item, tile.row, tile.column), line.a, exists};
+  return {spectra, spectra.stack(place.item, tile.row, tile.column), uint32_t(line.a), exists};
 }
 
 // The spectra of a volume's tile, from the first slice of one of its blocks on.

@@ -4,7 +4,7 @@
 // Reads    the patches that are present in a block's spectra, and in those of the 16 slices on each side
 // Writes   the block's header, contexts and levels in scratch, and its measure
 // Threads  one workgroup per block, one team per bundle of lines (blocks.hpp)
-// LDS      the block's contexts, and partial sums
+// LDS      the block's contexts, partial sums, and the lines of a short layer
 #include "core/lapped/choices.hpp"
 #include "gpu/ans/quantizer.hpp"
 #include "gpu/lapped/blocks.hpp"
@@ -26,18 +26,23 @@ class VolumeReader {
 
   UNDULA_DEVICE Bundles present() const { return wave_or(at_first_face_ | at_second_face_); }
 
-  UNDULA_DEVICE void read(BundleLine where, Line& line) const {
+  UNDULA_DEVICE void read(SpareLines& spare, BundleLine where, Line& line) const {
     const float* values =
         pass_.spectra.values + stack_.number(0) * block_lines + spectrum_offset(where.a, where.b);
-    Line earlier;
-    load_run(values - max_overlap * block_lines, at_first_face_, where, earlier);
-    load_run(values + max_overlap * block_lines, at_second_face_, where, line);
-    fold_face<Direction::forward>(earlier, overlap_before(stack_.layer, depth_));
-    fold_face<Direction::forward>(line, overlap_before(stack_.layer + 1, depth_));
-    CarriedHalf carried;
-    carried.shift_into(earlier);
-    carried.shift_into(line);
-    transform_tile<Direction::forward>(line, stack_.layer, depth_, *pass_.matrices);
+    // Taking one face at a time saves 16 registers. With all 64 loads at once, the compiler waits for them
+    // one by one.
+    Line earlier = {};
+    UNDULA_KEEP_LOOP
+    for (int face = 0; face < 2; ++face) {
+      Line run;
+      load_run(values + (side * face - max_overlap) * block_lines,
+               face == 0 ? at_first_face_ : at_second_face_, where, run);
+      fold_face<Direction::forward>(run, overlap_before(stack_.layer + face, depth_));
+      gather(line, [&](int i) { return run[i]; });
+      join_halves(earlier, line);
+      gather(earlier, [&](int i) { return run[i]; });
+    }
+    transform_tile<Direction::forward>(line, stack_.layer, depth_, *pass_.matrices, spare.own());
   }
 
  private:
@@ -66,7 +71,7 @@ struct FlatReader {
   Place place;
 
   UNDULA_DEVICE static Bundles present() { return all_bundles; }
-  UNDULA_DEVICE void read(BundleLine where, Line& line) const {
+  UNDULA_DEVICE void read(NoShared& /*spare*/, BundleLine where, Line& line) const {
     row_of_flat_block(pass.spectra, grid, place, where).load(line);
   }
 };
@@ -74,13 +79,14 @@ struct FlatReader {
 template <bool Flat>
 struct ForwardBlocks {
   static constexpr int threads = block_stage_threads(Flat);
-  static constexpr int min_workgroups = 512 / threads;
+  static constexpr int min_workgroups = Flat ? 1 : 5;
   static constexpr int group_count = ans::Grouping{Flat}.count();
   static constexpr int error_parts = block_lines / 8;
   struct Shared {
     alignas(16) uint8_t contexts[group_count];
     float errors[error_parts];  // each sums eight lines, in the order of `tree_sum`
     ScanShared<threads> scan;
+    std::conditional_t<Flat, NoShared, SpareLines> spare;
   };
   using Reader = std::conditional_t<Flat, FlatReader, VolumeReader>;
 
@@ -104,7 +110,7 @@ struct ForwardBlocks {
     uint32_t sum = 0;
     for_each_line<threads>(reader.present(), [&](BundleLine where) {
       Line line;
-      reader.read(where, line);
+      reader.read(shared.spare, where, line);
       UNDULA_UNROLL
       for (const float coefficient : line)
         sum += result == BlockResult::cost ? ans::coefficient_cost(coefficient, to_steps)
@@ -222,7 +228,7 @@ struct ForwardBlocks {
     bool fits = !too_large;
     for_each_line<threads>(too_large ? 0 : reader.present(), [&](BundleLine where) {
       Line line;
-      reader.read(where, line);
+      reader.read(shared.spare, where, line);
       fits = quantize(shared, quantizers, where, cells_of(place, where), line) && fits;
       if (sums_squares()) note_squares(shared, where, line);
     });

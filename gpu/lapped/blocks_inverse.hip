@@ -3,7 +3,8 @@
 //
 // Reads    each block's header, contexts and levels, in scratch
 // Writes   the masks of the block's spectra, and the patches that have a significant group; they stay folded
-// along z Threads  one workgroup per block, one team per bundle of lines (blocks.hpp) LDS      none
+// along z Threads  one workgroup per block, one team per bundle of lines (blocks.hpp) LDS      the lines of a
+// short layer
 #include "core/lapped/choices.hpp"
 #include "gpu/ans/quantizer.hpp"
 #include "gpu/lapped/blocks.hpp"
@@ -15,7 +16,7 @@ namespace {
 template <bool Flat>
 struct InverseBlocks {
   static constexpr int threads = block_stage_threads(Flat);
-  using Shared = NoShared;
+  using Shared = std::conditional_t<Flat, NoShared, SpareLines>;
 
   LappedPass pass;
   Grid grid;
@@ -46,7 +47,7 @@ struct InverseBlocks {
     return team_ballot((contexts.at[0] | contexts.at[1] | contexts.at[2] | contexts.at[3]) != 0);
   }
 
-  UNDULA_DEVICE void write_volume(Place place, bool has_levels) const {
+  UNDULA_DEVICE void write_volume(SpareLines& spare, Place place, bool has_levels) const {
     const lapped::Spectra& spectra = pass.spectra;
     const SliceStack stack = SliceStack::of(spectra, grid, place);
     const Bundles bundles = has_levels ? significant_bundles() : 0;
@@ -56,7 +57,7 @@ struct InverseBlocks {
     for_each_line<threads>(bundles, [&](BundleLine where) {
       Line line;
       dequantize(where, true, line);
-      transform_tile<Direction::inverse>(line, stack.layer, grid.extent.z, *pass.matrices);
+      transform_tile<Direction::inverse>(line, stack.layer, grid.extent.z, *pass.matrices, spare.own());
       float* values = spectra.values + stack.number(0) * block_lines + spectrum_offset(where.a, where.b);
       const uint32_t written = where.exists ? slices : 0;
       UNDULA_UNROLL
@@ -74,14 +75,14 @@ struct InverseBlocks {
     });
   }
 
-  UNDULA_DEVICE void operator()(Shared& /*shared*/) const {
+  UNDULA_DEVICE void operator()(Shared& shared) const {
     if (pass.gate.is_closed_to_quantizer()) return;
     const Place place = place_of(grid, first_block + workgroup_index());
     const bool has_levels = bodies == nullptr || bodies[workgroup_index()].words != 0;
     if constexpr (Flat) {
       write_flat(place, has_levels);
     } else {
-      write_volume(place, has_levels);
+      write_volume(shared, place, has_levels);
     }
   }
 };

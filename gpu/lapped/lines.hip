@@ -4,7 +4,7 @@
 // Reads    the samples of a region, or the patches of its spectra that are present
 // Writes   the other of the two
 // Threads  one per tile of 32 samples, and 32 of those make up a spectrum; the decoder then has one per
-// sample LDS      in the decoder, the workgroup's tiles before they are unfolded
+// sample LDS      the workgroup's tiles: a short one, and in the decoder all before they are unfolded
 #include "gpu/lapped/lines.hpp"
 
 #include "gpu/dispatch.hpp"
@@ -16,16 +16,22 @@ namespace {
 
 constexpr int line_threads = 128;
 
+struct LineTiles {
+  float tiles[line_threads][side + 1];
+
+  UNDULA_DEVICE LdsLine<1> own() { return {tiles[thread_index()]}; }
+};
+
 template <class Sample>
 struct ForwardLines {
   static constexpr int threads = line_threads;
-  using Shared = NoShared;
+  using Shared = LineTiles;
 
   LappedPass pass;
   Field field;
   uint32_t* flags;
 
-  UNDULA_DEVICE void operator()(Shared& /*shared*/) const {
+  UNDULA_DEVICE void operator()(Shared& shared) const {
     if (pass.gate.is_closed_to_quantizer()) return;
     const lapped::Spectra& spectra = pass.spectra;
     const uint32_t wanted = workgroup_index() * (threads / side) + team_index();
@@ -36,16 +42,17 @@ struct ForwardLines {
     const int64_t extent = field.grid.extent.x;
     const auto working = lapped::Working<Sample>::of(pass.gate.control->coding);
     Sample* const origin = static_cast<Sample*>(field.data) + item_start(field, item).offset;
-    Line line;
-    CarriedHalf carried;
-    UNDULA_KEEP_LOOP
-    for (int64_t face = tile; face <= tile + 1; ++face) {
+    const auto load_folded = [&](int64_t face, Line& run) {
       load_values_carefully(run_of(origin, field.stride.x, side * face - max_overlap, 0, extent),
-                            working.scaling, line, flags);
-      fold_face<Direction::forward>(line, overlap_before(face, extent));
-      carried.shift_into(line);
-    }
-    transform_tile<Direction::forward>(line, tile, extent, *pass.matrices);
+                            working.scaling, run, flags);
+      fold_face<Direction::forward>(run, overlap_before(face, extent));
+    };
+    Line earlier;
+    Line line;
+    load_folded(tile, earlier);
+    load_folded(tile + 1, line);
+    join_halves(earlier, line);
+    transform_tile<Direction::forward>(line, tile, extent, *pass.matrices, shared.own());
     SpectrumRow(spectra, number, ky, number == wanted).store(line, working.threshold);
   }
 };
@@ -55,9 +62,7 @@ template <class Sample>
 struct InverseLines {
   static constexpr int threads = line_threads;
   static constexpr int faces = threads - 1;
-  struct Shared {
-    float tiles[threads][side + 1];
-  };
+  using Shared = LineTiles;
 
   LappedPass pass;
   SliceOutput output;
@@ -77,8 +82,8 @@ struct InverseLines {
     Line line;
     SpectrumRow(spectra, spectra.stack(item, row, 0), int(tile & (side - 1)), spectra.rows.holds(row))
         .load(line);
-    transform_tile<Direction::inverse>(line, tile, extent, *pass.matrices);
-    LdsLine<1>{shared.tiles[thread_index()]}.write(line);
+    transform_tile<Direction::inverse>(line, tile, extent, *pass.matrices, shared.own());
+    shared.own().write(line);
     barrier();
 
     const auto scaling = output_scaling<Sample>(pass, output);

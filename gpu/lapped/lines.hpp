@@ -61,70 +61,48 @@ struct FullOverlap {
 };
 
 template <Direction Way>
-UNDULA_DEVICE void fold_face(Line& line, int overlap) {
-  if (wave_any(overlap != max_overlap))
-    return rotate_at_face<Way>(line, [&](int k) { return load_constant(&rotation_table.at[overlap][k]); });
+UNDULA_DEVICE void fold_inner_face(Line& line) {
   rotate_at_face<Way>(line, [](int k) {
     constexpr FullOverlap full = FullOverlap::all();
     return full.at[k];
   });
 }
 
-// Tiles and the runs of 32 elements around faces overlap by halves. A thread that marches along an axis turns
-// a sequence of the one into that of the other: it keeps the second half of each line, and puts it before the
-// next.
-struct CarriedHalf {
-  float values[max_overlap] = {};
+template <Direction Way>
+UNDULA_DEVICE void fold_face(Line& line, int overlap) {
+  if (overlap == max_overlap) return fold_inner_face<Way>(line);
+  if (overlap > 0)
+    rotate_at_face<Way>(line, [&](int k) { return load_constant(&rotation_table.at[overlap][k]); });
+}
 
-  UNDULA_DEVICE void shift_into(Line& line) {
-    UNDULA_UNROLL
-    for (int i = 0; i < max_overlap; ++i) {
-      const float next = line[max_overlap + i];
-      line[max_overlap + i] = line[i];
-      line[i] = values[i];
-      values[i] = next;
-    }
-  }
-};
-
-// Multiplies a line with the `length` rows of a matrix. Registers take no variable index, so the products
-// enter at the front of the result, the last ones first, and push the others back.
-UNDULA_DEVICE void multiply_by_rows(const Line& line, const float (*rows)[side], int length, Line& result) {
-  clear(result);
-  UNDULA_KEEP_LOOP
-  for (int first = (length - 1) & ~1; first >= 0; first -= 2) {
-    float sums[2][1] = {};
-    multiply(line, length, rows + first, sums);
-    UNDULA_UNROLL
-    for (int i = side - 1; i >= 2; --i) result[i] = result[i - 2];
-    result[0] = sums[0][0];
-    result[1] = first + 1 < length ? sums[1][0] : 0;
+// Tiles and the runs of 32 elements around faces overlap by halves. This turns two successive ones of either
+// kind into the one of the other kind that lies between them.
+UNDULA_DEVICE void join_halves(const Line& earlier, Line& line) {
+  UNDULA_UNROLL
+  for (int i = 0; i < max_overlap; ++i) {
+    line[max_overlap + i] = line[i];
+    line[i] = earlier[max_overlap + i];
   }
 }
 
-// The DCT-II of an axis's last tile, or its inverse.
-template <Direction Way>
-UNDULA_DEVICE void transform_last_tile(const Line& line, int length, const LineMatrices& matrix,
-                                       Line& result) {
-  constexpr bool forward = Way == Direction::forward;
-  if (length < side) {
-    const auto* rows = forward ? matrix.by_coefficient : matrix.by_sample;
-    return multiply_by_rows(line, rows + LineMatrices::first_row(length), length, result);
-  }
-  gather(result, [&](int i) { return line[i]; });
-  forward ? Dct<ScalarLanes>::forward(result) : Dct<ScalarLanes>::inverse(result);
+UNDULA_DEVICE bool is_last_tile(int64_t tile, int64_t extent) { return tile == (extent - 1) >> 5; }
+UNDULA_DEVICE bool is_short_tile(int64_t tile, int64_t extent) {
+  return tile == extent >> 5 && (extent & (side - 1)) != 0;
 }
 
 // Takes the folded elements of a tile to its coefficients, or back. The lanes may hold different tiles of the
-// axis.
-template <Direction Way>
-UNDULA_DEVICE void transform_tile(Line& line, int64_t tile, int64_t extent, const LineMatrices& matrix) {
-  const bool is_last = tile == (extent - 1) >> 5;
-  if (!wave_any(is_last)) return Dct<ScalarLanes>::fourth(line);
-  Line as_last;
-  transform_last_tile<Way>(line, int((extent - 1) & (side - 1)) + 1, matrix, as_last);
-  if (wave_any(!is_last)) Dct<ScalarLanes>::fourth(line);
-  gather(line, [&](int i) { return is_last ? as_last[i] : line[i]; });
+// axis. A short tile passes through `spare`, which no other tile touches.
+template <Direction Way, int Stride>
+UNDULA_DEVICE void transform_tile(Line& line, int64_t tile, int64_t extent, const LineMatrices& matrix,
+                                  LdsLine<Stride> spare) {
+  constexpr bool forward = Way == Direction::forward;
+  if (!is_last_tile(tile, extent)) return Dct<ScalarLanes>::fourth(line);
+  const int length = int(extent & (side - 1));
+  if (length == 0) return forward ? Dct<ScalarLanes>::forward(line) : Dct<ScalarLanes>::inverse(line);
+  multiply_by_rows(spare,
+                   (forward ? matrix.by_coefficient : matrix.by_sample) + LineMatrices::first_row(length),
+                   length, line);
+  gather(line, [&](int i) { return i < length ? spare(i) : 0; });
 }
 
 }  // namespace undula::gpu

@@ -41,20 +41,33 @@ UNDULA_DEVICE void load_values_carefully(const ColumnView<Sample>& run, const Sc
   if (lane_index() == 0 && (met & ~*flags) != 0) atomic_or(flags, met);
 }
 
-// Reads a run as working values, and adds what it meets to `flags`. The whole wave makes the call.
+// This is the quick way, for two whole halves of a run, which start at the given rows from `origin`. `pitch`
+// counts bytes. The whole wave makes the call. It returns false if a value may be missing or too large.
 template <class Sample>
-UNDULA_DEVICE void load_values(ColumnView<Sample> run, const Scaling<Sample>& scaling, Line& line,
-                               uint32_t* flags) {
-  if (!wave_any(!run.is_whole())) {
-    run.known_whole = true;
-    float sum = 0;  // this stays small only if no value is missing or too large
-    load_column<true>(run, Sample(0), [&](int i, Sample sample) {
-      line[i] = scaling.load(sample);
+UNDULA_DEVICE bool load_values_quickly(const Sample* origin, int first_row, int second_row, int32_t pitch,
+                                       const Scaling<Sample>& scaling, Line& line) {
+  constexpr int at_once = 128 / sizeof(Sample);
+  pitch = opaque(pitch);  // or the compiler would keep all its multiples in registers
+  const auto row = [&](const void* from, int i) {
+    return static_cast<const char*>(from) + int64_t(pitch) * i;
+  };
+  const char* const halves[] = {opaque(row(origin, first_row)), opaque(row(origin, second_row))};
+  float sum = 0;
+  UNDULA_UNROLL
+  for (int first = 0; first < side; first += at_once) {
+    Sample samples[at_once];
+    UNDULA_UNROLL
+    for (int i = first; i < first + at_once; ++i) {
+      samples[i - first] =
+          load_constant(reinterpret_cast<const Sample*>(row(halves[i / max_overlap], i % max_overlap)));
+    }
+    UNDULA_UNROLL
+    for (int i = first; i < first + at_once; ++i) {
+      line[i] = scaling.load(samples[i - first]);
       sum += abs(line[i]);
-    });
-    if (!wave_any(!(sum < lapped::too_large))) return;
+    }
   }
-  load_values_carefully(run, scaling, line, flags);
+  return !wave_any(!(sum < lapped::too_large));
 }
 
 // The scaling of the inverse slice stage. For working values, it changes nothing.

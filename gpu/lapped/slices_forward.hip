@@ -3,7 +3,8 @@
 // Reads    the samples of a region's slices, once
 // Writes   the patches of their spectra that are present, and the masks
 // Threads  a workgroup marches down a strip (strips.hpp); first one thread per column, then one per row of a
-// tile LDS      one row of the strip's tiles, between the transform along y and that along x
+// tile LDS      one row of the strip's tiles, between the transform along y and that along x; the carried
+// halves
 //
 // Along y, each team takes the 32 columns around a face, so it can fold them by shuffles. Along x, each team
 // takes one band of all tiles, so the teams of the bands that were pruned have nothing to do.
@@ -18,20 +19,24 @@ namespace {
 template <class Sample>
 struct ForwardSlices {
   static constexpr int threads = Strips::threads;
-  static constexpr int min_workgroups = Strips::workgroups_per_unit;
+  static constexpr int min_workgroups = Strips::min_workgroups;
   struct Shared {
-    TileRow rows[side][Strips::max_tiles];
-    uint32_t kept_bands[Strips::max_tiles + 1];  // by team
+    RowOfTiles<Strips::max_tiles> tiles;
+    CarriedHalves carried;
+    uint32_t kept_bands[2][Strips::max_tiles + 1];  // by team; successive rows of tiles take turns
   };
 
   LappedPass pass;
   Field field;
   Strips strips;
   uint32_t* flags;
-  bool prefetches;
+  Faces faces;
+  uint32_t
+      quick_faces;  // so many faces, from 0 on, have whole halves of runs beside them, and a narrow stride
+  int32_t pitch;    // that stride in bytes
 
-  // This thread's column. One that lies outside the array reads the nearest one inside, and scales it to
-  // zero.
+  // This thread's column. One that lies outside the array, or past the strip, reads the nearest one inside,
+  // and scales it to zero.
   struct Column {
     int64_t x;
     lapped::Working<Sample> working;
@@ -40,96 +45,118 @@ struct ForwardSlices {
 
   UNDULA_DEVICE Column own_column(lapped::Span tiles) const {
     const int64_t width = field.grid.extent.x;
+    const int64_t end = min(width, int64_t(side) * tiles.end + max_overlap);
     const int64_t x = int64_t(side) * tiles.first - max_overlap + thread_index();
-    Column column = {clamp<int64_t>(x, 0, width - 1), lapped::Working<Sample>::of(pass.gate.control->coding),
+    Column column = {clamp<int64_t>(x, 0, end - 1), lapped::Working<Sample>::of(pass.gate.control->coding),
                      ElementFold::at<Direction::forward>(x, width)};
     if (column.x != x) column.working.scaling.down = 0;
     return column;
   }
 
-  // Prunes the bands of the team's columns, folds the others along x, and leaves all in LDS.
-  UNDULA_DEVICE void hand_over(Shared& shared, const Column& column, const Line& line) const {
+  // Returns a bit for each band that the team's columns keep.
+  UNDULA_DEVICE static uint32_t prune(const Line& line, float threshold) {
     uint32_t kept = 0;
     UNDULA_UNROLL
     for (int band = 0; band < band_count; ++band)
-      kept |= largest_of_four(&line[4 * band]) > column.working.threshold ? 1U << band : 0;
-    const uint32_t kept_by_wave = wave_or(kept);
-    kept = team_or(kept);
-    if (team_lane() == 0) shared.kept_bands[team_index()] = kept;
+      kept |= largest_of_four(&line[4 * band]) > threshold ? 1U << band : 0;
+    return team_or(kept);
+  }
+
+  // Folds the bands that any team keeps along x, and leaves them in LDS. Those that this team has pruned
+  // become zeros.
+  UNDULA_DEVICE static void hand_over(Shared& shared, ElementFold fold, uint32_t kept, uint32_t kept_by_any,
+                                      const Line& line) {
     const auto x = uint32_t(thread_index() - max_overlap);
     const bool in_strip = x < side * Strips::max_tiles;
-    float* first = &shared.rows[0][x / side % Strips::max_tiles][x % side];
+    float* const column = shared.tiles.column(in_strip ? int(x) : 0).start;
     UNDULA_UNROLL
-    for (int ky = 0; ky < side; ky += lapped::band_rows) {
-      const int band = ky / lapped::band_rows;
-      float folded[lapped::band_rows] = {};
-      if ((kept_by_wave >> band & 1) != 0) {
-        UNDULA_UNROLL
-        for (int i = 0; i < lapped::band_rows; ++i) {
-          const float value = column.fold(line[ky + i], shuffle_xor(line[ky + i], side - 1));
-          folded[i] = wave_width() == side || (kept >> band & 1) != 0 ? value : 0;
-        }
-      }
+    for (int band = 0; band < band_count; ++band) {
+      if (kept_by_any >> band == 0) break;
+      const ElementFold pruning = {0, (kept >> band & 1) != 0 ? fold.rotation : Rotation{0, 0}};
       UNDULA_UNROLL
-      for (int i = 0; i < lapped::band_rows; ++i) {
-        if (in_strip) first[(ky + i) * Strips::max_tiles * TileRow::pitch] = folded[i];
+      for (int ky = lapped::band_rows * band; ky < lapped::band_rows * (band + 1); ++ky) {
+        const float value = pruning(line[ky], shuffle_xor(line[ky], side - 1));
+        if (in_strip) column[ky * shared.tiles.pitch] = value;
       }
     }
   }
 
-  UNDULA_DEVICE void along_x(Shared& shared, lapped::SliceTask task, uint32_t row, lapped::Span tiles,
+  // `first` is the number of the spectrum of the strip's first tile.
+  UNDULA_DEVICE void along_x(Shared& shared, uint32_t first, lapped::Span tiles, uint32_t kept_by_any,
                              float threshold) const {
     const int band = team_index();
     const int tile = team_lane() % Strips::max_tiles;
     const int ky = lapped::band_rows * band + row_in_band();
     const bool exists = tile < int(tiles.size());
-    const lapped::Spectra& spectra = pass.spectra;
-    const SpectrumRow target(
-        spectra, spectra.number(spectra.stack(task.item, row, tiles.first + tile), task.slice), ky, exists);
-    if (!wave_any(exists && ((shared.kept_bands[tile] | shared.kept_bands[tile + 1]) >> band & 1) != 0))
-      return target.set_patches(0);
+    const SpectrumRow target(pass.spectra, first + tile * pass.spectra.slices.size(), ky, exists);
+    const bool is_kept = (kept_by_any >> band & 1) != 0;
+    if (!wave_any(is_kept)) return target.set_patches(0);
     Line line;
     UNDULA_UNROLL
-    for (int i = 0; i < side / 4; ++i) set_quad(line, i, shared.rows[ky][tile].quads[i]);
-    transform_tile<Direction::forward>(line, tiles.first + tile, field.grid.extent.x, *pass.matrices);
-    target.store(line, threshold);
+    for (int i = 0; i < side / 4; ++i) set_quad(line, i, shared.tiles.rows[ky][tile].quads[i]);
+    transform_tile<Direction::forward>(line, tiles.first + tile, field.grid.extent.x, *pass.matrices,
+                                       shared.tiles.row(ky, tile));
+    target.store(line, is_kept ? threshold : __builtin_inff());
+  }
+
+  // Takes the folded columns of one row of tiles to their spectra.
+  UNDULA_DEVICE void transform_row(Shared& shared, const Column& column, uint32_t first, int row,
+                                   lapped::Span tiles, Line& line) const {
+    const int64_t height = field.grid.extent.y;
+    if (is_short_tile(row, height)) barrier();  // the row of tiles before has left LDS
+    transform_tile<Direction::forward>(line, row, height, *pass.matrices, shared.tiles.spare_column());
+    const uint32_t kept = prune(line, column.working.threshold);
+    uint32_t* const kept_bands = shared.kept_bands[row % 2];
+    if (team_lane() == 0) kept_bands[team_index()] = kept;
+    barrier();
+    const uint32_t kept_by_any = wave_or(kept_bands[min(team_lane(), Strips::max_tiles)]);
+    if (kept_by_any != 0) {
+      hand_over(shared, column.fold, kept, kept_by_any, line);
+      barrier();
+    }
+    if (team_index() < band_count) along_x(shared, first, tiles, kept_by_any, column.working.threshold);
+  }
+
+  // Reads the rows around a face. `at_face` is the address of the first row after it. At an end of the array,
+  // the half that lies outside belongs to no tile, so it may repeat the other.
+  UNDULA_DEVICE void load_run(const Column& column, Sample* at_face, int face, Line& line) const {
+    const Scaling<Sample>& scaling = column.working.scaling;
+    if (wave_any(uint32_t(face) < quick_faces)) {
+      const int first_row = face == 0 ? 0 : -max_overlap;
+      const int second_row = face > faces.whole ? -max_overlap : 0;
+      if (load_values_quickly(at_face, first_row, second_row, pitch, scaling, line)) return;
+    }
+    const int64_t y = int64_t(side) * face;
+    load_values_carefully(run_of(at_face, field.stride.y, -max_overlap, -y, field.grid.extent.y - y), scaling,
+                          line, flags);
   }
 
   // Each pass of the loop reads the rows around the face after a tile, so it starts one tile early.
   UNDULA_DEVICE void march(Shared& shared, const Column& column, lapped::SliceTask task,
                            lapped::Span tiles) const {
-    const int64_t height = field.grid.extent.y;
-    Sample* const origin = static_cast<Sample*>(field.data) + item_start(field, task.item).offset +
-                           task.slice * field.stride.z + column.x * field.stride.x;
-    const bool has_columns = wave_any(team_index() <= int(tiles.size()));
-    CarriedHalf carried;
+    const lapped::Spectra& spectra = pass.spectra;
+    const Triple& stride = field.stride;
+    Sample* at_face = static_cast<Sample*>(field.data) + item_start(field, task.item).offset +
+                      task.slice * stride.z + int64_t(side) * task.rows.first * stride.y +
+                      column.x * stride.x;
+    auto first = uint32_t(spectra.number(spectra.stack(task.item, task.rows.first, tiles.first), task.slice));
     UNDULA_KEEP_LOOP
     for (int row = int(task.rows.first) - 1; row < int(task.rows.end); ++row) {
-      const bool wanted = row >= int(task.rows.first);
       Line line;
-      if (has_columns) {
-        const int64_t y = int64_t(side) * row + max_overlap;
-        load_values(run_of(origin, field.stride.y, y, 0, height), column.working.scaling, line, flags);
-        const int64_t next_y = y + side + team_lane();
-        if (prefetches && next_y < height && row + 1 < int(task.rows.end))
-          prefetch(origin + next_y * field.stride.y);
-        fold_face<Direction::forward>(line, overlap_before(row + 1, height));
-        carried.shift_into(line);
-        if (wanted) transform_tile<Direction::forward>(line, row, height, *pass.matrices);
-      }
-      if (!wanted) continue;
-      barrier();  // the row of tiles before has left LDS
-      if (has_columns) hand_over(shared, column, line);
-      barrier();
-      if (team_index() < band_count) along_x(shared, task, row, tiles, column.working.threshold);
+      load_run(column, at_face, row + 1, line);
+      at_face += side * stride.y;
+      fold_face<Direction::forward>(line, faces.overlap(row + 1));
+      shared.carried.shift_into(line);
+      if (row < int(task.rows.first)) continue;
+      transform_row(shared, column, first, row, tiles, line);
+      first += spectra.columns * spectra.slices.size();
     }
   }
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
     if (pass.gate.is_closed_to_quantizer()) return;
     const lapped::Span tiles = strips.own_columns();
-    const Column column = own_column(tiles);
-    strips.for_each_task([&](lapped::SliceTask task) { march(shared, column, task, tiles); });
+    march(shared, own_column(tiles), strips.own_task(), tiles);
   }
 };
 
@@ -138,10 +165,14 @@ struct ForwardSlices {
 void forward_slices(const Launcher& launcher, const Machine& machine, const LappedPass& pass,
                     const Field& field, uint32_t* flags) {
   const lapped::Spectra& spectra = pass.spectra;
-  const Strips strips =
-      Strips::of(machine, spectra.items, spectra.slices, spectra.rows, {0, spectra.columns});
+  const Strips strips = Strips::of(machine.config.strips_per_unit * machine.compute_units, spectra.items,
+                                   spectra.slices, spectra.rows, {0, spectra.columns});
+  const int64_t height = field.grid.extent.y;
+  const Faces faces = Faces::of(height);
+  const bool is_quick = is_narrow(field.stride.y) && height >= max_overlap;
+  const uint32_t quick_faces = is_quick ? faces.whole + (height % side == 0 ? 2 : 1) : 0;
   run_for_type<ForwardSlices>(launcher, "slices", field.type, strips.workgroups(), pass, field, strips, flags,
-                              machine.tuning.prefetch == 1 && field.stride.x == 1);
+                              faces, quick_faces, int32_t(field.stride.y * sample_bytes(field.type)));
 }
 
 }  // namespace undula::gpu

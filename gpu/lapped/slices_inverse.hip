@@ -16,19 +16,40 @@
 namespace undula::gpu {
 namespace {
 
+// The rows of a window that are stored 16 at a time, without a test for each.
+struct QuickRows {
+  lapped::Span halves;  // the halves of tiles that the window has whole
+  lapped::Span faces;   // those whose two halves the window has either whole or not at all
+  int32_t pitch;        // in bytes
+
+  static QuickRows of(const Field& window) {
+    const auto first = uint32_t(divide_up<int64_t>(window.begin.y, max_overlap));
+    const auto end = uint32_t(window.end.y / max_overlap);
+    if (!is_narrow(window.stride.y) || first >= end) return {};
+    const uint32_t first_face = (first + (window.begin.y % max_overlap == 0 ? 1 : 2)) / 2;
+    const uint32_t end_face = (end + (window.end.y % max_overlap == 0 ? 2 : 1)) / 2;
+    return {{first, end},
+            {first_face, max(first_face, end_face)},
+            int32_t(window.stride.y * sample_bytes(window.type))};
+  }
+};
+
 template <class Sample, bool Correlates>
 struct InverseSlices {
   static constexpr int threads = Strips::threads;
-  static constexpr int min_workgroups = Strips::workgroups_per_unit;
+  static constexpr int min_workgroups = Strips::min_workgroups;
   static constexpr int read_tiles = Strips::max_tiles + 2;
   static constexpr int rows_at_once = threads / read_tiles;
   struct Shared {
-    TileRow rows[side][read_tiles];
+    RowOfTiles<read_tiles> tiles;
+    CarriedHalves carried;
   };
 
   LappedPass pass;
   SliceOutput output;
   Strips strips;  // its rows number the faces, each with the 16 rows of samples on both sides
+  Faces faces;
+  QuickRows quick;
   Correlation correlation;
 
   // This thread's column.
@@ -71,78 +92,126 @@ struct InverseSlices {
             fold};
   }
 
-  // Unfolds one row of tiles along z, transforms it along x, and leaves it in LDS. Returns the number of its
-  // rows up to the last band that has a patch. The others are not written.
-  UNDULA_DEVICE int along_x(Shared& shared, lapped::SliceTask task, int row, lapped::Span tiles,
-                            ElementFold along_z) const {
-    const lapped::Spectra& spectra = pass.spectra;
-    const int tile = thread_index() % read_tiles;
-    const uint32_t column = tiles.first + tile - 1;
-    const bool exists = spectra.rows.holds(row) && column < spectra.columns && tile < int(tiles.size()) + 2;
-    const uint64_t number = spectra.number(spectra.stack(task.item, row, column), task.slice);
-    const uint64_t mirror = number + along_z.to_mirror;
-    const lapped::PatchMask own_mask = exists ? load_constant(spectra.masks + number) : 0;
-    const lapped::PatchMask mirror_mask = exists ? load_constant(spectra.masks + mirror) : 0;
+  // The tile that this thread takes along x, in one row of tiles after another.
+  class TileCursor {
+   public:
+    struct Masks {
+      lapped::PatchMask own, mirror;
+    };
+
+    UNDULA_DEVICE TileCursor(const lapped::Spectra& spectra, lapped::SliceTask task, lapped::Span tiles,
+                             int to_mirror)
+        : spectra_(spectra), to_mirror_(to_mirror) {
+      const uint32_t column = tiles.first + tile() - 1;
+      in_array_ = column < spectra.columns && tile() < tiles.size() + 2;
+      number_ = uint32_t(spectra.number(spectra.stack(task.item, task.rows.first, column), task.slice)) -
+                2 * row_pitch();
+    }
+
+    UNDULA_DEVICE static uint32_t tile() { return uint32_t(thread_index()) % read_tiles; }
+
+    // Moves on to the next row, and starts to load its masks. They go to `take` once there is nothing else to
+    // do.
+    UNDULA_DEVICE Masks advance(int row, bool wanted) {
+      number_ += row_pitch();
+      if (!wanted || !in_array_ || !spectra_.rows.holds(row)) return {0, 0};
+      return {load_constant(spectra_.masks + number_), load_constant(spectra_.masks + mirror_number())};
+    }
+
+    // Each thread also asks for one patch to be brought into the cache.
+    UNDULA_DEVICE void take(Masks masks) {
+      patches_ = masks.own | masks.mirror << 4;
+      const uint32_t patch = uint32_t(thread_index()) / read_tiles;
+      const auto present = uint32_t(patches_ >> (8 * (patch / patches_per_band) + patch % patches_per_band));
+      const float* values = spectra_.values + patch * patch_size;
+      if ((present & 1) != 0) prefetch(values + size_t(number_) * block_lines);
+      if ((present & 16) != 0) prefetch(values + size_t(mirror_number()) * block_lines);
+    }
+
     // Every wave has a lane for each tile, so all waves find the same number.
-    const int rows = lapped::band_rows * int(wave_max(bands_up_to_last(own_mask | mirror_mask)));
-    UNDULA_KEEP_LOOP
-    for (int first = 0; first < rows; first += rows_at_once) {
-      const int ky = first + thread_index() / read_tiles;
-      const bool has_line = ky < min(rows, first + rows_at_once);
-      if (!wave_any(has_line)) break;
-      const auto patches = [&](lapped::PatchMask mask) {
-        return has_line ? uint32_t(mask >> lapped::patch_bit(ky, 0)) : 0;
-      };
-      Line line;
-      load_unfolded(SpectrumRow(spectra, number, ky, exists), patches(own_mask),
-                    SpectrumRow(spectra, mirror, ky, exists), patches(mirror_mask), along_z, line);
-      transform_tile<Direction::inverse>(line, column, output.window.grid.extent.x, *pass.matrices);
+    UNDULA_DEVICE int rows_up_to_last_patch() const {
+      const auto high = uint32_t(patches_ >> 32);
+      const uint32_t bits = high != 0 ? 32 + bit_length(high) : bit_length(uint32_t(patches_));
+      return lapped::band_rows * int(divide_up(wave_max(bits), 8U));
+    }
+
+    // The upper half of a row is mostly absent, and then costs no instructions.
+    UNDULA_DEVICE void load_unfolded(uint32_t ky, bool wanted, ElementFold along_z, Line& line) const {
+      const uint32_t present = wanted ? uint32_t(patches_ >> 8 * (ky / lapped::band_rows)) : 0;
+      const SpectrumRow own(spectra_, number_, ky, true);
+      const SpectrumRow mirror(spectra_, mirror_number(), ky, true);
+      clear(line);
       UNDULA_UNROLL
       for (int i = 0; i < side / 4; ++i) {
-        if (has_line) shared.rows[ky][tile].quads[i] = quad_of(line, i);
+        if (i == side / 8 && !wave_any((present & 0xCC) != 0)) break;
+        const Quad<float> values = own.quad(i, present);
+        const Quad<float> mirrored = mirror.quad(i, present >> 4);
+        UNDULA_UNROLL
+        for (int k = 0; k < 4; ++k) line[4 * i + k] = along_z(values.at[k], mirrored.at[k]);
       }
     }
-    return rows;
-  }
 
-  UNDULA_DEVICE static uint32_t bands_up_to_last(lapped::PatchMask mask) {
-    const auto high = uint32_t(mask >> 32);
-    return (high != 0 ? 32 + bit_length(high) + 7 : bit_length(uint32_t(mask)) + 7) / 8;
-  }
+   private:
+    UNDULA_DEVICE uint32_t row_pitch() const { return spectra_.columns * spectra_.slices.size(); }
+    UNDULA_DEVICE uint32_t mirror_number() const { return number_ + to_mirror_; }
 
-  // The upper half of a row is mostly absent, and then costs neither instructions nor registers.
-  UNDULA_DEVICE static void load_unfolded(const SpectrumRow& own, uint32_t own_patches,
-                                          const SpectrumRow& mirror, uint32_t mirror_patches,
-                                          ElementFold fold, Line& line) {
-    clear(line);
-    UNDULA_UNROLL
-    for (int half = 0; half < 2; ++half) {
-      if (half == 1 && !wave_any(((own_patches | mirror_patches) & 0xC) != 0)) break;
+    const lapped::Spectra& spectra_;
+    int to_mirror_;
+    bool in_array_;
+    uint32_t number_;
+    lapped::PatchMask patches_ = 0;  // the upper half of each byte is that of the mirror image
+  };
+
+  // Unfolds the first `rows` rows of the cursor's tiles along z, transforms them along x, and leaves them in
+  // LDS.
+  UNDULA_DEVICE void along_x(Shared& shared, const TileCursor& cursor, int rows, lapped::Span tiles,
+                             ElementFold along_z) const {
+    const auto tile = int(cursor.tile());
+    UNDULA_KEEP_LOOP
+    for (int first = 0; first < rows; first += rows_at_once) {
+      const int ky = first + int(uint32_t(thread_index()) / read_tiles);
+      const bool has_line = ky < min(rows, first + rows_at_once);
+      if (!wave_any(has_line)) break;
+      Line line;
+      cursor.load_unfolded(ky, has_line, along_z, line);
+      if (!has_line) continue;
+      transform_tile<Direction::inverse>(line, int64_t(tiles.first) + tile - 1, output.window.grid.extent.x,
+                                         *pass.matrices, shared.tiles.row(ky, tile));
       UNDULA_UNROLL
-      for (int i = 4 * half; i < 4 * half + 4; ++i) {
-        const Quad<float> values = own.quad(i, own_patches);
-        const Quad<float> mirrored = mirror.quad(i, mirror_patches);
-        UNDULA_UNROLL
-        for (int k = 0; k < 4; ++k) line[4 * i + k] = fold(values.at[k], mirrored.at[k]);
-      }
+      for (int i = 0; i < side / 4; ++i) shared.tiles.rows[ky][tile].quads[i] = quad_of(line, i);
     }
   }
 
   // Reads the column's first `rows` coefficients, and unfolds them along x.
   UNDULA_DEVICE static void take_over(Shared& shared, const Column& column, int rows, Line& line) {
+    clear(line);
+    const auto take_band = [&](int first) {
+      UNDULA_UNROLL
+      for (int ky = first; ky < first + lapped::band_rows; ++ky) {
+        const float* row = &shared.tiles.rows[ky][0][0];
+        line[ky] = column.fold(row[column.in_lds], row[column.mirror_in_lds]);
+      }
+    };
     UNDULA_UNROLL
-    for (int ky = 0; ky < side; ++ky) {
-      if (ky % lapped::band_rows == 0 && ky >= rows) break;
-      const float* row = &shared.rows[ky][0][0];
-      line[ky] = column.fold(row[column.in_lds], row[column.mirror_in_lds]);
+    for (int first = 0; first < side; first += lapped::band_rows) {
+      // Without the barrier, the tests would nest, and each way out of them would clear the rest of the line
+      // again.
+      if (first < opaque(rows)) take_band(first);
     }
+  }
+
+  UNDULA_DEVICE static bool has_nonzero(const Line& line) {
+    uint32_t bits = 0;
+    UNDULA_UNROLL
+    for (const float value : line) bits |= bits_as<uint32_t>(value);
+    return bits << 1 != 0;  // without the sign
   }
 
   // The loads of several rows go out before any is waited for.
   template <class Snapshot>
   UNDULA_DEVICE void correlate(const ColumnView<Sample>& image, const Sample* other,
                                Snapshot snapshot) const {
-    constexpr int at_once = 32 / sizeof(Sample);
+    constexpr int at_once = 64 / sizeof(Sample);
     const int64_t stride = opaque(image.stride);
     const int64_t other_stride = opaque(correlation.other.stride.y);
     Sample* at = image.start;
@@ -164,15 +233,31 @@ struct InverseSlices {
     }
   }
 
+  UNDULA_DEVICE void store_half(Sample* first_row, Sample up, const float* values) const {
+    const int32_t bytes = opaque(quick.pitch);  // or the compiler would keep all its multiples in registers
+    char* const start = opaque(reinterpret_cast<char*>(first_row));
+    UNDULA_UNROLL
+    for (int y = 0; y < max_overlap; ++y)
+      store_streaming(reinterpret_cast<Sample*>(start + int64_t(bytes) * y),
+                      fma(Sample(values[y]), up, Sample(0)));
+  }
+
   UNDULA_DEVICE void store(const Column& column, const Scaling<Sample>& scaling, int face,
                            const Line& line) const {
-    if (!column.in_window) return;
     const Field& window = output.window;
     const int64_t start = int64_t(side) * face - max_overlap;
-    const auto run = run_of(column.origin, window.stride.y, start, window.begin.y, window.end.y);
     const auto sample = [&](int y) { return scaling.store(line[y]); };
+    // Working values stay under 2^47, so only a huge step can take a sample out of range.
+    if (!Correlates && quick.faces.holds(face) && scaling.up < Sample(0x1p64)) {
+      Sample* const first_row = column.origin + start * window.stride.y;
+      if (quick.halves.holds(2 * face - 1)) store_half(first_row, scaling.up, line);
+      if (quick.halves.holds(2 * face))
+        store_half(first_row + max_overlap * window.stride.y, scaling.up, line + max_overlap);
+      return;
+    }
+    const auto run = run_of(column.origin, window.stride.y, start, window.begin.y, window.end.y);
     if (Correlates) return correlate(run, column.other + start * correlation.other.stride.y, sample);
-    run.is_whole() ? store_whole_column(run, sample) : store_any_column(run, sample);
+    store_any_column(run, sample);
   }
 
   // The rows around a face need the tiles on both of its sides, so the loop starts one tile early.
@@ -183,33 +268,32 @@ struct InverseSlices {
     const Column column = own_column(task, tiles);
     const auto along_z = ElementFold::at<Direction::inverse>(task.slice, extent.z);
     const bool has_columns = wave_any(column.in_window);
-    CarriedHalf carried;
-    bool carries_any = false;
+    TileCursor cursor(pass.spectra, task, tiles, along_z.to_mirror);
+    cursor.take(cursor.advance(int(task.rows.first) - 1, true));
     UNDULA_KEEP_LOOP
     for (int row = int(task.rows.first) - 1; row < int(task.rows.end); ++row) {
-      const int rows = along_x(shared, task, row, tiles, along_z);
+      const int rows = cursor.rows_up_to_last_patch();
+      if (wave_any(thread_index() < rows * read_tiles)) along_x(shared, cursor, rows, tiles, along_z);
+      const auto masks = cursor.advance(row + 1, row + 1 < int(task.rows.end));
       Line line;
-      clear(line);
-      if (rows > 0) {
-        barrier();
-        if (has_columns) take_over(shared, column, rows, line);
-        barrier();
-        if (has_columns) transform_tile<Direction::inverse>(line, row, extent.y, *pass.matrices);
-      }
-      carried.shift_into(line);
-      const bool is_zero = rows == 0 && !carries_any;
-      carries_any = rows > 0;
-      if (row < int(task.rows.first) || !has_columns || (Correlates && is_zero)) continue;
-      fold_face<Direction::inverse>(line, overlap_before(row, extent.y));
-      store(column, scaling, row, line);
+      if (rows > 0) barrier();
+      take_over(shared, column, has_columns ? rows : 0, line);
+      if (rows > 0) barrier();
+      cursor.take(masks);
+      if (rows > 0 && has_columns)
+        transform_tile<Direction::inverse>(line, row, extent.y, *pass.matrices, shared.tiles.spare_column());
+      if (is_short_tile(row, extent.y)) barrier();
+      shared.carried.shift_into(line);
+      if (row < int(task.rows.first) || !has_columns || (Correlates && !wave_any(has_nonzero(line))))
+        continue;
+      fold_face<Direction::inverse>(line, faces.overlap(row));
+      if (column.in_window) store(column, scaling, row, line);
     }
   }
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
     if (pass.gate.is_closed_to_quantizer()) return;
-    const lapped::Span tiles = strips.own_columns();
-    const auto scaling = output_scaling<Sample>(pass, output);
-    strips.for_each_task([&](lapped::SliceTask task) { march(shared, scaling, task, tiles); });
+    march(shared, output_scaling<Sample>(pass, output), strips.own_task(), strips.own_columns());
   }
 };
 
@@ -226,14 +310,19 @@ void inverse_slices(const Launcher& launcher, const Machine& machine, const Lapp
   const auto runs = [](int64_t begin, int64_t end) {
     return lapped::Span{uint32_t(begin / side), uint32_t(divide_up<int64_t>(end, side))};
   };
-  const Strips strips = Strips::of(machine, output.items, {uint32_t(window.begin.z), uint32_t(window.end.z)},
+  // A correlation skips what is zero, so its strips differ widely in their work. Shorter pieces even that
+  // out.
+  const uint32_t strips_per_unit = machine.config.strips_per_unit * (correlation ? 3 : 1);
+  const Strips strips = Strips::of(strips_per_unit * machine.compute_units, output.items,
+                                   {uint32_t(window.begin.z), uint32_t(window.end.z)},
                                    runs(window.begin.y + max_overlap, window.end.y + max_overlap),
                                    runs(window.begin.x, window.end.x));
+  const Faces faces = Faces::of(window.grid.extent.y);
   if (correlation)
     return run_for_type<CorrelateSlices>(launcher, "slices", window.type, strips.workgroups(), pass, output,
-                                         strips, *correlation);
-  run_for_type<StoreSlices>(launcher, "slices", window.type, strips.workgroups(), pass, output, strips,
-                            Correlation{});
+                                         strips, faces, QuickRows::of(window), *correlation);
+  run_for_type<StoreSlices>(launcher, "slices", window.type, strips.workgroups(), pass, output, strips, faces,
+                            QuickRows::of(window), Correlation{});
 }
 
 }  // namespace undula::gpu

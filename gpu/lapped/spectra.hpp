@@ -28,15 +28,15 @@ UNDULA_DEVICE uint32_t team_or(uint32_t bits) {
 }
 
 // Where the value at (ky, kx) lies in its spectrum.
-UNDULA_DEVICE int spectrum_offset(int ky, int kx) {
-  const int patch = patches_per_band * (ky / lapped::band_rows) + kx / lapped::patch_columns;
+UNDULA_DEVICE uint32_t spectrum_offset(uint32_t ky, uint32_t kx) {
+  const uint32_t patch = patches_per_band * (ky / lapped::band_rows) + kx / lapped::patch_columns;
   return patch_size * patch + lapped::patch_columns * (ky % lapped::band_rows) + kx % lapped::patch_columns;
 }
 
 // Row ky of one spectrum. A row of a spectrum that does not exist reads as zeros, and takes no writes.
 class SpectrumRow {
  public:
-  UNDULA_DEVICE SpectrumRow(const lapped::Spectra& spectra, uint64_t number, int ky, bool exists)
+  UNDULA_DEVICE SpectrumRow(const lapped::Spectra& spectra, uint64_t number, uint32_t ky, bool exists)
       : quads_(
             reinterpret_cast<Quad<float>*>(spectra.values + number * block_lines + spectrum_offset(ky, 0))),
         band_mask_(reinterpret_cast<uint8_t*>(spectra.masks + number) + ky / lapped::band_rows),

@@ -1,13 +1,14 @@
 // How the slice stage deals out its work.
 //
 // A slice is cut along x into strips of a few tiles, and a workgroup marches down a strip, one row of tiles
-// at a time. The rows of all slices form one sequence, of which each workgroup takes an equal share. The
-// workgroups of neighbouring strips take the same share, so they meet in the cache where their strips
+// at a time. If that gives too few workgroups, the strips are cut into pieces, each of which costs one more
+// row to start. Neighbouring strips and slices run at the same time, so they meet in the cache where they
 // overlap.
 #pragma once
 
 #include "core/lapped/region.hpp"
 #include "gpu/dispatch.hpp"
+#include "gpu/lapped/lines.hpp"
 
 namespace undula::gpu {
 
@@ -15,51 +16,75 @@ struct Strips {
   static constexpr int max_tiles = 8;
   // A workgroup has one team of 32 threads more than tiles, for the overlap with the neighbouring strips.
   static constexpr int threads = side * (max_tiles + 1);
-  static constexpr int workgroups_per_unit = 3;
+  // A third workgroup on a compute unit would leave too few registers.
+  static constexpr int min_workgroups = 2;
 
   lapped::Span items, slices, rows, columns;  // the last two count tiles
   uint32_t count, tiles;                      // the number of strips, and the tiles of all but the last
-  uint32_t shares;
-  uint64_t share_rows;
+  uint32_t pieces, piece_rows;                // likewise for the pieces of a strip
 
-  static Strips of(const Machine& machine, lapped::Span items, lapped::Span slices, lapped::Span rows,
+  static Strips of(uint32_t wanted_workgroups, lapped::Span items, lapped::Span slices, lapped::Span rows,
                    lapped::Span columns) {
     const uint32_t count = divide_up<uint32_t>(columns.size(), max_tiles);
-    const uint64_t all_rows = uint64_t(items.size()) * slices.size() * rows.size();
-    const uint64_t share_rows =
-        divide_up<uint64_t>(all_rows, max(workgroups_per_unit * machine.compute_units / count, 1U));
-    return {items,
-            slices,
-            rows,
-            columns,
-            count,
-            divide_up(columns.size(), count),
-            uint32_t(divide_up(all_rows, share_rows)),
-            share_rows};
+    const uint32_t piece_rows =
+        divide_up(rows.size(), divide_up(wanted_workgroups, items.size() * slices.size() * count));
+    return {.items = items,
+            .slices = slices,
+            .rows = rows,
+            .columns = columns,
+            .count = count,
+            .tiles = divide_up(columns.size(), count),
+            .pieces = divide_up(rows.size(), piece_rows),
+            .piece_rows = piece_rows};
   }
 
-  uint32_t workgroups() const { return shares * count; }
+  uint32_t workgroups() const { return items.size() * slices.size() * pieces * count; }
 
   UNDULA_DEVICE lapped::Span own_columns() const {
     const uint32_t first = columns.first + workgroup_index() % count * tiles;
     return {first, min(first + tiles, columns.end)};
   }
 
-  // Calls march(task) for each piece of a slice in this workgroup's share.
-  template <class March>
-  UNDULA_DEVICE void for_each_task(March march) const {
-    const uint64_t first = workgroup_index() / count * share_rows;
-    auto slice = uint32_t(first / rows.size());  // counted through the items
-    auto row = uint32_t(first - uint64_t(slice) * rows.size());
-    UNDULA_KEEP_LOOP
-    for (auto left = uint32_t(share_rows); left > 0 && slice < items.size() * slices.size();
-         ++slice, row = 0) {
-      const uint32_t taken = min(left, rows.size() - row);
-      march(lapped::SliceTask{items.first + slice / slices.size(),
-                              slices.first + slice % slices.size(),
-                              {rows.first + row, rows.first + row + taken}});
-      left -= taken;
+  UNDULA_DEVICE lapped::SliceTask own_task() const {
+    const uint32_t slice = workgroup_index() / count / pieces;  // counted through the items
+    const uint32_t row = rows.first + workgroup_index() / count % pieces * piece_rows;
+    return {items.first + slice / slices.size(),
+            slices.first + slice % slices.size(),
+            {row, min(row + piece_rows, rows.end)}};
+  }
+};
+
+// What a marching thread asks of the faces along y, in numbers of 32 bits. Face f lies before tile f.
+struct Faces {
+  int whole;         // the faces from 1 up to this one have the full overlap
+  int last_overlap;  // that of the face after those
+
+  static Faces of(int64_t extent) {
+    const auto whole = int((extent - max_overlap) / side);
+    return {whole, overlap_before(whole + 1, extent)};
+  }
+
+  UNDULA_DEVICE bool is_inner(int face) const { return uint32_t(face - 1) < uint32_t(whole); }
+  UNDULA_DEVICE int overlap(int face) const {
+    return is_inner(face) ? max_overlap : face == whole + 1 ? last_overlap : 0;
+  }
+};
+
+// Each thread's second half of the line before, as it marches. It is in LDS, which leaves the registers to
+// the transforms.
+struct CarriedHalves {
+  static constexpr int quads = max_overlap / 4;
+  Quad<float> values[quads][Strips::threads];
+
+  // Joins that half and the first of this line, and keeps the second.
+  UNDULA_DEVICE void shift_into(Line& line) {
+    Line earlier;
+    UNDULA_UNROLL
+    for (int i = 0; i < quads; ++i) {
+      set_quad(earlier, quads + i, values[i][thread_index()]);
+      values[i][thread_index()] = quad_of(line, quads + i);
     }
+    join_halves(earlier, line);
   }
 };
 
@@ -70,6 +95,22 @@ struct TileRow {
   Quad<float> quads[pitch / 4];
 
   UNDULA_DEVICE float& operator[](int x) { return reinterpret_cast<float*>(quads)[x]; }
+};
+
+// One row of a strip's tiles in LDS, between the transforms along y and x.
+template <int Tiles>
+struct RowOfTiles {
+  static constexpr int pitch = Tiles * TileRow::pitch;
+  TileRow rows[side][Tiles];
+
+  // Column x, counted from the first tile.
+  UNDULA_DEVICE LdsLine<pitch> column(int x) { return {&rows[0][x / side][x % side]}; }
+  // A column for each thread to use as it likes, padding included.
+  UNDULA_DEVICE LdsLine<pitch> spare_column() {
+    static_assert(pitch >= Strips::threads);
+    return {reinterpret_cast<float*>(rows) + thread_index()};
+  }
+  UNDULA_DEVICE LdsLine<1> row(int ky, int tile) { return {&rows[ky][tile][0]}; }
 };
 
 }  // namespace undula::gpu

@@ -36,6 +36,9 @@ struct Config {
   // Finding a record and writing its checksum takes as long as packing this many words.
   uint32_t pack_words_per_record = 64;
   uint32_t outlier_workgroups_per_unit = 6;
+  // The slice stages of the lapped transform cut their strips until there are this many, which is a few times
+  // as many as are resident.
+  uint32_t strips_per_unit = 7;
 };
 
 }  // namespace undula::gpu
