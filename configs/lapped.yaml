@@ -9,7 +9,7 @@ sweep:
   same_error: {codec: octree, mulfac: 8}
   transforms: [dct, lapped]
   backends: $backend
-  repeats: 21
+  repeats: 101
 figures:
   - ratio_speed
   - {type: ablation, title: Ratio over that of the DCT, where: {codec: ans}}

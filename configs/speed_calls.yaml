@@ -17,7 +17,7 @@ sweep:
       same_error: {codec: octree, mulfac: 8}
       transforms: [dct, lapped]
       backends: $backend
-      repeats: 21
+      repeats: 101
   - {name: ragged, data: ragged, halo: 4, <<: *step}
   - {name: small, data: small, <<: *step}
   - name: targets

@@ -58,6 +58,15 @@ class File::Handle {
     }
   }
 
+  // The system would otherwise keep what was written in memory, and leave all the work to the next `sync`. That one
+  // also reports any error.
+  void start_writing_back(uint64_t begin, uint64_t end) const {
+    constexpr uint64_t piece = uint64_t(1) << 22;
+    const uint64_t first = begin / piece * piece;
+    const uint64_t bytes = end / piece * piece - first;
+    if (bytes > 0) sync_file_range(number(), off_t(first), off_t(bytes), SYNC_FILE_RANGE_WRITE);
+  }
+
   void sync() const {
     if (fdatasync(number()) != 0) io::fail("write", path_);
   }
@@ -197,6 +206,7 @@ uint64_t File::reserve(const Entry& entry) {
 void File::write(const Filed& filed, Bytes stream) const {
   handle_->write(filed.offset, write_header({description_, filed.entry, checksum_of(stream)}));
   handle_->write(filed.offset + record_header_bytes, stream);
+  handle_->start_writing_back(filed.offset, filed.offset + record_header_bytes + stream.size());
 }
 
 void File::read(const Filed& filed, std::span<std::byte> stream) const {
