@@ -21,8 +21,8 @@ constexpr size_t first_size<undula_options> = offsetof(undula_options, missing);
 template <class Struct>
 size_t size_of(const Struct* given, const std::string& name) {
   require(given, name.c_str());
-  if ((given->size == first_size<Struct> || given->size >= sizeof(Struct)) && given->size <= max_struct_bytes)
-    return given->size;
+  if (given->size == first_size<Struct>) return given->size;
+  if (given->size >= sizeof(Struct) && given->size <= max_struct_bytes) return given->size;
   throw Failure(Fault::argument, "set the `size` of an " + name + " to sizeof(" + name + ")");
 }
 

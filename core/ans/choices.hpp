@@ -10,13 +10,18 @@ namespace undula::ans {
 
 // ---- Block statistics
 
+// Whether the errors may have to be as small as the rounding of binary32 around a large mean.
+UNDULA_SHARED bool may_need_last_digits(const Settings& settings) {
+  return settings.quality == Quality::max_error || (settings.quality == Quality::snr && settings.value > 120);
+}
+
 // The range of a block's finite samples. A block without any has low > high.
 template <class Sample>
 struct Range {
   Sample low, high;
 
   UNDULA_SHARED static bool may_have_offset(const Coding& coding) {
-    return sizeof(Sample) == 8 || coding.settings.quality == Quality::max_error;
+    return sizeof(Sample) == 8 || may_need_last_digits(coding.settings);
   }
 
   // A block far from zero has its midrange taken off, or binary32 would spend its digits on the mean.

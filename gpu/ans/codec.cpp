@@ -29,7 +29,7 @@ void AnsKernels::quantize(const Launcher& launcher, const Source& source, uint32
       settings.quality == Quality::max_error ||
       (source.measure == Measure::error && !ans::error_from_coefficients(source.coding, type));
   if (type != SampleType::f32 || settings.transform != Transform::dct || decodes ||
-      settings.lapping == Lapping::always)
+      ans::may_need_last_digits(settings) || settings.lapping == Lapping::always)
     return quantize_general(launcher, machine_, source, groups_, matrices_, bodies, Share::all_blocks);
   quantize_dct(launcher, machine_, source, groups_, matrices_);
   quantize_general(launcher, machine_, source, groups_, matrices_, bodies, Share::deferred_blocks);

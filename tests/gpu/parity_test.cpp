@@ -84,6 +84,28 @@ TEST_P(Parity, PolynomialsBehindABorderOfGaps) {
   }
 }
 
+TEST_P(Parity, SignedZerosAndLastDigitsAreNotStoredRaw) {
+  const Shape shape = shaped({20, 30, 40});
+  std::vector<float> zeros = fields::make(Content::waves, shape);
+  std::vector<float> near_280 = zeros;
+  for (size_t i = 0; i < zeros.size(); ++i) {
+    zeros[i] *= 0;
+    near_280[i] = 280 + 1e-3F * float(i % 40);
+  }
+  const auto expect_short = [&](const std::vector<float>& samples, const api::Options& options) {
+    const Stream stream = encoded(shape, samples, on(api::Backend::reference, options));
+    EXPECT_LT(stream.size(), samples.size());
+    for (const api::Backend backend : {api::Backend::cpu, api::Backend::gpu})
+      EXPECT_TRUE(same_stream(stream, encoded(shape, samples, on(backend, options))));
+  };
+  expect_short(zeros, at(Quality::snr, 40));
+  expect_short(zeros, at(Quality::scale, 0.1, Codec::ans));
+  api::Options fine = at(Quality::snr, 140);
+  expect_short(near_280, fine);
+  fine.transform = Transform::dct;
+  expect_short(near_280, fine);
+}
+
 TEST_P(Parity, OddShapes) {
   for (const Shape& shape : {shaped({1, 1, 1}), shaped({16, 17}), shaped({128, 256}), shaped({2, 2, 100}),
                              shaped({33001}), shaped({31}), shaped({2, 9, 1, 10, 40}), shaped({4, 0, 5})}) {
