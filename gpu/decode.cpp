@@ -19,6 +19,7 @@ Target Pipeline::list_blocks(const Launcher& launcher, const DecodeCall& call, c
              {.pass = pass,
               .expected = header_,
               .takes_lapped = decodes_lapped() && call.lapped != false,
+              .is_second_try = call.is_second_try,
               .stream_bytes = call.bytes,
               .record_starts = scratch_.record_starts,
               .bodies = scratch_.stored,

@@ -20,6 +20,7 @@ struct ReadIndex {
   Field lapped_reach;  // the window, with all that is folded into it
   StoredPreamble preamble;
   IndexPass pass;
+  bool is_second_try;
   uint64_t* record_starts;
   StoredBody* bodies;
   Outcome* outcome;
@@ -91,6 +92,7 @@ struct ReadIndex {
     const bool walks = pass != IndexPass::revisit_lapped;
     const bool starts = walks && batch.first == 0;
     if (starts) {
+      if (is_second_try && barrier_any(outcome->fault != other_stream)) return give_up(no_fault);
       const DeviceFault fault = preamble.check(shared, target.window.type);
       if (fault != no_fault) return give_up(fault);
     } else if (control.header_valid == 0 || (!walks && !control.coding.lapped)) {
@@ -155,6 +157,7 @@ void read_index(const Launcher& launcher, const Target& target, const IndexQuery
                             .lapped_reach = lapped::with_overlap(target.window),
                             .preamble = preamble,
                             .pass = query.pass,
+                            .is_second_try = query.is_second_try,
                             .record_starts = query.record_starts,
                             .bodies = query.bodies,
                             .outcome = query.outcome,

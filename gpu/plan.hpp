@@ -71,6 +71,9 @@ struct DecodeCall {
   std::optional<bool> lapped = {};  // if the caller knows that of the stream, which saves launches
   // Only for a plane or a volume whose stream the caller knows to be lapped, and to have no outlier lists.
   std::optional<Correlation> correlation = {};
+  // The call does nothing unless `outcome` says that another plan has just found the stream not to be one of
+  // its own.
+  bool is_second_try = false;
   Outcome* outcome = nullptr;
   void* queue = nullptr;
 };

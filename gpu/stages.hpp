@@ -190,7 +190,8 @@ enum class IndexPass : uint8_t {
 struct IndexQuery {
   IndexPass pass;
   HeaderWords expected;
-  bool takes_lapped;  // whether the plan can decode a lapped stream
+  bool takes_lapped;   // whether the plan can decode a lapped stream
+  bool is_second_try;  // see `DecodeCall`
   uint64_t stream_bytes;
   uint64_t* record_starts;  // [block], in words
   StoredBody* bodies;

@@ -8,6 +8,10 @@
 
 struct undula_plan : undula::api::Plan {  // NOLINT(readability-identifier-naming)
   using Plan::Plan;
+
+  // Format version 1 has no components. So a GPU plan that codes them needs another for the streams of that
+  // version, since an asynchronous call can neither look at its stream nor allocate.
+  std::optional<Plan> without_components;
 };
 
 namespace undula::api {
@@ -83,6 +87,18 @@ T* null_or_on_device(T* pointer, const char* name) {
   return pointer != nullptr ? on_device(pointer, alignof(T), name) : nullptr;
 }
 
+Plan decoder_without_components(const Plan& plan, Options options) {
+  constexpr uint32_t small_batch = 256;  // it is seldom used, so it gets little scratch
+  options.rank = 3;
+  options.tuning.batch_blocks = small_batch;
+  const Resolved resolved = resolve(plan.shape(), options);
+  return {Header{.shape = plan.shape(),
+                 .type = plan.type(),
+                 .codec = resolved.settings.codec,
+                 .rank = resolved.blocking.rank},
+          options};
+}
+
 Field device_field(const Plan& plan, const void* array, const undula_call& call) {
   const Field field = plan.field(array, call.strides, window_from(call, plan.shape()));
   if (field.grid.blocks > 0 && field.end.x > field.begin.x)
@@ -114,7 +130,11 @@ undula_status undula_plan_create(undula_plan** plan, int axes, const uint64_t* s
   return guarded([&] {
     require(static_cast<void*>(plan), "plan");
     *plan = nullptr;
-    *plan = new undula_plan(shape_from(axes, shape), type_from(type), options_from(options));
+    const Options known = options_from(options);
+    auto created = std::make_unique<undula_plan>(shape_from(axes, shape), type_from(type), known);
+    if (known.backend == Backend::gpu && created->grid().components)
+      created->without_components = decoder_without_components(*created, known);
+    *plan = created.release();
   });
 }
 
@@ -194,11 +214,17 @@ undula_status undula_compress_async(undula_plan* plan, const void* array, void* 
 undula_status undula_decompress_async(undula_plan* plan, const void* stream, size_t bytes, void* array,
                                       const undula_call* call) {
   return guarded(plan, call, [&](const undula_call& known) {
-    plan->device().decode({.window = device_field(*plan, array, known),
-                           .stream = on_device(stream, 4, "stream"),
-                           .bytes = bytes,
-                           .outcome = outcome_from(known),
-                           .queue = known.gpu_stream});
+    gpu::DecodeCall decoding = {.window = device_field(*plan, array, known),
+                                .stream = on_device(stream, 4, "stream"),
+                                .bytes = bytes,
+                                .outcome = outcome_from(known),
+                                .queue = known.gpu_stream};
+    plan->device().decode(decoding);
+    if (!plan->without_components) return;
+    decoding.window = device_field(*plan->without_components, array, known);
+    decoding.is_second_try = true;
+    if (decoding.outcome == nullptr) decoding.outcome = plan->device().outcome();
+    plan->without_components->device().decode(decoding);
   });
 }
 

@@ -75,8 +75,8 @@ struct Rig {
                                &outcome->fault};
     const Target target = {field_at(device_samples.data()), batch, scratch.sorted, scratch.control};
     read_index(launcher, target,
-               {IndexPass::walk, header_words_for(request), false, stream.size(), scratch.record_starts,
-                scratch.stored, outcome});
+               {IndexPass::walk, header_words_for(request), false, false, stream.size(),
+                scratch.record_starts, scratch.stored, outcome});
     return target;
   }
 

@@ -48,6 +48,23 @@ TEST_P(DeviceApi, HostArraysAreStagedWithTheSameResult) {
   }
 }
 
+TEST_P(DeviceApi, APlanForComponentsAlsoDecodesStreamsOfVersionOneAsynchronously) {
+  const Shape vectors = {3, {40, 20, 3}};
+  const std::vector<float> samples = wave(vectors);
+  Plan<float> plan({40, 20, 3}, on_gpu(UNDULA_STEP, 0.1));
+  const gpu::Buffer array(samples.size() * sizeof(float));
+  for (const int block_rank : {3, 0}) {
+    api::Options options = at(Quality::step, 0.1);
+    options.rank = block_rank;
+    const Stream stream = encoded(vectors, samples, options);
+    ASSERT_EQ(api::inspect(stream).version, block_rank == 3 ? 1 : 2);
+    const gpu::Buffer on_device = gpu::to_device(stream);
+    plan.decompress_async(on_device.data(), on_device.size(), array.as<float>());
+    EXPECT_EQ(plan.wait(), stream.size());
+    EXPECT_TRUE(same_bits(gpu::to_host<float>(array), decoded(stream)));
+  }
+}
+
 TEST_P(DeviceApi, MarkersPassThroughTheHostOrAreRefused) {
   const double marker = 1e20;
   std::vector<float> samples = wave(box);
