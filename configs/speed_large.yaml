@@ -10,6 +10,7 @@ sweep:
   - data: late
     codecs: [octree, ans]
     same_error: {codec: octree, mulfac: 8}
+    transforms: [auto, lapped]
     backends: gpu
   - data: noise
     codecs: [octree, ans]
