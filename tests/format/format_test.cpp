@@ -37,6 +37,44 @@ std::vector<FormatCase> published_cases() {
   return cases;
 }
 
+// In a case with these options, the marker takes the place of every NaN.
+api::Options with_marker(api::Options options, bool as_chunk) {
+  options.missing = {-9999};
+  options.is_chunk = options.idempotent = as_chunk;
+  return options;
+}
+
+// Between them, these have every rank, overlaps from 1 to 16, a whole last tile, empty blocks, all four
+// sections of flat groups, long tokens, many lanes, and each kind of outlier.
+std::vector<FormatCase> version_two_cases() {
+  using enum Content;
+  using enum Quality;
+  constexpr SampleType f32 = SampleType::f32, f64 = SampleType::f64;
+  return {
+      {"lapped", front, shaped({33, 36, 70}), lapped_at(step, 0.1)},
+      {"lapped-layers", waves, shaped({96, 9, 5}), lapped_at(scale, 0.2), f32, 1e-38},
+      {"lapped-rows-f64", waves, shaped({3, 75, 6}), lapped_at(snr, 70), f64, 1e100},
+      {"lapped-lanes", noise, shaped({32, 24, 32}), lapped_at(step, 0.8)},
+      {"lapped-wide-f64", waves, shaped({3, 4, 47}), lapped_at(step, 1e-7), f64},
+      {"lapped-plane", waves, shaped({70, 370}), lapped_at(step, 1.5)},
+      {"lapped-plane-lanes", noise, shaped({64, 49}), lapped_at(step, 0.3)},
+      {"lapped-line", waves, shaped({33001}), lapped_at(step, 1.5)},
+      {"lapped-batch", waves, shaped({2, 5, 1, 6, 40}), lapped_at(ratio, 10), f32, 1, "a note."},
+      {"lapped-corrections", spikes, shaped({5, 34, 21}), lapped_at(max_error, 2e-3)},
+      {"lapped-line-f64", spikes, shaped({1500}), lapped_at(max_error, 1e-3), f64},
+      {"lapped-not-finite", gaps, shaped({7, 12, 60}), lapped_at(max_error, 0.05)},
+      {"lapped-not-finite-f64", gaps, shaped({70, 75}), lapped_at(step, 0.3), f64},
+      {"lapped-by-default", waves, shaped({64, 100}), at(snr, 30)},
+      {"components-lapped", waves, shaped({3, 4, 40, 2}), lapped_at(step, 0.1)},
+      {"components-ans-f64", waves, shaped({20, 35, 3}), ans_by(Transform::dct, max_error, 0.1), f64},
+      {"components-raw", patterns, shaped({9, 3}), at(max_error, 0)},
+      {"components-octree", waves, shaped({8, 9, 10, 2}), at(step, 1, Codec::octree)},
+      {"markers", gaps, shaped({9, 40}), with_marker(lapped_at(step, 0.1), false)},
+      {"markers-chunk", gaps, shaped({64, 150}), with_marker(at(max_error, 0.6), true)},
+      {"markers-chunk-f64", gaps, shaped({62, 130}), with_marker(at(max_error, 0.6), true), f64},
+  };
+}
+
 std::vector<FormatCase> format_cases() {
   using enum Content;
   using enum Quality;
@@ -74,6 +112,7 @@ std::vector<FormatCase> format_cases() {
       {"ans-no-samples", waves, shaped({4, 0}), ans_by(dct, step, 1)},
   };
   for (const FormatCase& published : published_cases()) cases.push_back(published);
+  for (const FormatCase& later : version_two_cases()) cases.push_back(later);
   return cases;
 }
 
@@ -88,7 +127,10 @@ std::string hash_of(Bytes bytes) {
 
 template <class Sample>
 Stream input_as(const FormatCase& test) {
-  const auto samples = scaled(fields::make<Sample>(test.content, test.shape), test.amplitude);
+  auto samples = scaled(fields::make<Sample>(test.content, test.shape), test.amplitude);
+  for (const double marker : test.options.missing)
+    std::ranges::replace_if(
+        samples, [](Sample sample) { return std::isnan(sample); }, Sample(marker));
   const Bytes bytes = std::as_bytes(std::span(samples));
   return {bytes.begin(), bytes.end()};
 }
