@@ -98,7 +98,7 @@ class Property : public BackendTest {
 
   template <class Sample>
   static void try_request(Draws& draws) {
-    const Shape shape = draws.shape(sized(12, 2));
+    const Shape shape = draws.shape(12);
     const auto content = Content(draws.below(int(Content::patterns) + 1));
     const double decades = sizeof(Sample) == 4 ? 41 : 308;
     const double amplitude = draws.one_in(2) ? 1 : draws.power_of_ten(-decades, decades);
@@ -128,7 +128,7 @@ UNDULA_BACKEND_SUITE(Property);
 
 TEST_P(Property, BackendsAgreeTargetsHoldAndWindowsAreSlices) {
   const uint64_t first = setting("UNDULA_SEED", sized(0, 1000 * GetParam()));
-  const uint64_t cases = setting("UNDULA_CASES", sized(150, 4));
+  const uint64_t cases = setting("UNDULA_CASES", sized(150, 15));
   for (uint64_t seed = first; seed < first + cases && !HasFailure(); ++seed) {
     SCOPED_TRACE("UNDULA_SEED=" + std::to_string(seed));
     Draws draws(seed);
