@@ -96,7 +96,8 @@ size_t changes_in(const Column& column) {
 std::vector<HeaderField> header_words() {
   std::vector<HeaderField> words;
   for (size_t end = trace_header_bytes; end > 0; end -= 4) words.push_back({end - 3, 4});
-  std::ranges::stable_partition(words, [](HeaderField word) {
+  // The ranges version does not compile with clang 14, which builds the fuzzer.
+  std::stable_partition(words.begin(), words.end(), [](HeaderField word) {
     return word.position != 181 && word.position != 185 && (word.position < 73 || word.position > 85);
   });
   return words;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <ranges>
 
 namespace undula::store {
 
@@ -39,7 +38,8 @@ Memory Pool::allocate(uint64_t bytes) {
   constexpr uint64_t chunk_bytes = uint64_t(16) << 20;
   constexpr uint64_t alignment = 16;
   bytes = divide_up(bytes, alignment) * alignment;
-  for (const std::shared_ptr<Chunk>& chunk : std::views::reverse(chunks_)) {
+  for (size_t i = chunks_.size(); i-- > 0;) {
+    const std::shared_ptr<Chunk>& chunk = chunks_[i];
     const std::optional<uint64_t> begin = chunk->take(bytes);
     if (!begin) continue;
     return {static_cast<std::byte*>(chunk->memory.get()) + *begin,
