@@ -2,7 +2,7 @@
 
 Tests and experiments are read in the units that they are built in, and kernels as the CPU test layer compiles them.
 Other files are read alone, since a few checks skip what is included. The vendors' sides of gpu/platform are read as
-HIP, with the flags of build-hip/, and as CUDA.
+HIP, with the flags of build-amd/, and as CUDA.
 """
 
 import json
@@ -41,14 +41,14 @@ def units_of(build: Path) -> list[Unit]:
         if not file.exists():  # generated during the build
             continue
         words = re.sub(r"-isystem +", "-isystem", entry["command"])
-        flags = [word for word in shlex.split(words) if re.match(r"-(D|I|isystem|std|m|fopenmp|nogpulib|-rocm)", word)]
+        flags = [word for word in shlex.split(words) if re.match(r"-(D|I|isystem|std|m|fopenmp|-rocm)", word)]
         included = re.findall(r'^#include "(.*)"', file.read_text(), re.MULTILINE) if build in file.parents else [file]
         units.append(Unit(file, flags, {ROOT / name for name in included}))
     return units
 
 
 def vendor_units() -> list[Unit]:
-    kernels = [unit for unit in units_of(ROOT / "build-hip") if unit.file.suffix == ".hip"]
+    kernels = [unit for unit in units_of(ROOT / "build-amd") if unit.file.suffix == ".hip"]
     amd = [unit for unit in kernels if unit.sources.intersection(VENDOR_SOURCES)]
     units = [Unit(unit.file, [*unit.flags, "-xhip", "--cuda-host-only"], unit.sources) for unit in amd]
     nvcc = shutil.which("nvcc")

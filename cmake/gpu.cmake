@@ -83,6 +83,9 @@ function(undula_add_kernels target platform)
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-strict-aliasing>)
 endfunction()
 
+# All kernels for the GPU, without the programs that run them.
+add_custom_target(kernels)
+
 # undula_gpu_library(NAME SOURCES FILE... [LIBRARIES LIBRARY...]): a library of .hip and .cpp files that anything
 # may link. A program gets its kernels for the GPU, or for the CPU layer if its property UNDULA_EMULATED is set.
 # Its .cpp files, and all that links it, are compiled once for both.
@@ -99,6 +102,7 @@ function(undula_gpu_library name)
   add_library(${name}_device STATIC $<TARGET_OBJECTS:${name}_host>)
   undula_add_kernels(${name}_device ${UNDULA_GPU_PLATFORM} ${kernels})
   target_link_libraries(${name}_device PUBLIC ${arg_LIBRARIES} undula_runtime)
+  add_dependencies(kernels ${name}_device undula_runtime)
 
   add_library(${name} INTERFACE)
   if(UNDULA_BUILD_TESTS)

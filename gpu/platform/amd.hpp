@@ -1,5 +1,5 @@
-// device.hpp for AMD's CDNA GPUs. It is written in compiler builtins, so it needs no device library and is
-// the same for every ROCm release.
+// device.hpp for AMD's CDNA GPUs. It is written in compiler builtins, so it is the same for every ROCm
+// release.
 #pragma once
 
 #include <hip/hip_runtime.h>
@@ -16,6 +16,12 @@
 namespace undula::gpu {
 
 using WaveMask = uint64_t;
+
+// CDNA adds, multiplies or fuses both halves of a pair in one instruction.
+using FloatPair = float __attribute__((ext_vector_type(2)));
+UNDULA_SHARED FloatPair fma_pairs(FloatPair a, FloatPair b, FloatPair c) {
+  return __builtin_elementwise_fma(a, b, c);
+}
 
 namespace amd {
 
@@ -64,11 +70,10 @@ UNDULA_DEVICE uint32_t from_last_lane(uint32_t value) {
 
 // The register budget is stated as waves on each of a compute unit's four SIMDs, which hold up to eight.
 template <class Kernel>
-constexpr int min_waves = clamp(divide_up(divide_up(Kernel::threads, 64) *
-                                              min(min_workgroups_of<Kernel>,
-                                                  int(lds_limit / sizeof(typename Kernel::Shared))),
-                                          4),
-                                1, 8);
+constexpr int waves_per_simd(int workgroups) {
+  const int in_lds = int(lds_limit / sizeof(typename Kernel::Shared));
+  return clamp(divide_up(divide_up(Kernel::threads, 64) * min(workgroups, in_lds), 4), 1, 8);
+}
 
 }  // namespace amd
 
@@ -202,10 +207,12 @@ UNDULA_DEVICE void finish_copies() {}
 UNDULA_DEVICE void prefetch(const void* /*at*/) {}
 
 // LDS is static, so that the compiler's resource report covers it. A variant that is too large for a target
-// is left empty there; `launch` refuses to run it.
-template <class Kernel>
+// is left empty there; `launch` refuses to run it. `Workgroups` is there for cmake/kernel_resources.py, which
+// reads it from the kernel's name.
+template <class Kernel, int Workgroups = min_workgroups_of<Kernel>>
 __global__ __attribute__((amdgpu_flat_work_group_size(Kernel::threads, Kernel::threads),
-                          amdgpu_waves_per_eu(amd::min_waves<Kernel>))) void
+                          amdgpu_waves_per_eu(amd::waves_per_simd<Kernel>(Workgroups),
+                                              amd::waves_per_simd<Kernel>(max_workgroups_of<Kernel>)))) void
 entry(const Kernel kernel) {
   if constexpr (lds_bytes_of<Kernel> == 0) {
     typename Kernel::Shared nothing;

@@ -16,11 +16,15 @@ inline const Config& config_for(const DeviceInfo& device) {
   return device.lds_bytes >= sm_90.lds_bytes ? sm_90 : sm_80;
 }
 
-// An AMD build leaves out the kernels that only sm_90 takes.
 #ifdef __HIP__
-constexpr bool builds_sm_90_kernels = false;
+constexpr bool builds_for_amd = true;
 #else
-constexpr bool builds_sm_90_kernels = true;
+constexpr bool builds_for_amd = false;
 #endif
+
+// An AMD build leaves out the kernels that only sm_90 takes.
+constexpr bool builds_sm_90_kernels = !builds_for_amd;
+// LDS that is kept for each wave must allow for the narrowest that this build can meet.
+constexpr int min_wave_width = builds_for_amd ? gfx942.wave_width : sm_90.wave_width;
 
 }  // namespace undula::gpu

@@ -8,9 +8,12 @@
 //
 //   struct Kernel {
 //     static constexpr int threads = 256;
-//     static constexpr int min_workgroups = 2;  // optional: workgroups resident on a compute unit; limits
-//     registers struct Shared { ... };                // or `using Shared = NoShared;` const float* input; //
-//     the arguments
+//     // Optional: the workgroups that must be resident on a compute unit. It limits the registers.
+//     static constexpr int min_workgroups = 2;
+//     // Optional: no more than these ever are. On AMD, the compiler may use the LDS that this leaves.
+//     static constexpr int max_workgroups = 4;
+//     struct Shared { ... };  // or `using Shared = NoShared;`
+//     const float* input;     // the arguments
 //     // Optional. It may run while the kernel before still does, so it reads only what no kernel writes.
 //     UNDULA_DEVICE void prepare(Shared& shared) const;
 //     UNDULA_DEVICE void operator()(Shared& shared) const;
@@ -19,7 +22,7 @@
 //
 // Each of the three headers below defines:
 //   UNDULA_DEVICE, UNDULA_DEVICE_TABLE (`UNDULA_DEVICE_TABLE Table table = constant_expression;`)
-//   thread_index, group_index, group_count, barrier, barrier_any
+//   thread_index, workgroup_index, workgroup_count, barrier, barrier_any
 //   wave_width (folds on a GPU, but is no constant expression), wave_index, WaveMask, ballot, wave_any,
 //     count_below, shuffle, shuffle_xor, shuffle_up (lanes under `delta` keep their value), wave_uniform (of
 //     a value that all lanes share), wave_inclusive_sum, wave_sum, wave_max, wave_or, wave_sync
@@ -41,6 +44,19 @@
 #endif
 
 namespace undula::gpu {
+
+#ifndef __HIP__
+// This stands in for AMD's packed type.
+struct FloatPair {
+  float x, y;
+};
+UNDULA_SHARED FloatPair operator+(FloatPair a, FloatPair b) { return {a.x + b.x, a.y + b.y}; }
+UNDULA_SHARED FloatPair operator-(FloatPair a, FloatPair b) { return {a.x - b.x, a.y - b.y}; }
+UNDULA_SHARED FloatPair operator*(FloatPair a, FloatPair b) { return {a.x * b.x, a.y * b.y}; }
+UNDULA_SHARED FloatPair fma_pairs(FloatPair a, FloatPair b, FloatPair c) {
+  return {fma(a.x, b.x, c.x), fma(a.y, b.y, c.y)};
+}
+#endif
 
 UNDULA_DEVICE int lane_index() { return thread_index() & (wave_width() - 1); }
 

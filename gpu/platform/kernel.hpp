@@ -30,6 +30,12 @@ inline constexpr int min_workgroups_of<Kernel, std::void_t<decltype(Kernel::min_
     Kernel::min_workgroups;
 
 template <class Kernel, class = void>
+inline constexpr int max_workgroups_of = 32;
+template <class Kernel>
+inline constexpr int max_workgroups_of<Kernel, std::void_t<decltype(Kernel::max_workgroups)>> =
+    Kernel::max_workgroups;
+
+template <class Kernel, class = void>
 inline constexpr bool prepares = false;
 template <class Kernel>
 inline constexpr bool prepares<Kernel, std::void_t<decltype(&Kernel::prepare)>> = true;

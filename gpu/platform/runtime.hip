@@ -118,20 +118,20 @@ size_t lds_limit() {
   return size_t(bytes);
 }
 
+// ROCm 6.3 deprecated these two calls, and later releases took that back.
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wdeprecated-declarations"
 Status allocate_pinned(void** memory, size_t bytes) {
   return hipHostMalloc(memory, bytes, hipHostMallocDefault);
 }
 Status free_pinned(void* memory) { return hipHostFree(memory); }
+#pragma clang diagnostic pop
 
 bool on_device(const void* pointer, int& device) {
   hipPointerAttribute_t found = {};
   if (failed(hipPointerGetAttributes(&found, pointer))) return false;
   device = found.device;
-#if HIP_VERSION_MAJOR < 6
-  return found.memoryType == hipMemoryTypeDevice || found.isManaged != 0;
-#else
   return found.type == hipMemoryTypeDevice || found.isManaged != 0;
-#endif
 }
 
 // LDS is static here, and a kernel that is too large for the target has no body.

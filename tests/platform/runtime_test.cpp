@@ -104,9 +104,18 @@ TEST_P(Runtime, AGraphRunsAtReplayAndSpansQueues) {
 }
 
 TEST_P(Runtime, AGraphCannotWaitOrAllocate) {
+  const OwnedQueue waits, allocates;
+  EXPECT_THROW(Graph(waits, [&] { synchronize(waits); }), Failure);
+  EXPECT_THROW(Graph(allocates, [] { const Buffer buffer(4); }), Failure);
+  // Before ROCm 7.14, AMD's runtime had no way to take a stream out of a capture that it had invalidated.
+  if (platform() != Platform::hip) {
+    EXPECT_FALSE(capturing(waits) || capturing(allocates));
+  }
+}
+
+TEST_P(Runtime, AnExceptionEndsTheCapture) {
   const OwnedQueue queue;
-  EXPECT_THROW(Graph(queue, [&] { synchronize(queue); }), Failure);
-  EXPECT_THROW(Graph(queue, [] { const Buffer buffer(4); }), Failure);
+  EXPECT_THROW(Graph(queue, [] { throw Failure(Fault::device, "refused"); }), Failure);
   EXPECT_FALSE(capturing(queue));
 }
 

@@ -12,12 +12,27 @@ TOOLS = ROOT / "cmake"
 RESOURCES = runpy.run_path(str(TOOLS / "kernel_resources.py"))
 
 
-def kernel(name, lds, scratch=0):
+def kernel(name, lds, scratch=0, threads=256, workgroups=1, registers=32):
     """As the compiler reports it: empty on the targets that are too small."""
     return [
-        RESOURCES["Kernel"](name, target, 32, 32, lds if lds <= limit else 0, scratch, False)
+        RESOURCES["Kernel"](name, target, threads, workgroups, registers, lds if lds <= limit else 0, scratch)
         for target, limit in RESOURCES["LDS_LIMITS"].items()
     ]
+
+
+@pytest.mark.parametrize(
+    ("needs", "problem"),
+    [
+        ({"lds": 32768, "workgroups": 6}, None),
+        ({"lds": 32769, "workgroups": 6}, "gets 1 of 2"),
+        ({"lds": 1024, "workgroups": 4, "registers": 128}, None),
+        ({"lds": 1024, "workgroups": 4, "registers": 129}, "gets 3 of 4"),
+        ({"lds": 1024, "workgroups": 2, "registers": 65, "threads": 1024}, "gets 1 of 2"),
+    ],
+)
+def test_a_kernel_must_get_the_workgroups_that_it_asks_for(needs, problem):
+    found = [text for text in RESOURCES["problems"](kernel("Code", **needs), is_codec=False) if "gfx942" in text]
+    assert found == ([f"Code {problem} workgroups on gfx942"] if problem else [])
 
 
 def test_scratch_fails_only_a_codec_kernel():
@@ -29,8 +44,8 @@ def test_scratch_fails_only_a_codec_kernel():
 def test_a_kernel_needs_a_variant_that_fits_each_target():
     large = kernel("Transform<32>", 131072)
     assert RESOURCES["problems"](large, is_codec=True) == [
-        "Transform needs 131072 bytes of LDS, too much for gfx90a",
-        "Transform needs 131072 bytes of LDS, too much for gfx942",
+        "Transform has no variant that fits the LDS of gfx90a",
+        "Transform has no variant that fits the LDS of gfx942",
     ]
     assert RESOURCES["problems"](large + kernel("Transform<8>", 65536), is_codec=True) == []
 
