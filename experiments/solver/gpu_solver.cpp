@@ -36,7 +36,7 @@ class GpuSolver final : public Solver {
       enqueue_step(
           {medium_.padding, medium_.scheme.free_surface, current_.as<float>(), courant_squared_.as<float>(),
            previous_.as<float>(), damping_z_.as<float>(), damping_y_.as<float>(), damping_x_.as<float>()},
-          queue_);
+          lds_bytes_, queue_);
       std::swap(current_, previous_);
       if (size_t(step_) < shot_.sources.steps()) {
         enqueue_inject(sources, emitted_.as<float>() + step_ * sources.count, courant_squared_.as<float>(),
@@ -107,6 +107,7 @@ class GpuSolver final : public Solver {
     }
   }
 
+  size_t lds_bytes_ = gpu::device_info().lds_bytes;
   gpu::OwnedQueue queue_;
   Medium medium_;
   gpu::Buffer courant_squared_, current_, previous_, damping_z_, damping_y_, damping_x_;

@@ -19,7 +19,8 @@ struct Points {
   size_t count;
 };
 
-void enqueue_step(const StepArguments& arguments, gpu::Queue queue);
+// `lds_bytes` is that of the device.
+void enqueue_step(const StepArguments& arguments, size_t lds_bytes, gpu::Queue queue);
 void enqueue_inject(Points sources, const float* samples, const float* courant_squared, float* field,
                     gpu::Queue queue);
 void enqueue_record(Points receivers, const float* field, float* samples, gpu::Queue queue);

@@ -51,16 +51,17 @@ struct Around {
   }
 };
 
-template <int Rank>
+// A plane's margin is fetched `Lead` planes ahead of its use. With a lead of `radius` it comes with the
+// centre, and the workgroups next door want the same cells at that time, so the cache serves them. With a
+// lead of 1, 64 KB of LDS hold four workgroups instead of one.
+template <int Rank, int Lead>
 struct Step {
-  static constexpr int threads = 256, min_workgroups = 2;
+  static constexpr int threads = 256, min_workgroups = Lead == 1 ? 4 : gpu::builds_for_amd ? 1 : 2;
   static constexpr int rows = Rank == 3 ? 16 : 1, columns = threads / rows;  // of a tile, in Cells
   static constexpr int margin_rows = Rank == 3 ? radius : 0, pitch = columns + 2;
   // A group reads eight planes more than it updates; a longer march would leave too few groups.
   static constexpr int march = 64;
-  // A plane's margin is fetched with its centre, four planes ahead of its use. The groups next door want the
-  // same cells at that time, so the cache serves them.
-  static constexpr int staged_planes = radius + 1;
+  static constexpr int staged_planes = Lead + 1;
   struct Shared {
     Cells planes[staged_planes][(rows + 2 * margin_rows) * pitch];
   };
@@ -108,6 +109,7 @@ struct Step {
       const int above = first - radius + k;
       depths[k] = above < 0 && arguments.free_surface ? load(own, -above) * -1.0F : load(own, above);
       depths[radius + k] = load(own, first + k);
+      if (k >= Lead) continue;
       stage(shared, own, first + k, depths[radius + k]);
       stage(shared, margin, first + k, load(margin, first + k));
     }
@@ -120,7 +122,7 @@ struct Step {
 
   UNDULA_DEVICE Fetched fetch(const Spot& own, const Spot& margin, int z, int last) const {
     Fetched fetched = {};
-    if (z + radius < last) fetched.margin = load(margin, z + radius);
+    if (z + Lead < last) fetched.margin = load(margin, z + Lead);
     if (z >= last || !own.inside) return fetched;
     const int64_t index = own.index + z * arguments.padding.plane;
     fetched.front = load(own, z + radius);
@@ -154,17 +156,17 @@ struct Step {
       depths[2 * radius] = fetched.front;
       gpu::barrier();
       if (own.inside) update(shared, own, z, depths, fetched);
-      stage(shared, own, z + radius, fetched.front);
-      stage(shared, margin, z + radius, fetched.margin);
+      stage(shared, own, z + Lead, depths[radius + Lead]);
+      stage(shared, margin, z + Lead, fetched.margin);
       UNDULA_UNROLL
       for (int k = 0; k < 2 * radius; ++k) depths[k] = depths[k + 1];
     }
   }
 };
 
-template <int Rank>
+template <int Rank, int Lead>
 void launch_step(const StepArguments& arguments, gpu::Queue queue) {
-  using Kernel = Step<Rank>;
+  using Kernel = Step<Rank, Lead>;
   const Triple extent = arguments.padding.extent;
   const auto tiles_x = divide_up<uint32_t>(extent.x, 4 * Kernel::columns);
   const auto tiles_y = divide_up<uint32_t>(extent.y, Kernel::rows);
@@ -174,12 +176,10 @@ void launch_step(const StepArguments& arguments, gpu::Queue queue) {
 
 }  // namespace
 
-void enqueue_step(const StepArguments& arguments, gpu::Queue queue) {
-  if (rank_of(arguments.padding.extent) == 3) {
-    launch_step<3>(arguments, queue);
-  } else {
-    launch_step<2>(arguments, queue);
-  }
+void enqueue_step(const StepArguments& arguments, size_t lds_bytes, gpu::Queue queue) {
+  if (rank_of(arguments.padding.extent) != 3) return launch_step<2, radius>(arguments, queue);
+  if (lds_bytes > gpu::smallest_lds_bytes) return launch_step<3, radius>(arguments, queue);
+  launch_step<3, 1>(arguments, queue);
 }
 
 }  // namespace undula::solver

@@ -29,7 +29,7 @@ void PublishedKernels::decode(const Launcher& launcher, const Target& target) {
   const DecodeBatch& batch = target.batch;
   if (forks) forked_.record(launcher.queue());
   launcher.stage([&] { return decode_stage(codec_, batch.grid.rank, batch.count, machine_.tuning); },
-                 [&] { decode_levels(codec_, batch, levels_, launcher.queue()); });
+                 [&] { decode_levels(codec_, batch, levels_, machine_.tuning, launcher.queue()); });
   if (forks) forked_.make_wait(side_queue_);
   verify_records(beside, machine_, target);
   fill_uncoded_blocks(beside, machine_, target);

@@ -59,6 +59,16 @@ Coders both(const char* encoder_suffix = "") {
   return {encoder<Encode>(encoder_suffix), decoder<Decode>("")};
 }
 
+// A slab of 32 planes means that the GPU has a large LDS.
+bool has_large_lds(const Tuning& tuning) { return tuning.slab_planes == side; }
+
+template <int Rank>
+Coders line_runs(const Tuning& tuning, const char* suffix) {
+  return {encoder<LineRunsEncoder<Rank>>(suffix),
+          has_large_lds(tuning) ? decoder<LineRunsDecoder<Rank, block_lines>>(suffix)
+                                : decoder<LineRunsDecoder<Rank, block_lines / 2>>(suffix)};
+}
+
 // This is the one place that chooses among the coders and their variants.
 Coders coders_of(const CodecRow& row, int rank, const Tuning& tuning) {
   using Significance = SignificancePart;
@@ -71,10 +81,9 @@ Coders coders_of(const CodecRow& row, int rank, const Tuning& tuning) {
            row.parts.values == values && row.parts.byte_rans == byte_rans;
   };
 
-  if (is(2, Significance::line_runs, Values::tokens))
-    return {encoder<LineRunsEncoder<2>>(" tiles"), decoder<LineRunsDecoder<2>>(" tiles")};
+  if (is(2, Significance::line_runs, Values::tokens)) return line_runs<2>(tuning, " tiles");
   if (is(2, Significance::quadtree, Values::pfor)) return both<QuadtreePforEncoder, QuadtreePforDecoder>();
-  if (is(3, Significance::line_runs, Values::tokens)) return both<LineRunsEncoder<3>, LineRunsDecoder<3>>();
+  if (is(3, Significance::line_runs, Values::tokens)) return line_runs<3>(tuning, "");
   if (is(3, Significance::segment_runs, Values::tokens))
     return both<SegmentRunsEncoder, SegmentRunsDecoder>();
   if (is(3, Significance::flat_masks, Values::block_width))
@@ -83,9 +92,7 @@ Coders coders_of(const CodecRow& row, int rank, const Tuning& tuning) {
     return both<FlatLineWidthsEncoder, FlatLineWidthsDecoder>();
   if (is(3, Significance::occupied_masks, Values::occupied_line_widths)) {
     if (tuning.plain_coder == 1) return both<DirectTwoLevelEncoder, TwoLevelDecoder>(", plain");
-    // A slab of 32 planes means that the GPU has a large LDS.
-    if (tuning.slab_planes == side)
-      return both<LargeTwoLevelEncoder, TwoLevelDecoder>(", staged in large LDS");
+    if (has_large_lds(tuning)) return both<LargeTwoLevelEncoder, TwoLevelDecoder>(", staged in large LDS");
     return both<SmallTwoLevelEncoder, TwoLevelDecoder>(", staged in 64 KB");
   }
   if (is(3, Significance::octree, Values::occupied_line_widths))
@@ -109,10 +116,11 @@ void encode_levels(Codec codec, const EncodeBatch& batch, const SparseLevels& le
   coders_of(row_of(codec), batch.grid.rank, tuning).encoder.launch(batch, levels, queue);
 }
 
-void decode_levels(Codec codec, const DecodeBatch& batch, const SparseLevels& levels, void* queue) {
+void decode_levels(Codec codec, const DecodeBatch& batch, const SparseLevels& levels, const Tuning& tuning,
+                   void* queue) {
   const CodecRow& row = row_of(codec);
   const int rank = batch.grid.rank;
-  coders_of(row, rank, {}).decoder.launch(batch, levels, max_body_words(row.parts, rank), queue);
+  coders_of(row, rank, tuning).decoder.launch(batch, levels, max_body_words(row.parts, rank), queue);
 }
 
 Stage encode_stage(Codec codec, int rank, uint32_t blocks, const Tuning& tuning) {

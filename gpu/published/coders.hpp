@@ -15,7 +15,8 @@ void encode_levels(Codec codec, const EncodeBatch& batch, const SparseLevels& le
 
 // Sets the count of every block. It is 0 if the block is all zero, and `skipped_block` if the block has no
 // body or a malformed one.
-void decode_levels(Codec codec, const DecodeBatch& batch, const SparseLevels& levels, void* queue);
+void decode_levels(Codec codec, const DecodeBatch& batch, const SparseLevels& levels, const Tuning& tuning,
+                   void* queue);
 
 // These describe the launches that the two calls make for a batch of `blocks`.
 Stage encode_stage(Codec codec, int rank, uint32_t blocks, const Tuning& tuning);

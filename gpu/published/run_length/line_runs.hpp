@@ -4,7 +4,7 @@
 // Reads    the masks and values of one batch of blocks, or their bodies
 // Writes   their bodies, or their masks and values, in scratch
 // Threads  one workgroup per block of rank 3 or 2, four lines per thread
-// LDS      the line of each value and the start of each line; the encoder also stages 16 KB of the body
+// LDS      the line of each value and the start of each line; the encoder also stages a short body
 //          there, and the decoder keeps the offset of each value's token
 //
 // Only the tokens of one line form a serial chain. For those, a wave takes neighbouring lines, whose lengths
@@ -32,8 +32,11 @@ struct LineRunsEncoder {
   static constexpr int threads = quad_threads;
   static constexpr int min_workgroups = 6;
   struct Shared {
-    Staging<16 << 10> staging;
-    Owners owners;
+    // The owners serve only to measure the lines. With the smaller staging, 64 KB hold three workgroups.
+    union {
+      Owners owners;
+      Staging<(builds_for_amd ? 14 : 16) << 10> staging;
+    };
     uint32_t token_start[block_lines];
     uint16_t first_value[block_lines];
     ScanShared<threads> scan;
@@ -143,15 +146,19 @@ struct LineRunsEncoder {
   }
 };
 
-template <int Rank>
+// The decoder takes `Lines` lines in a pass. With half of a block's, 64 KB hold two workgroups.
+template <int Rank, uint32_t Lines>
 struct LineRunsDecoder {
   static constexpr int threads = quad_threads;
+  static constexpr bool one_pass = Lines == block_lines;
+  static constexpr int min_workgroups = one_pass ? 1 : 2;
   struct Shared {
     Owners owners;
     // A line's extent has its length in bits 0 to 7, and its start above them. `parse_line` replaces it with
     // the line's mask, and the extent is put back once the masks are read.
     alignas(QuadMasks) uint32_t lines[block_lines];
-    uint8_t level_at[block_lines][side + 4];  // the offset of each value's token within its line
+    // The offset of each value's token within its line. The padding spreads the lines over the banks.
+    uint8_t level_at[Lines][side + (one_pass ? 4 : 2)];
     ScanShared<threads> scan;
   };
 
@@ -162,25 +169,45 @@ struct LineRunsDecoder {
     const bool located = locate_lines(shared, block, extents);
     view_as<QuadMasks>(shared.lines)[thread()] = extents;
     if (barrier_any(!located)) return malformed;
+    uint32_t count = 0;
+    UNDULA_KEEP_LOOP
+    for (uint32_t first = 0; first < block_lines && count < malformed; first += Lines) {
+      if (first > 0) barrier();
+      count += decode_pass(shared, block, extents, first, block.values + count);
+    }
+    return count;
+  }
+
+ private:
+  // Decodes the lines from `first` on into `values`. Returns the number of their values, or `malformed`.
+  UNDULA_DEVICE static uint32_t decode_pass(Shared& shared, const BlockToDecode& block,
+                                            const QuadMasks& extents, uint32_t first, int32_t* values) {
+    const uint32_t end = Rank == 3 ? first + Lines : min(first + Lines, side * block.tiles);
     bool valid = true;
     UNDULA_KEEP_LOOP
-    for (uint32_t line = thread(); line < (Rank == 3 ? block_lines : side * block.tiles); line += threads) {
+    for (uint32_t line = first + thread(); line < end; line += threads) {
       valid = parse_line(shared, block, line) && valid;
     }
     if (barrier_any(!valid)) return malformed;
-    const OwnLines own = index_lines(shared.owners, view_as<QuadMasks>(shared.lines)[thread()]);
-    view_as<QuadMasks>(block.masks)[thread()] = own.masks;
-    view_as<QuadMasks>(shared.lines)[thread()] = extents;
+    const bool takes_part = one_pass || 4 * thread() - first < Lines;
+    QuadMasks masks = {};
+    if (takes_part) masks = view_as<QuadMasks>(shared.lines)[thread()];
+    const OwnLines own = index_lines(shared.owners, masks);
+    if (takes_part) {
+      view_as<QuadMasks>(block.masks)[thread()] = own.masks;
+      view_as<QuadMasks>(shared.lines)[thread()] = extents;
+    }
     own.for_each_occupied([&](OccupiedLine line) {
       // The note has the line's first value in its low half, and its number in the high half.
       shared.owners.notes[line.ordinal] = line.first_value | (4 * thread() + line.index) << 16;
     });
     barrier();
-    fill_values<threads>(block, own.values.total, [&](uint32_t i) { return read_level(shared, block, i); });
+    for_each_index<threads>(
+        own.values.total, [&](uint32_t i) { return read_level(shared, block, i); },
+        [&](uint32_t i, int32_t level) { values[i] = level; });
     return own.values.total;
   }
 
- private:
   UNDULA_DEVICE static bool is_all_zero(const BlockToDecode& block) {
     if (block.size != all_zero_bytes) return false;
     uint32_t differences = 0;
@@ -214,7 +241,7 @@ struct LineRunsDecoder {
   // Finds a line's mask and the offsets of its values. Returns false if its tokens are malformed.
   UNDULA_DEVICE static bool parse_line(Shared& shared, const BlockToDecode& block, uint32_t line) {
     TokenReader tokens = {block.bytes() + (shared.lines[line] >> 8), 0, shared.lines[line] & 0xFF};
-    uint8_t* level_at = shared.level_at[line];
+    uint8_t* level_at = shared.level_at[one_pass ? line : line % Lines];
     uint32_t mask = 0, position = 0;
     UNDULA_KEEP_LOOP
     while (tokens.next < tokens.end && position < side) {
@@ -232,7 +259,8 @@ struct LineRunsDecoder {
 
   UNDULA_DEVICE static int32_t read_level(Shared& shared, const BlockToDecode& block, uint32_t value) {
     const uint32_t note = shared.owners.note_of(value), line = note >> 16;
-    const uint32_t start = (shared.lines[line] >> 8) + shared.level_at[line][value - (note & 0xFFFF)];
+    const uint8_t* level_at = shared.level_at[one_pass ? line : line % Lines];
+    const uint32_t start = (shared.lines[line] >> 8) + level_at[value - (note & 0xFFFF)];
     return TokenReader{block.bytes(), start, block.size}.read(line_zero).level;
   }
 };

@@ -1,6 +1,7 @@
 // The GPU coders, called with the oracle's types.
 #pragma once
 
+#include "gpu/platform/configs.hpp"
 #include "gpu/published/coders.hpp"
 #include "tests/emulator/gpu_test.hpp"
 #include "tests/published/samples.hpp"
@@ -112,7 +113,8 @@ inline uint32_t decode_on_device(const Coder& coder, const std::vector<Body>& bo
                                   stored.as<gpu::StoredBody>(),
                                   fault.as<uint32_t>(),
                                   payloads.as<uint32_t>()};
-  gpu::decode_levels(coder.codec, batch, levels.view(), nullptr);
+  const gpu::Tuning tuning = {.slab_planes = gpu::config_for(gpu::device_info()).slab_planes};
+  gpu::decode_levels(coder.codec, batch, levels.view(), tuning, nullptr);
   return gpu::to_host<uint32_t>(fault)[0];
 }
 
