@@ -21,7 +21,8 @@ struct BlockEnergy {
   Energy* energies;
 
   UNDULA_DEVICE static double whole_column(const ColumnView<Sample>& column) {
-    constexpr int at_once = 64 / sizeof(Sample);
+    // On AMD, the addresses of 16 loads would not leave registers for two workgroups.
+    constexpr int at_once = builds_for_amd ? 8 : 64 / sizeof(Sample);
     const auto row = column.whole_rows();
     double sum = 0;
     UNDULA_KEEP_LOOP

@@ -20,6 +20,16 @@ UNDULA_DEVICE void clear(Line& line) {
   gather(line, [](int) { return 0.0F; });
 }
 
+// On AMD, a branch would keep both versions of the line in registers.
+UNDULA_DEVICE void clear_unless(bool keep, Line& line) {
+  if constexpr (builds_for_amd) {
+    const uint32_t mask = opaque(keep ? ~0U : 0U);
+    gather(line, [&](int i) { return bits_as<float>(bits_as<uint32_t>(line[i]) & mask); });
+  } else if (!keep) {
+    clear(line);
+  }
+}
+
 UNDULA_DEVICE float largest_of_four(const float* values) {
   return __builtin_fmaxf(__builtin_fmaxf(abs(values[0]), abs(values[1])),
                          __builtin_fmaxf(abs(values[2]), abs(values[3])));

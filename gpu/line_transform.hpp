@@ -1,10 +1,9 @@
 // The transform of one line, which a thread holds in registers. Twin: reference_cpu/transform.cpp.
 #pragma once
 
-#include "core/transforms/dct.hpp"
 #include "core/transforms/extrapolation.hpp"
 #include "core/transforms/polynomials.hpp"
-#include "core/transforms/wavelet.hpp"
+#include "gpu/packed_transforms.hpp"
 #include "gpu/short_lines.hpp"
 
 namespace undula::gpu {
@@ -20,14 +19,16 @@ struct LineTransform {
   UNDULA_DEVICE bool is_short(int length) const { return has_short_lines && length < side; }
 
   UNDULA_DEVICE void forward(Line& line) const {
-    if (basis == Basis::dct) return Dct<ScalarLanes>::forward(line);
+    if (basis == Basis::dct) return LineDct::forward(line);
     if (basis == Basis::polynomial) return Polynomials<ScalarLanes>::forward(line);
+    if (packs_floats()) return PackedWavelet::forward(line);
     Wavelet<ScalarLanes>::forward<side>(line);
   }
 
   UNDULA_DEVICE void inverse(Line& line) const {
-    if (basis == Basis::dct) return Dct<ScalarLanes>::inverse(line);
+    if (basis == Basis::dct) return LineDct::inverse(line);
     if (basis == Basis::polynomial) return Polynomials<ScalarLanes>::inverse(line);
+    if (packs_floats()) return PackedWavelet::inverse(line);
     Wavelet<ScalarLanes>::inverse<side>(line);
   }
 };

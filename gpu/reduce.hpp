@@ -18,16 +18,27 @@ UNDULA_DEVICE T reduce_32(T value, Join join) {
   return value;
 }
 
-// Every thread gets the result. `join` must commute. The call ends in a barrier, so `shared` is free on
-// return.
+// Leaves the join of each 32 neighbouring lanes in `parts`, from `first_part` on.
 template <class T, class Join>
-UNDULA_DEVICE T workgroup_reduce(ReduceShared& shared, T value, Join join) {
+UNDULA_DEVICE void write_parts(ReduceShared& shared, int first_part, T value, Join join) {
   value = reduce_32(value, join);
-  if (minor_index() == 0) shared.parts[major_index()] = bits_as<BitsOf<T>>(value);
+  if (minor_index() == 0) shared.parts[first_part + major_index()] = bits_as<BitsOf<T>>(value);
+}
+
+// Every thread gets the result. The call ends in a barrier, so `shared` is free on return.
+template <class T, class Join>
+UNDULA_DEVICE T join_parts(ReduceShared& shared, Join join) {
   barrier();
-  value = bits_as<T>(BitsOf<T>(shared.parts[minor_index()]));
+  const T value = bits_as<T>(BitsOf<T>(shared.parts[minor_index()]));
   barrier();
   return reduce_32(value, join);
+}
+
+// `join` must commute.
+template <class T, class Join>
+UNDULA_DEVICE T workgroup_reduce(ReduceShared& shared, T value, Join join) {
+  write_parts(shared, 0, value, join);
+  return join_parts<T>(shared, join);
 }
 
 template <class T>

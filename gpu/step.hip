@@ -11,6 +11,10 @@
 namespace undula::gpu {
 namespace {
 
+// AMD's compiler keeps the padding of a copied `StepSearch` in memory, for every thread. That memory is LDS,
+// and not scratch, only if the workgroup is small and has its compute unit to itself.
+constexpr int summing_threads = builds_for_amd ? 256 : block_lines;
+
 UNDULA_DEVICE void start_call(const Coding& coding, Control& control) {
   control.coding = coding;
   control.search_done = control.already_quantized = control.lapped_flags = 0;
@@ -26,7 +30,7 @@ UNDULA_DEVICE void publish(const StepSearch& search, bool one_batch, Control& co
 }
 
 UNDULA_DEVICE double sum_of_measures(ReduceShared& shared, const double* measures, uint32_t count) {
-  return sum_over_blocks<double>(shared, count, [&](uint32_t i) { return measures[i]; });
+  return sum_over_blocks<double, summing_threads>(shared, count, [&](uint32_t i) { return measures[i]; });
 }
 
 UNDULA_DEVICE bool has_given_up(const Control& control) {
@@ -60,7 +64,8 @@ struct StepFromRms {
 };
 
 struct StepFromEnergies {
-  static constexpr int threads = block_lines;
+  static constexpr int threads = summing_threads;
+  static constexpr int max_workgroups = 1;
   using Shared = ReduceShared;
 
   const Energy* energies;
@@ -70,7 +75,7 @@ struct StepFromEnergies {
   Control* control;
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
-    const Energy total = total_energy(shared, energies, sizes.blocks);
+    const Energy total = total_energy<threads>(shared, energies, sizes.blocks);
     if (thread_index() != 0) return;
     start_call(direct_coding(settings, type, root_mean_square(total)), *control);
     if (is_searched(settings.quality))
@@ -79,7 +84,8 @@ struct StepFromEnergies {
 };
 
 struct ChooseTransform {
-  static constexpr int threads = block_lines;
+  static constexpr int threads = summing_threads;
+  static constexpr int max_workgroups = 1;
   using Shared = ReduceShared;
 
   const double* block_costs;
@@ -118,7 +124,8 @@ struct MeasureRecords {
 };
 
 struct RecordTrial {
-  static constexpr int threads = block_lines;
+  static constexpr int threads = summing_threads;
+  static constexpr int max_workgroups = 1;
   using Shared = ReduceShared;
 
   const double* measures;

@@ -55,17 +55,22 @@ UNDULA_DEVICE float plane_energy(const Line& line) {
 }
 
 UNDULA_DEVICE PlaneState classify_plane(const Line& line, int rank, float skip_energy) {
+  if (skip_energy == skip_nothing) return PlaneState::significant;
   const float energy = rank == 3 ? plane_energy(line) : energy_of(line);
   if (wave_any(!is_finite(energy))) return PlaneState::not_finite;
   return wave_any(energy >= skip_energy) ? PlaneState::significant : PlaneState::all_zero;
+}
+
+// The same proof holds for the single lines along z, where it is much tighter.
+UNDULA_DEVICE bool skips_columns(const Line& line, float skip_energy) {
+  return skip_energy > 0 && !wave_any(energy_of(line) >= skip_energy);
 }
 
 // Transforms a plane along x and z. `line` runs along x, and also stands in its row of the plane.
 UNDULA_DEVICE PlaneState forward_plane(float (&plane)[side][pitch], const LineTransform& transform,
                                        const LineLengths& lengths, float skip_energy, Line& line) {
   const LdsLine<1> row = {plane[minor_index()]};
-  const PlaneState state = skip_energy == skip_nothing ? PlaneState::significant
-                                                       : classify_plane(line, transform.rank, skip_energy);
+  const PlaneState state = classify_plane(line, transform.rank, skip_energy);
   if (state != PlaneState::significant) return state;
   transform_line<Direction::forward>(row, transform, lengths.x,
                                      transform.rank == 3 ? Into::lds : Into::registers, line);
@@ -73,8 +78,7 @@ UNDULA_DEVICE PlaneState forward_plane(float (&plane)[side][pitch], const LineTr
   wave_sync();
   const LdsLine<pitch> column = {&plane[0][minor_index()]};
   gather(line, column);
-  // The same proof holds for single lines, where it is much tighter.
-  if (skip_energy > 0 && !wave_any(energy_of(line) >= skip_energy)) return PlaneState::all_zero;
+  if (skips_columns(line, skip_energy)) return PlaneState::all_zero;
   transform_line<Direction::forward>(column, transform, lengths.z, Into::registers, line);
   return state;
 }
@@ -108,7 +112,9 @@ UNDULA_DEVICE void transform_columns_in_turn(Slab<Planes>& slab, const LineTrans
   }
 }
 
-UNDULA_DEVICE LdsLine<plane_pitch> column_in(Slab<side>& slab) {
+// This thread's column along y, as far as the slab has its planes.
+template <int Planes>
+UNDULA_DEVICE LdsLine<plane_pitch> column_in(Slab<Planes>& slab) {
   return {&slab.planes[0].at[major_index()][minor_index()]};
 }
 
@@ -118,6 +124,37 @@ UNDULA_DEVICE void forward_columns(Slab<side>& slab, const LineTransform& transf
   const auto in_lds = column_in(slab);
   if (transform.rank == 1 || transform.is_short(length)) in_lds.write(column);
   if (transform.rank > 1) transform_line<Direction::forward>(in_lds, transform, length, Into::lds, column);
+}
+
+// Exchanges the rows and the columns of this thread's plane, when it is the plane's turn at the slab. The
+// slab need not be free, and is not on return.
+template <int Planes>
+UNDULA_DEVICE void transpose_in_turn(Slab<Planes>& slab, bool significant, Line& line) {
+  UNDULA_KEEP_LOOP
+  for (int first = 0; first < side; first += Planes) {
+    barrier();
+    if (!significant || !owns_plane_from<Planes>(first)) continue;
+    float(&plane)[side][pitch] = slab.planes[major_index() % Planes].at;
+    LdsLine<1>{plane[minor_index()]}.write(line);
+    wave_sync();
+    gather(line, LdsLine<pitch>{&plane[0][minor_index()]});
+  }
+}
+
+// `forward_plane` for all planes at once. Whole lines are transformed in registers, so the waves take turns
+// only to transpose.
+template <int Planes>
+UNDULA_DEVICE PlaneState forward_whole_planes(Slab<Planes>& slab, const LineTransform& transform,
+                                              float skip_energy, Line& line) {
+  const PlaneState state = classify_plane(line, transform.rank, skip_energy);
+  const bool significant = state == PlaneState::significant;
+  if (significant) transform.forward(line);
+  if (transform.rank < 3) return state;
+  transpose_in_turn(slab, significant, line);
+  if (!significant) return state;
+  if (skips_columns(line, skip_energy)) return PlaneState::all_zero;
+  transform.forward(line);
+  return state;
 }
 
 // Transforms a block from its columns of working values. Where its plane is significant, thread 32 a + b gets
@@ -136,14 +173,17 @@ UNDULA_DEVICE PlaneState forward_block(Slab<Planes>& slab, const LineTransform& 
   }
   transform_columns_in_turn<Direction::forward>(slab, transform, lengths, column);
   clear(line);
+  float* samples = column_in(slab).start;
   UNDULA_UNROLL
   for (int first = 0; first < side; first += Planes) {
     if (first > 0) barrier();
     UNDULA_UNROLL
-    for (int y = 0; y < Planes; ++y) slab.planes[y].at[major_index()][minor_index()] = column[first + y];
+    for (int y = 0; y < Planes; ++y) samples[y * plane_pitch] = column[first + y];
     barrier();
     if (owns_plane_from<Planes>(first)) gather(line, row);
   }
+  if (!transform.has_short_lines && !transform.has_missing)
+    return forward_whole_planes(slab, transform, skip_energy, line);
   // The planes are transformed in a second loop, since the columns and a transform do not fit the registers
   // together.
   PlaneState state = PlaneState::all_zero;
@@ -219,6 +259,18 @@ UNDULA_DEVICE void inverse_block(Slab<side>& slab, Memory& memory, const LineTra
   if (in_slab) barrier();
 }
 
+// The inverse of `forward_whole_planes`. The slab is free on return.
+template <int Planes>
+UNDULA_DEVICE void inverse_whole_planes(Slab<Planes>& slab, const LineTransform& transform, bool significant,
+                                        Line& line) {
+  if (transform.rank == 3) {
+    if (significant) transform.inverse(line);
+    transpose_in_turn(slab, significant, line);
+    barrier();
+  }
+  if (significant) transform.inverse(line);
+}
+
 // As in the forward direction, a smaller slab takes one loop for the transforms and another for the exchange.
 template <int Planes, class Memory, class Fetch>
 UNDULA_DEVICE void inverse_block(Slab<Planes>& slab, Memory& /*memory*/, const LineTransform& transform,
@@ -227,21 +279,26 @@ UNDULA_DEVICE void inverse_block(Slab<Planes>& slab, Memory& /*memory*/, const L
   const LdsLine<1> row = {plane[minor_index()]};
   Line line;
   clear(line);
-  UNDULA_KEEP_LOOP
-  for (int first = 0; first < side; first += Planes) {
-    if (significant && owns_plane_from<Planes>(first)) {
-      fetch(line);
-      inverse_plane(plane, transform, lengths, line);
-      gather(line, row);
+  if (significant) fetch(line);
+  if (transform.has_short_lines) {
+    UNDULA_KEEP_LOOP
+    for (int first = 0; first < side; first += Planes) {
+      if (significant && owns_plane_from<Planes>(first)) {
+        inverse_plane(plane, transform, lengths, line);
+        gather(line, row);
+      }
+      barrier();
     }
-    barrier();
+  } else {
+    inverse_whole_planes(slab, transform, significant, line);
   }
+  const float* samples = column_in(slab).start;
   UNDULA_UNROLL
   for (int first = 0; first < side; first += Planes) {
     if (owns_plane_from<Planes>(first)) row.write(line);
     barrier();
     UNDULA_UNROLL
-    for (int y = 0; y < Planes; ++y) column[first + y] = slab.planes[y].at[major_index()][minor_index()];
+    for (int y = 0; y < Planes; ++y) column[first + y] = samples[y * plane_pitch];
     barrier();
   }
   transform_columns_in_turn<Direction::inverse>(slab, transform, lengths, column);

@@ -78,7 +78,9 @@ UNDULA_SHARED constexpr Cell cell_of(int group, int position) {
 // In a plane or a line, b counts tiles, whose spectra have little in common. So their lapped blocks have flat
 // groups of 4x1x4 cells, each within one tile. Such a block has four sections of 8 tiles, and each section
 // has 512 groups that are coded like those of a whole block. Group g of section s has the number 512 s + g.
-struct Grouping {
+//
+// Without the padding, AMD's compiler would pass this as a single bit, and through scratch.
+struct alignas(2) Grouping {
   bool flat;
 
   UNDULA_SHARED static constexpr Grouping of(uint32_t kind, int rank) {

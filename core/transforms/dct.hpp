@@ -34,6 +34,9 @@ struct Dct {
   UNDULA_SHARED static void fourth(Lane (&line)[32]) { type_four<32, true>(line); }
 
  private:
+  template <class>
+  friend struct Dct;
+
   // With `Scaled`, the last multiplication on each path also applies s(k) for n = 32.
   static constexpr float mean_scale = float(cosine_of(1, 4) / 4);
   static constexpr double wave_scale = 0.25;
@@ -77,8 +80,7 @@ struct Dct {
       Lane a[N / 2];
       Lane b[N / 2];
       rotate<N, Scaled, 0>(x, a, b);
-      type_two<N / 2, false>(a);
-      type_two<N / 2, false>(b);
+      type_two_of_both(a, b);
       x[0] = a[0];
       x[N - 1] = b[0];
       UNDULA_UNROLL
@@ -86,6 +88,23 @@ struct Dct {
         x[2 * m - 1] = Lanes::add(a[m], b[N / 2 - m]);
         x[2 * m] = Lanes::subtract(a[m], b[N / 2 - m]);
       }
+    }
+  }
+
+  // Where a lane type has arithmetic on pairs of lanes, the two transforms are one.
+  template <int N>
+  UNDULA_SHARED static void type_two_of_both(Lane (&a)[N], Lane (&b)[N]) {
+    if constexpr (requires { typename Lanes::Pairs; }) {
+      using Pairs = typename Lanes::Pairs;
+      typename Pairs::Lane both[N];
+      UNDULA_UNROLL
+      for (int j = 0; j < N; ++j) both[j] = Pairs::pack(a[j], b[j]);
+      Dct<Pairs>::template type_two<N, false>(both);
+      UNDULA_UNROLL
+      for (int j = 0; j < N; ++j) Pairs::unpack(both[j], a[j], b[j]);
+    } else {
+      type_two<N, false>(a);
+      type_two<N, false>(b);
     }
   }
 

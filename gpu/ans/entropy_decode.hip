@@ -53,9 +53,12 @@ struct EntropyDecode {
   static constexpr int min_workgroups = Flat ? 1 : 1024 / threads;
   struct Shared {
     TokenTables<Lds::token_tables> token_tables;
-    DecoderShared<Flat> waves[threads / 32];
+    DecoderShared<Flat> waves[threads / min_wave_width];
     uint32_t next_checksum, next_fill;
   };
+  // That makes 16 waves on each of an MI300X's 304 compute units, so a batch's 4,096 blocks are all resident.
+  static_assert(!builds_for_amd || Lds::token_tables > 0 ||
+                min_workgroups * sizeof(Shared) <= smallest_lds_bytes);
 
   Target target;
   GroupedLevels groups;

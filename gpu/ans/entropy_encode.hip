@@ -70,7 +70,7 @@ struct EntropyEncode {
   // flat groups take four times the LDS, though.
   static constexpr int threads = Flat ? 128 : 1024;
   struct Shared {
-    Model models[threads / 32];
+    Model models[threads / min_wave_width];
   };
 
   Gate gate;

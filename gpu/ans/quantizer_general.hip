@@ -19,6 +19,12 @@ namespace {
 
 using namespace ans;
 
+// In a plain copy, AMD's compiler would pass the padding through scratch.
+UNDULA_DEVICE void store_words(uint64_t* to, const Coding& coding) {
+  UNDULA_UNROLL
+  for (size_t i = 0; i < sizeof(Coding) / 8; ++i) to[i] = reinterpret_cast<const uint64_t*>(&coding)[i];
+}
+
 template <class Sample, class Lds>
 struct QuantizeGeneral {
   static constexpr int threads = block_lines;
@@ -29,8 +35,8 @@ struct QuantizeGeneral {
     StatisticsShared<Sample> statistics;
     BlockSchedule schedule;
     // These are here and not in registers, of which a line and its transform leave few. The coding is kept as
-    // bytes, because it has default values, and nothing may initialize LDS.
-    alignas(8) unsigned char coding[sizeof(Coding)];
+    // words, because it has default values, and nothing may initialize LDS.
+    uint64_t coding[sizeof(Coding) / 8];
     Scaling<Sample> scaling;
   };
 
@@ -103,7 +109,7 @@ struct QuantizeGeneral {
         needs_all ? skip_nothing
                   : skip_energy_for(least_steps, scaling.to_steps, transform.basis == Basis::wavelet);
     const PlaneState plane = forward_block(shared.slab, transform, view.lengths, skip_energy, column, line);
-    if (plane != PlaneState::significant) clear(line);
+    clear_unless(plane == PlaneState::significant, line);
     // The plane's energy has overflowed. A coefficient that is not representable stands for that.
     if (plane == PlaneState::not_finite) line[0] = __FLT_MAX__;
     if (block.has_missing) gather(line, [&](int r) { return __builtin_isnan(line[r]) ? 0 : line[r]; });
@@ -215,7 +221,7 @@ struct QuantizeGeneral {
     if (source.gate().is_closed_to_quantizer() || !blocks.any_block(is_mine)) return;
     auto& coding = *reinterpret_cast<Coding*>(shared.coding);
     if (thread_index() == 0) {
-      coding = source.current_coding();
+      store_words(shared.coding, source.current_coding());
       shared.scaling = Scaling<Sample>::of(coding.quantization.step);
     }
     shared.quantizer.start();

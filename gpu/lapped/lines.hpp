@@ -4,6 +4,7 @@
 
 #include "core/transforms/basis.hpp"
 #include "core/transforms/lapped.hpp"
+#include "gpu/packed_transforms.hpp"
 #include "gpu/short_lines.hpp"
 
 namespace undula::gpu {
@@ -96,9 +97,9 @@ template <Direction Way, int Stride>
 UNDULA_DEVICE void transform_tile(Line& line, int64_t tile, int64_t extent, const LineMatrices& matrix,
                                   LdsLine<Stride> spare) {
   constexpr bool forward = Way == Direction::forward;
-  if (!is_last_tile(tile, extent)) return Dct<ScalarLanes>::fourth(line);
+  if (!is_last_tile(tile, extent)) return LineDct::fourth(line);
   const int length = int(extent & (side - 1));
-  if (length == 0) return forward ? Dct<ScalarLanes>::forward(line) : Dct<ScalarLanes>::inverse(line);
+  if (length == 0) return forward ? LineDct::forward(line) : LineDct::inverse(line);
   multiply_by_rows(spare,
                    (forward ? matrix.by_coefficient : matrix.by_sample) + LineMatrices::first_row(length),
                    length, line);

@@ -16,8 +16,8 @@ struct Strips {
   static constexpr int max_tiles = 8;
   // A workgroup has one team of 32 threads more than tiles, for the overlap with the neighbouring strips.
   static constexpr int threads = side * (max_tiles + 1);
-  // A third workgroup on a compute unit would leave too few registers.
-  static constexpr int min_workgroups = 2;
+  // A third workgroup on a compute unit would leave too few registers. The LDS of gfx942 holds only one.
+  static constexpr int min_workgroups = builds_for_amd ? 1 : 2;
 
   lapped::Span items, slices, rows, columns;  // the last two count tiles
   uint32_t count, tiles;                      // the number of strips, and the tiles of all but the last
