@@ -54,11 +54,13 @@ enum class Purpose : uint8_t {
 struct Gate {
   const Control* control;
   Purpose purpose;
-  bool lapped;  // the transform that the kernel belongs to
+  bool lapped;           // the transform that the kernel belongs to
+  bool settled = false;  // whether the control was written before the kernel that precedes this one began
 
-  // The gate of a decoder's kernel, which is open if the stream has that transform.
+  // The gate of a decoder's kernel, which is open if the stream has that transform. The entropy
+  // decoder runs between the index, which writes the control, and such a kernel.
   static Gate of_decoder(const Control* control, bool lapped) {
-    return {control, Purpose::encode_at_device_step, lapped};
+    return {control, Purpose::encode_at_device_step, lapped, true};
   }
 
   UNDULA_SHARED bool is_closed() const {
@@ -68,7 +70,9 @@ struct Gate {
     return purpose != Purpose::choice && control->coding.lapped != lapped;
   }
 
-  // The same, for the kernels that lead up to the levels.
+  UNDULA_SHARED bool is_known_closed() const { return settled && is_closed(); }
+
+  // The same as `is_closed`, for the kernels that lead up to the levels.
   UNDULA_SHARED bool is_closed_to_quantizer() const {
     return is_closed() || (purpose == Purpose::encode_after_search && control->already_quantized != 0);
   }

@@ -63,6 +63,9 @@ struct EntropyDecode {
   Target target;
   GroupedLevels groups;
   const ans::Tables* tables;
+  bool is_second = false;
+
+  UNDULA_DEVICE bool is_idle() const { return Flat && is_second && !target.control->coding.lapped; }
 
   UNDULA_DEVICE void prepare(Shared& shared) const {
     if (thread_index() == 0) shared.next_checksum = shared.next_fill = 0;
@@ -143,9 +146,11 @@ void run_decoder(const Launcher& launcher, const char* variant, const Machine& m
 }  // namespace
 
 void entropy_decode(const Launcher& launcher, const Machine& machine, const Target& target,
-                    ans::Grouping grouping, const GroupedLevels& groups, const ans::Tables* tables) {
+                    ans::Grouping grouping, const GroupedLevels& groups, const ans::Tables* tables,
+                    bool is_second) {
   if (grouping.flat)
-    return run_decoder<SmallLds, true>(launcher, "a wave per block", machine, {target, groups, tables});
+    return run_decoder<SmallLds, true>(launcher, "a wave per block", machine,
+                                       {target, groups, tables, is_second});
   if constexpr (builds_sm_90_kernels) {
     if (machine.config.lds_token_tables > 0 && machine.has_large_lds())
       return run_decoder<Sm90Lds>(launcher, "a wave per block, tables in LDS", machine,

@@ -20,6 +20,7 @@ using namespace ans;
 template <class Sample>
 struct ApplyOutliers {
   static constexpr int threads = 256;
+  static constexpr int min_workgroups = 6;
   static constexpr uint32_t sample_words = sizeof(Sample) / 4;
   struct Shared {
     ScanShared<threads> scan;
@@ -63,7 +64,9 @@ struct ApplyOutliers {
 
   // Takes the running sum modulo 2 of 32 words, which undoes the differences along one axis.
   UNDULA_DEVICE static void add_up(uint32_t* masks, int stride) {
-    for (int i = 1; i < side; ++i) masks[i * stride] ^= masks[(i - 1) * stride];
+    uint32_t sum = 0;
+    UNDULA_KEEP_LOOP
+    for (int i = 0; i < side; ++i) masks[i * stride] = sum ^= masks[i * stride];
   }
 
   UNDULA_DEVICE void apply_mask(Shared& shared, Place place, const ListLayout& layout,
@@ -102,8 +105,11 @@ struct ApplyOutliers {
     });
   }
 
+  // The entropy decoder sets the flag, and an inverse transform runs between that and this kernel.
+  UNDULA_DEVICE bool is_idle() const { return target.control->has_outliers == 0; }
+
   UNDULA_DEVICE void operator()(Shared& shared) const {
-    if (target.control->has_outliers == 0) return;
+    if (is_idle()) return;
     for (uint32_t i = workgroup_index(); i < target.control->coded_count; i += workgroup_count()) {
       const uint32_t local = target.sorted.coded[i];
       const StoredBody stored = target.batch.bodies[local];

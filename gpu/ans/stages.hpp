@@ -35,9 +35,11 @@ void quantize_general(const Launcher& launcher, const Machine& machine, const So
 void entropy_encode(const Launcher& launcher, const Machine& machine, const Source& source,
                     const EncodeBatch& batch, const GroupedLevels& groups, const ans::Tables* tables);
 
-// entropy_decode.hip: it does nothing if the stream has the other grouping.
+// entropy_decode.hip: it does nothing if the stream has the other grouping. `is_second` says that the
+// decoder of that grouping has just been enqueued.
 void entropy_decode(const Launcher& launcher, const Machine& machine, const Target& target,
-                    ans::Grouping grouping, const GroupedLevels& groups, const ans::Tables* tables);
+                    ans::Grouping grouping, const GroupedLevels& groups, const ans::Tables* tables,
+                    bool is_second = false);
 
 // quantizer_inverse.hip
 void reconstruct_groups(const Launcher& launcher, const Machine& machine, const Target& target,

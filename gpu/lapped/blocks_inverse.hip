@@ -3,8 +3,9 @@
 //
 // Reads    each block's header, contexts and levels, in scratch
 // Writes   the masks of the block's spectra, and the patches that have a significant group; they stay folded
-// along z Threads  one workgroup per block, one team per bundle of lines (blocks.hpp) LDS      the lines of a
-// short layer
+//          along z
+// Threads  one workgroup per block, one team per bundle of lines (blocks.hpp)
+// LDS      the lines of a short layer
 #include "core/lapped/choices.hpp"
 #include "gpu/ans/quantizer.hpp"
 #include "gpu/lapped/blocks.hpp"
@@ -74,6 +75,8 @@ struct InverseBlocks {
       row_of_flat_block(pass.spectra, grid, place, where).store(line, 0);
     });
   }
+
+  UNDULA_DEVICE bool is_idle() const { return pass.gate.is_known_closed(); }
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
     if (pass.gate.is_closed_to_quantizer()) return;

@@ -4,7 +4,8 @@
 // Reads    the samples of a region, or the patches of its spectra that are present
 // Writes   the other of the two
 // Threads  one per tile of 32 samples, and 32 of those make up a spectrum; the decoder then has one per
-// sample LDS      the workgroup's tiles: a short one, and in the decoder all before they are unfolded
+//          sample
+// LDS      the workgroup's tiles: a short one, and in the decoder all before they are unfolded
 #include "gpu/lapped/lines.hpp"
 
 #include "gpu/dispatch.hpp"

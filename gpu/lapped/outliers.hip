@@ -2,8 +2,9 @@
 //
 // Reads    the samples of a batch, and the working values that they decode to
 // Writes   each block's outlier lists into its staged body, or its squared error if that is the source's
-// measure Threads  a workgroup takes one block at a time, with one thread per column LDS      the block's
-// mask of missing samples, and partial sums
+//          measure
+// Threads  a workgroup takes one block at a time, with one thread per column
+// LDS      the block's mask of missing samples, and partial sums
 //
 // Without a bound, only missing samples are listed, so it returns at once if the slice stage met none.
 #include "core/lapped/choices.hpp"

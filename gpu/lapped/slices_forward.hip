@@ -3,8 +3,8 @@
 // Reads    the samples of a region's slices, once
 // Writes   the patches of their spectra that are present, and the masks
 // Threads  a workgroup marches down a strip (strips.hpp); first one thread per column, then one per row of a
-// tile LDS      one row of the strip's tiles, between the transform along y and that along x; the carried
-// halves
+//          tile
+// LDS      one row of the strip's tiles, between the transform along y and that along x; the carried halves
 //
 // Along y, each team takes the 32 columns around a face, so it can fold them by shuffles. Along x, each team
 // takes one band of all tiles, so the teams of the bands that were pruned have nothing to do.

@@ -3,8 +3,9 @@
 // Reads    the patches that are present in the spectra of each slice and of its mirror image along z
 // Writes   the samples of a window, once; or it adds them to an image, where they are not zero
 // Threads  a workgroup marches down a strip (strips.hpp); first one thread per row of a tile, then one per
-// column LDS      one row of the strip's tiles and of their two neighbours, between the transform along x and
-// that along y
+//          column
+// LDS      one row of the strip's tiles and of their two neighbours, between the transform along x and that
+//          along y
 //
 // A store to a part of a 32-byte sector is slow, even if another wave writes the rest. So where all rows of
 // the window lie alike in their sectors, the threads move left until each team starts on one.
@@ -290,6 +291,8 @@ struct InverseSlices {
       if (column.in_window) store(column, scaling, row, line);
     }
   }
+
+  UNDULA_DEVICE bool is_idle() const { return pass.gate.is_known_closed(); }
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
     if (pass.gate.is_closed_to_quantizer()) return;

@@ -16,6 +16,9 @@
 //     const float* input;     // the arguments
 //     // Optional. It may run while the kernel before still does, so it reads only what no kernel writes.
 //     UNDULA_DEVICE void prepare(Shared& shared) const;
+//     // Optional: whether the call below would do nothing, so that the workgroups need not wait for their
+//     // turn. It may run beside the last kernel that is not idle, so it reads only what was written earlier.
+//     UNDULA_DEVICE bool is_idle() const;
 //     UNDULA_DEVICE void operator()(Shared& shared) const;
 //   };
 //   launch(Kernel{input}, workgroups, queue);

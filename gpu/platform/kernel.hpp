@@ -40,6 +40,11 @@ inline constexpr bool prepares = false;
 template <class Kernel>
 inline constexpr bool prepares<Kernel, std::void_t<decltype(&Kernel::prepare)>> = true;
 
+template <class Kernel, class = void>
+inline constexpr bool may_be_idle = false;
+template <class Kernel>
+inline constexpr bool may_be_idle<Kernel, std::void_t<decltype(&Kernel::is_idle)>> = true;
+
 // The unsigned integer as wide as T.
 template <class T>
 using BitsOf = std::conditional_t<

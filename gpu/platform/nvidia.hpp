@@ -135,6 +135,16 @@ __global__ void __launch_bounds__(Kernel::threads, min_workgroups_of<Kernel>)
     entry(const __grid_constant__ Kernel kernel) {
   extern __shared__ uint4 lds[];
   auto& shared = *reinterpret_cast<typename Kernel::Shared*>(lds);
+#if __CUDA_ARCH__ >= 900
+  if constexpr (may_be_idle<Kernel>) {
+    if (kernel.is_idle()) {
+      // The next kernel waits only for this one, so one workgroup must outlast the kernel before.
+      asm volatile("griddepcontrol.launch_dependents;");
+      if (blockIdx.x == 0) asm volatile("griddepcontrol.wait;" : : : "memory");
+      return;
+    }
+  }
+#endif
   if constexpr (prepares<Kernel>) kernel.prepare(shared);
 #if __CUDA_ARCH__ >= 900
   // The next kernel may be set up while this one runs; each waits here for all that came before it.
