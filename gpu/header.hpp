@@ -76,10 +76,12 @@ struct StoredPreamble {
   UNDULA_DEVICE DeviceFault check(ScanShared<block_lines>& shared, SampleType type) const {
     const uint32_t identity = word(identity_word);
     const uint32_t version = identity & 0xFF;
-    const bool other = differs();
+    // This load does not wait for the preamble's length, so a short preamble takes one trip to memory.
+    const uint32_t own_word = word(thread_index());
+    const bool other = differs(own_word);
     if (available > 0 && word(magic_word) != stream_magic) return not_a_stream;
     const bool complete = available >= words();
-    const uint32_t sum = complete ? checksum(shared) : 0;
+    const uint32_t sum = complete ? checksum(shared, own_word) : 0;
     if (complete ? is_later_version(identity, sum, word(checksum_word)) : version > latest_format_version)
       return later_version;
     if (available < metadata_start(expected.axes)) return short_stream;
@@ -95,7 +97,7 @@ struct StoredPreamble {
   // Whether this thread's word of the header, if it has one, is not that of the plan's streams. The plan
   // fixes the sample type, the codec, the blocking and the shape, but not the version, the transform or the
   // quantization.
-  UNDULA_DEVICE bool differs() const {
+  UNDULA_DEVICE bool differs(uint32_t own_word) const {
     const int i = thread_index();
     if (i >= int(metadata_start(expected.axes))) return false;
     const uint32_t free_flags = takes_lapped ? lapped_flag : 0;
@@ -103,19 +105,19 @@ struct StoredPreamble {
                               : i == identity_word ? 0xFFFFFF00
                               : i == blocking_word ? pack_bytes(0xFF, 0, 0, ~free_flags)
                                                    : 0;
-    return ((word(i) ^ expected.word(i)) & compared) != 0;
+    return ((own_word ^ expected.word(i)) & compared) != 0;
   }
 
-  UNDULA_DEVICE uint32_t checksum(ScanShared<block_lines>& shared) const {
+  UNDULA_DEVICE uint32_t checksum(ScanShared<block_lines>& shared, uint32_t own_word) const {
     const uint64_t end = words();
-    const auto term = [&](uint64_t i) {
-      const uint32_t value = i < end && i != checksum_word ? load_constant(stream + i) : 0;
-      return i < end ? checksum_term(value, uint32_t(i)) : 0;
+    const auto term = [&](uint64_t i, uint32_t value) {
+      return i < end ? checksum_term(i != checksum_word ? value : 0, uint32_t(i)) : 0;
     };
-    uint32_t sum = 0;
-    // Three loads at a time cover the index of a whole batch in one trip to memory.
-    for (uint64_t i = thread_index(); i < end; i += 3 * block_lines)
-      sum += term(i) + term(i + block_lines) + term(i + 2 * block_lines);
+    const auto stored_term = [&](uint64_t i) { return term(i, i < end ? load_constant(stream + i) : 0); };
+    uint32_t sum = term(thread_index(), own_word);
+    // Two loads at a time cover the rest of a whole batch's index in one more trip.
+    for (uint64_t i = thread_index() + block_lines; i < end; i += 2 * block_lines)
+      sum += stored_term(i) + stored_term(i + block_lines);
     return workgroup_exclusive_sum(shared, sum).total;
   }
 };

@@ -93,7 +93,7 @@ Field LappedEncoder::decode_own_levels(const Launcher& launcher, Source source, 
     source.count = blocks.size();
     forward_blocks(launcher, pass_over(source, spectra_), source, BlockResult::levels_to_decode,
                    ans_.groups());
-    inverse_blocks(launcher, decoding, source.field, blocks, ans_.groups(), nullptr);
+    inverse_blocks(launcher, machine_, decoding, source.field, blocks, ans_.groups(), nullptr);
   });
   const Field values = lapped::packed_window(grid_, SampleType::f32, region, decoded_values_);
   write_slices(launcher, machine_, decoding,
@@ -158,7 +158,8 @@ void LappedDecoder::reconstruct(const Launcher& launcher, const Target& target,
   const Region wanted = lapped::region_of(target.window);
   if (wanted.empty()) return;
   const LappedPass pass = pass_over(lapped::whole_region(grid_));
-  inverse_blocks(launcher, pass, target.window, {0, grid_.blocks}, ans_.groups(), target.batch.bodies);
+  inverse_blocks(launcher, machine_, pass, target.window, {0, grid_.blocks}, ans_.groups(),
+                 target.batch.bodies);
   write_slices(launcher, machine_, pass, {.window = target.window, .items = wanted.items}, correlation);
 }
 
@@ -171,7 +172,7 @@ void LappedDecoder::decode(const Launcher& launcher, const Field& window,
       const Target target = read_index(part, blocks);
       entropy_decode(launcher, machine_, target, ans::Grouping::of(ans::lapped_kind, grid_.rank),
                      ans_.groups(), ans_.tables());
-      inverse_blocks(launcher, pass, window, blocks, ans_.groups(), target.batch.bodies);
+      inverse_blocks(launcher, machine_, pass, window, blocks, ans_.groups(), target.batch.bodies);
     });
     write_slices(launcher, machine_, pass, {.window = part, .items = region.items},
                  part_of(correlation, region));

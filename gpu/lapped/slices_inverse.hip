@@ -9,31 +9,13 @@
 //
 // A store to a part of a 32-byte sector is slow, even if another wave writes the rest. So where all rows of
 // the window lie alike in their sectors, the threads move left until each team starts on one.
+#include "gpu/lapped/face_writer.hpp"
 #include "gpu/lapped/lines.hpp"
-#include "gpu/lapped/samples.hpp"
 #include "gpu/lapped/spectra.hpp"
 #include "gpu/lapped/strips.hpp"
 
 namespace undula::gpu {
 namespace {
-
-// The rows of a window that are stored 16 at a time, without a test for each.
-struct QuickRows {
-  lapped::Span halves;  // the halves of tiles that the window has whole
-  lapped::Span faces;   // those whose two halves the window has either whole or not at all
-  int32_t pitch;        // in bytes
-
-  static QuickRows of(const Field& window) {
-    const auto first = uint32_t(divide_up<int64_t>(window.begin.y, max_overlap));
-    const auto end = uint32_t(window.end.y / max_overlap);
-    if (!is_narrow(window.stride.y) || first >= end) return {};
-    const uint32_t first_face = (first + (window.begin.y % max_overlap == 0 ? 1 : 2)) / 2;
-    const uint32_t end_face = (end + (window.end.y % max_overlap == 0 ? 2 : 1)) / 2;
-    return {{first, end},
-            {first_face, max(first_face, end_face)},
-            int32_t(window.stride.y * sample_bytes(window.type))};
-  }
-};
 
 template <class Sample, bool Correlates>
 struct InverseSlices {
@@ -55,8 +37,7 @@ struct InverseSlices {
 
   // This thread's column.
   struct Column {
-    Sample* origin;       // of row 0
-    const Sample* other;  // likewise, in a correlation
+    OutputColumn<Sample> output;
     bool in_window;
     int in_lds, mirror_in_lds;  // these count floats from the start of a row
     ElementFold fold;
@@ -85,8 +66,7 @@ struct InverseSlices {
     const bool in_window = in_strip && first + wanted >= window.begin.x && first + wanted < window.end.x;
     const int x = in_window ? wanted : 0;
     const auto fold = ElementFold::at<Direction::inverse>(first + x, window.grid.extent.x);
-    return {corner + x * window.stride.x,
-            Correlates ? top_of(correlation.other, task, first + x) : nullptr,
+    return {{corner + x * window.stride.x, Correlates ? top_of(correlation.other, task, first + x) : nullptr},
             in_window,
             place_in_row(side + x),
             place_in_row(side + x + fold.to_mirror),
@@ -208,59 +188,6 @@ struct InverseSlices {
     return bits << 1 != 0;  // without the sign
   }
 
-  // The loads of several rows go out before any is waited for.
-  template <class Snapshot>
-  UNDULA_DEVICE void correlate(const ColumnView<Sample>& image, const Sample* other,
-                               Snapshot snapshot) const {
-    constexpr int at_once = 64 / sizeof(Sample);
-    const int64_t stride = opaque(image.stride);
-    const int64_t other_stride = opaque(correlation.other.stride.y);
-    Sample* at = image.start;
-    UNDULA_UNROLL
-    for (int first = 0; first < side; first += at_once, at += at_once * stride) {
-      Sample sums[at_once] = {};
-      Sample factors[at_once] = {};
-      UNDULA_UNROLL
-      for (int i = 0; i < at_once; ++i, other += other_stride) {
-        if (!image.holds(first + i)) continue;
-        sums[i] = load_streaming(at + i * stride);
-        factors[i] = load_streaming(other);
-      }
-      UNDULA_UNROLL
-      for (int i = 0; i < at_once; ++i) {
-        const Sample sum = correlated(sums[i], Sample(correlation.weight), snapshot(first + i), factors[i]);
-        if (image.holds(first + i)) store_streaming(at + i * stride, sum);
-      }
-    }
-  }
-
-  UNDULA_DEVICE void store_half(Sample* first_row, Sample up, const float* values) const {
-    const int32_t bytes = opaque(quick.pitch);  // or the compiler would keep all its multiples in registers
-    char* const start = opaque(reinterpret_cast<char*>(first_row));
-    UNDULA_UNROLL
-    for (int y = 0; y < max_overlap; ++y)
-      store_streaming(reinterpret_cast<Sample*>(start + int64_t(bytes) * y),
-                      fma(Sample(values[y]), up, Sample(0)));
-  }
-
-  UNDULA_DEVICE void store(const Column& column, const Scaling<Sample>& scaling, int face,
-                           const Line& line) const {
-    const Field& window = output.window;
-    const int64_t start = int64_t(side) * face - max_overlap;
-    const auto sample = [&](int y) { return scaling.store(line[y]); };
-    // Working values stay under 2^47, so only a huge step can take a sample out of range.
-    if (!Correlates && quick.faces.holds(face) && scaling.up < Sample(0x1p64)) {
-      Sample* const first_row = column.origin + start * window.stride.y;
-      if (quick.halves.holds(2 * face - 1)) store_half(first_row, scaling.up, line);
-      if (quick.halves.holds(2 * face))
-        store_half(first_row + max_overlap * window.stride.y, scaling.up, line + max_overlap);
-      return;
-    }
-    const auto run = run_of(column.origin, window.stride.y, start, window.begin.y, window.end.y);
-    if (Correlates) return correlate(run, column.other + start * correlation.other.stride.y, sample);
-    store_any_column(run, sample);
-  }
-
   // The rows around a face need the tiles on both of its sides, so the loop starts one tile early.
   UNDULA_DEVICE void march(Shared& shared, const Scaling<Sample>& scaling, lapped::SliceTask task,
                            lapped::Span tiles) const {
@@ -287,8 +214,15 @@ struct InverseSlices {
       shared.carried.shift_into(line);
       if (row < int(task.rows.first) || !has_columns || (Correlates && !wave_any(has_nonzero(line))))
         continue;
+      const FaceWriter<Sample> writer = {output.window, quick, scaling, column.output, row};
+      if (Correlates && column.in_window) writer.prefetch_rows();
       fold_face<Direction::inverse>(line, faces.overlap(row));
-      if (column.in_window) store(column, scaling, row, line);
+      if (!column.in_window) continue;
+      if constexpr (Correlates) {
+        writer.correlate(correlation, line);
+      } else {
+        writer.store(line);
+      }
     }
   }
 
@@ -313,19 +247,17 @@ void inverse_slices(const Launcher& launcher, const Machine& machine, const Lapp
   const auto runs = [](int64_t begin, int64_t end) {
     return lapped::Span{uint32_t(begin / side), uint32_t(divide_up<int64_t>(end, side))};
   };
-  // A correlation skips what is zero, so its strips differ widely in their work. Shorter pieces even that
-  // out.
-  const uint32_t strips_per_unit = machine.config.strips_per_unit * (correlation ? 3 : 1);
-  const Strips strips = Strips::of(strips_per_unit * machine.compute_units, output.items,
+  const Strips strips = Strips::of(machine.config.strips_per_unit * machine.compute_units, output.items,
                                    {uint32_t(window.begin.z), uint32_t(window.end.z)},
                                    runs(window.begin.y + max_overlap, window.end.y + max_overlap),
                                    runs(window.begin.x, window.end.x));
   const Faces faces = Faces::of(window.grid.extent.y);
   if (correlation)
     return run_for_type<CorrelateSlices>(launcher, "slices", window.type, strips.workgroups(), pass, output,
-                                         strips, faces, QuickRows::of(window), *correlation);
+                                         strips, faces, QuickRows::of(window, correlation->other),
+                                         *correlation);
   run_for_type<StoreSlices>(launcher, "slices", window.type, strips.workgroups(), pass, output, strips, faces,
-                            QuickRows::of(window), Correlation{});
+                            QuickRows::of(window, window), Correlation{});
 }
 
 }  // namespace undula::gpu

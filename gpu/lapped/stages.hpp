@@ -44,8 +44,9 @@ void forward_blocks(const Launcher& launcher, const LappedPass& pass, const Sour
                     BlockResult result, const GroupedLevels& groups);
 
 // blocks_inverse.hip. A decoder passes its `bodies`, and a block that has none decodes to zeros.
-void inverse_blocks(const Launcher& launcher, const LappedPass& pass, const Field& field, lapped::Span blocks,
-                    const GroupedLevels& groups, const StoredBody* bodies);
+void inverse_blocks(const Launcher& launcher, const Machine& machine, const LappedPass& pass,
+                    const Field& field, lapped::Span blocks, const GroupedLevels& groups,
+                    const StoredBody* bodies);
 
 // outliers.hip. `decoded` has the working values that the blocks decode to, where the source needs them.
 void compare_samples(const Launcher& launcher, const Machine& machine, const Source& source,

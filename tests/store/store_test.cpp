@@ -37,7 +37,8 @@ struct Pulse {
     const double amplitude = time == 0 ? 0 : std::pow(100.0, std::min(time, 3) - 3) * (1 + 0.01 * time);
     for (size_t i = 0; i < cells; ++i) {
       const auto x = int(i % strides[shape.size() - 2]), z = int(i / strides[0]);
-      if (z < 6 + time) samples[i] = Sample(amplitude * std::sin(0.2 * x + 0.3 * z - 0.2 * time));
+      const auto y = int(i % strides[0] / strides[shape.size() - 2]);
+      if (z < 6 + time) samples[i] = Sample(amplitude * std::sin(0.2 * x + 0.1 * y + 0.3 * z - 0.2 * time));
     }
     if (time == 4) samples[7] = NAN;
     return samples;
@@ -132,6 +133,9 @@ UNDULA_GPU_SUITE(DeviceStore);
 TEST_P(DeviceStore, WritesTheHostsFileAndImageForVolumes) {
   expect_the_hosts_file_and_image(Pulse<float>({36, 9, 34}, 6), at_scale());
   expect_the_hosts_file_and_image(Pulse<double>({10, 9, 34}, 3), at_scale());
+  // These have whole halves of tiles along y, which the kernels write without a test for each row.
+  expect_the_hosts_file_and_image(Pulse<float>({9, 70, 34}, 3), at_scale());
+  expect_the_hosts_file_and_image(Pulse<double>({9, 48, 20}, 3), at_scale());
   expect_the_hosts_file_and_image(Pulse<float>({10, 9, 20}, 3), at_scale("dct"));
 }
 
