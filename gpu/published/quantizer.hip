@@ -166,7 +166,11 @@ struct ReconstructLevels {
     for (uint32_t next = read_ahead(blocks.tag(), blocks.local(), transform.rank); more;
          more = blocks.advance()) {
       const uint32_t mask = next;
-      next = read_ahead(blocks.next_tag(), blocks.next_local(), transform.rank);
+      const auto read_next = [&] {
+        next = read_ahead(blocks.next_tag(), blocks.next_local(), transform.rank);
+      };
+      // The turns at a small slab leave no register for the next mask, so there it is read after them.
+      if (Lds::planes == side || blocks.tag() == TaggedBlocks::skipped) read_next();
       if (blocks.tag() == TaggedBlocks::skipped) continue;
       Line column;
       if (blocks.tag() == TaggedBlocks::zeros) {
@@ -178,6 +182,7 @@ struct ReconstructLevels {
         inverse_block(shared.store.slab, shared.store.zero_planes, transform, {}, wave_any(mask != 0), fetch,
                       column);
       }
+      if (Lds::planes < side) read_next();
       writer.write(blocks, blocks.next_tag() != TaggedBlocks::skipped, Sample(0), column);
     }
   }
