@@ -28,6 +28,7 @@ sweep:
       - {codec: octree, mulfac: 8, by: max_error}
     transforms: [auto, dct]
     backends: $backend
+    repeats: 101
   - {name: targets, data: late, codecs: ans, snr: 40, ratio: 100, backends: $backend}
   - {name: noise, data: noise, codecs: [octree, ans], step: 0.125, transforms: [dct, lapped], backends: $backend}
 show: [lapped]
