@@ -20,6 +20,8 @@ if(UNDULA_GPU_PLATFORM STREQUAL hip)
     set(CMAKE_HIP_ARCHITECTURES ${UNDULA_GPU_TARGETS})
     enable_language(HIP)
   endif()
+  # CMake takes the runtime's folder for one that the loader searches, which holds only if ROCm's installer saw to it.
+  list(APPEND CMAKE_BUILD_RPATH ${CMAKE_HIP_COMPILER_ROCM_ROOT}/lib)
   set(CMAKE_HIP_STANDARD 20)
   set(CMAKE_HIP_VISIBILITY_PRESET hidden)
   set(flags -ffp-contract=off -fno-gpu-flush-denormals-to-zero -fhip-fp32-correctly-rounded-divide-sqrt
