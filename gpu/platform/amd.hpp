@@ -75,6 +75,13 @@ constexpr int waves_per_simd(int workgroups) {
   return clamp(divide_up(divide_up(Kernel::threads, 64) * min(workgroups, in_lds), 4), 1, 8);
 }
 
+// A kernel's only argument, where the launch has put it. A copy would be loaded whole at the kernel's start,
+// and would overflow the scalar registers.
+template <class Kernel>
+UNDULA_DEVICE const Kernel& argument() {
+  return *static_cast<const Kernel*>((const void*)__builtin_amdgcn_kernarg_segment_ptr());
+}
+
 }  // namespace amd
 
 // The index passes an optimization barrier, or all that follows from it would be hoisted out of a kernel's
@@ -213,7 +220,8 @@ template <class Kernel, int Workgroups = min_workgroups_of<Kernel>>
 __global__ __attribute__((amdgpu_flat_work_group_size(Kernel::threads, Kernel::threads),
                           amdgpu_waves_per_eu(amd::waves_per_simd<Kernel>(Workgroups),
                                               amd::waves_per_simd<Kernel>(max_workgroups_of<Kernel>)))) void
-entry(const Kernel kernel) {
+entry(const Kernel /*argument*/) {
+  const Kernel& kernel = amd::argument<Kernel>();
   if constexpr (lds_bytes_of<Kernel> == 0) {
     typename Kernel::Shared nothing;
     kernel(nothing);
