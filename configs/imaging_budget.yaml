@@ -9,5 +9,5 @@ refinements: 0
 image_stride: 2
 sweep:
   - {codec: store, budget: [50000, 150000, 500000, 1500000, 5000000]}
-  - {codec: store, step: [1.0e-6, 3.0e-6, 1.0e-5, 3.0e-5, 1.0e-4, 3.0e-4, 0.001, 0.003, 0.01, 0.03]}
+  - {codec: store, step: [1.0e-9, 1.0e-8, 1.0e-7, 1.0e-6, 3.0e-6, 1.0e-5, 3.0e-5, 1.0e-4, 3.0e-4, 0.001, 0.003, 0.01, 0.03]}
 figures: gradient_error
