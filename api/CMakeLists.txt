@@ -14,7 +14,7 @@ undula_join_folders(undula_api)
 target_include_directories(undula_api PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(undula_api PUBLIC undula_gpu undula_cpu_pipeline undula_cvx)
 
-# The C interface, apart from the shared library so that tests can also link it with the kernels' CPU layer.
+# The C interface, apart from the shared library so that tests can also link it with the test layer.
 add_library(undula_c OBJECT public/store.cpp public/structs.cpp public/undula.cpp)
 target_compile_definitions(undula_c PRIVATE UNDULA_VERSION="${PROJECT_VERSION}")
 

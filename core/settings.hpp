@@ -39,7 +39,7 @@ struct Settings {
   Quality quality = Quality::step;
   double value = 1;                      // of the quality
   Transform transform = Transform::dct;  // of `ans`, for a stream that is not lapped
-  bool bin_centres = true;               // false quantizes as the published coders do, and is theirs
+  bool bin_centres = true;               // false quantizes as the published coders always do
   Lapping lapping = Lapping::never;      // of `ans`
 };
 
@@ -98,11 +98,10 @@ UNDULA_SHARED double root_mean_square(Energy energy) {
   return energy.count == 0 ? 0 : __builtin_sqrt(energy.sum / double(energy.count));
 }
 
-// The coding of a quality that takes no search. Only `scale` reads the RMS; where that is
-// of no use (zero, or with squares past the range of binary64), nothing is given up.
+// The coding of a quality that takes no search. Only `scale` reads the RMS; if that is zero, or its squares
+// lie past the range of binary64, the step is 0, so nothing is lost.
 UNDULA_SHARED Coding direct_coding(const Settings& settings, SampleType type, double rms) {
-  // With every coefficient significant, this step leaves about 5% of the samples to correct, which costs
-  // least.
+  // With every level significant, this step leaves about 5% of the samples to correct, which costs least.
   if (settings.quality == Quality::max_error) return coding_at(settings, type, 1.7 * settings.value);
   if (settings.quality != Quality::scale) return coding_at(settings, type, settings.value);
   return coding_at(settings, type, is_finite(rms) && rms > 0x1p-520 ? settings.value * rms : 0);

@@ -57,9 +57,9 @@ struct PeakRule {
   }
 
   // The encoder's own measurement comes too late for this stream. The probed samples alone give a lower bound
-  // on the RMS, which keeps the step from being absurdly fine after a sudden growth. Only a run's first live
-  // stream takes the exact RMS, so it makes no difference whether a host that ran ahead of its GPU has
-  // measured that for later ones too.
+  // on the RMS, which keeps the step from being absurdly fine after a sudden growth. Only a run's first
+  // nonzero stream takes the exact RMS, so it makes no difference whether a host that ran ahead of its GPU
+  // has measured that for later ones too.
   UNDULA_SHARED double peak_before(double earlier_peak, RmsBefore rms) const {
     const double known = max(peak, earlier_peak);
     return raised(known,

@@ -2,8 +2,8 @@
 //
 //   StepSearch search = StepSearch::start(...);
 //   if (the transform is to be chosen) search.choose_transform(whether lapped wins at search.trial);
-//   while (!search.done) search.record(the measures at search.trial of the blocks of search.sample, by
-//   BlockSum); encode with search.result();
+//   while (!search.done) search.record(the `BlockSum` of the measures of search.sample at search.trial);
+//   encode with search.result();
 //
 // A block's measure is its squared error for an SNR, and the bytes of its record for a ratio. The sum must
 // stay within a budget. The search is a secant method on the logarithm of the measure against that of the

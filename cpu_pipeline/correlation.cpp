@@ -55,7 +55,7 @@ struct Box {
 
 // The task's samples that a tile with coefficients reaches, in its own slice or in the one that it is folded
 // with.
-Box live_box(const Grid& grid, SliceTask task, const Spectra& spectra) {
+Box nonzero_box(const Grid& grid, SliceTask task, const Spectra& spectra) {
   constexpr int reach = side / 2;
   const uint32_t mirror = 2 * side * ((task.slice + reach) / side) - 1 - task.slice;
   Box box = {INT64_MAX, 0, INT64_MAX, 0};
@@ -125,13 +125,13 @@ bool is_fusable(const Header& header, Bytes stream) {
 void LappedStages::correlate_slice(const Field& image, const Correlation& correlation, double step,
                                    SliceTask task, const Spectra& spectra, Worker& worker) const {
   constexpr int64_t widest_piece = 2048;
-  const Box live = live_box(image.grid, task, spectra);
-  for (int64_t left = live.left; left < live.right; left += widest_piece) {
-    const int64_t right = min(left + widest_piece, live.right);
+  const Box nonzero = nonzero_box(image.grid, task, spectra);
+  for (int64_t left = nonzero.left; left < nonzero.right; left += widest_piece) {
+    const int64_t right = min(left + widest_piece, nonzero.right);
     const int64_t height =
         int64_t(sizeof worker.records) / ((right - left) * sample_bytes(image.type)) / side * side;
-    for (int64_t top = live.top; top < live.bottom; top += height) {
-      const Box box = {top, min(top + height, live.bottom), left, right};
+    for (int64_t top = nonzero.top; top < nonzero.bottom; top += height) {
+      const Box box = {top, min(top + height, nonzero.bottom), left, right};
       const Field buffer = buffer_for(image, task.slice, box, worker.records);
       const Span rows = {uint32_t(box.top / side), uint32_t(divide_up<int64_t>(box.bottom, side))};
       kernels_.inverse_slice(buffer, step, {task.item, task.slice, rows}, spectra, worker.workspace);

@@ -1,4 +1,5 @@
 // The kernels of one instruction set, which the build chooses; see vectors.hpp.
+// Twin: reference_cpu/kernels.cpp.
 #include "fast_cpu/ans/codec.hpp"
 #include "fast_cpu/kernels.hpp"
 #include "fast_cpu/lapped/codec.hpp"

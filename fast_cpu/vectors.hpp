@@ -2,9 +2,8 @@
 //
 // Code in this folder must mind two things:
 // - target.cpp and lapped/slices.cpp are compiled once per instruction set, without -m flags. Only what
-// stands between
-//   HWY_BEFORE_NAMESPACE and HWY_AFTER_NAMESPACE may use the set, so the linker never picks a copy of a
-//   shared inline function that another processor cannot run. Lambdas there need HWY_ATTR.
+//   stands between HWY_BEFORE_NAMESPACE and HWY_AFTER_NAMESPACE may use the set, so the linker never picks a
+//   copy of a shared inline function that another processor cannot run. Lambdas there need HWY_ATTR.
 // - Highway's operations have no prefix, because the compiler finds them through their arguments' namespace.
 #pragma once
 

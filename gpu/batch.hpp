@@ -42,8 +42,8 @@ struct StagedSize {
   uint32_t payload_bytes;
 };
 
-// A coder writes each block's body, padding included, and its size. The size of a raw block is {raw_entry,
-// 0}.
+// A coder writes each block's body, padding included, and its size. The size of a raw block is
+// {raw_entry, 0}.
 struct EncodeBatch {
   Grid grid;
   uint32_t first, count;

@@ -1,5 +1,5 @@
-// The kernels of one family of codecs, between a batch's samples and its bodies. Twin:
-// reference_cpu/kernels.cpp.
+// The kernels of one family of codecs, between a batch's samples and its bodies.
+// Twin: reference_cpu/kernels.cpp.
 #pragma once
 
 #include <memory>

@@ -1,5 +1,5 @@
-// The line transforms of core/transforms/ in packed FP32, where the GPU has it. Each sample goes through the
-// same operations either way.
+// The line transforms of core/transforms/ in packed FP32, where the GPU has it. One such instruction works on
+// two floats. Each sample goes through the same operations either way. Twin: reference_cpu/transform.cpp.
 #pragma once
 
 #include "core/transforms/dct.hpp"
@@ -8,8 +8,8 @@
 
 namespace undula::gpu {
 
-// AMD's GPUs have packed FP32, and are told by their waves. The tests' CPU layer follows them when it plays
-// one.
+// AMD's GPUs have packed FP32. This tells them by their wave width, so that the test layer takes the same
+// path when it plays one.
 UNDULA_DEVICE bool packs_floats() { return wave_width() == gfx942.wave_width; }
 
 struct PairLanes {

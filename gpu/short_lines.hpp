@@ -1,6 +1,6 @@
 // The transforms of a line that ends at an edge, as products with a matrix. core/transforms/matrices.hpp
 // fixes the order of their sums. The length is a variable and registers take no variable index, so the result
-// goes to LDS.
+// goes to LDS. Twin: reference_cpu/transform.cpp.
 #pragma once
 
 #include "core/transforms/matrices.hpp"
@@ -30,7 +30,7 @@ UNDULA_DEVICE void multiply(const Line& line, int reach, const float (*rows)[sid
   UNDULA_UNROLL
   for (int quad = 0; quad < side / 4; ++quad) {
     // The loads of the weights set the speed, and a test makes those after it wait. So the first 16 terms go
-    // in two stretches of 8, and only the later ones are tested four at a time.
+    // in two runs of 8, and only the later ones are tested four at a time.
     const bool may_stop = quad == 2 || quad >= 4;
     if (may_stop && 4 * quad >= reach) break;
     UNDULA_UNROLL

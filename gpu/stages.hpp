@@ -36,7 +36,7 @@ struct Control {
   uint32_t lapped_flags;  // `lapped::SliceFlags`, and `not_representable`
 };
 
-// An encoder has met such a block while it decoded its own lapped levels.
+// This flag says that an encoder, on its way to decode its own lapped levels, met one that needs 32 bits.
 constexpr uint32_t not_representable = 1U << 8;
 
 // Why an encoder reads a batch, which also says where its step comes from.
@@ -81,11 +81,11 @@ struct Gate {
 // The blocks of a batch that an encoder reads.
 struct Source {
   Field field;
-  uint32_t first, count;  // these number the blocks of the sample
+  uint32_t first, count;  // these number the blocks within `sample`
   Purpose purpose;
   Coding coding;  // its settings and `lapped` hold for every purpose
   Control* control;
-  double* measures;                  // a trial or a choice writes one for each block of the sample
+  double* measures;                  // a trial or a choice writes one for each block of `sample`
   Measure measure = Measure::bytes;  // that of a pass which writes bodies
   BlockSample sample = {0, 1};
   bool wants_energy = false;  // a lapped pass that writes bodies then has each block's energy as its measure
@@ -182,9 +182,8 @@ void scan_sizes(const Launcher& launcher, const Machine& machine, const Source& 
 void pack_records(const Launcher& launcher, const Machine& machine, SampleType type, const EncodeBatch& batch,
                   const Packing& packing);
 
-// index.hip
-// A call walks through the index batch by batch, which checks the preamble and finds where each record
-// starts.
+// index.hip: a call walks through the index batch by batch. That checks the preamble, and finds where each
+// record starts.
 enum class IndexPass : uint8_t {
   walk,           // lists the blocks of either transform, for an array that is one batch and one region
   walk_unlapped,  // lists no block of a lapped stream

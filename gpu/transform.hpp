@@ -2,8 +2,9 @@
 //
 // Each of 1,024 threads holds one line in registers, and the lines change direction through LDS:
 //
-//   thread (z, x): along y   <- the whole workgroup ->   (y, z): along x   <- within a wave ->   (y, x):
-//   along z
+//   thread (z, x) transforms along y, and the whole workgroup exchanges its lines;
+//   thread (y, z) transforms along x, and each wave exchanges its lines;
+//   thread (y, x) transforms along z.
 //
 // So after the first transform, the 32 threads with one y own a plane. In a band-limited field, the energy of
 // many planes proves that they quantize to all zeros, and their waves skip the other two transforms.
@@ -88,7 +89,7 @@ UNDULA_DEVICE bool owns_plane_from(int first) {
   return Planes == side || wave_uniform(major_index() / Planes) == first / Planes;
 }
 
-// Whether a line along y may be short. The whole group agrees.
+// Whether a line along y may be short. The whole workgroup agrees.
 UNDULA_DEVICE bool has_short_columns(const LineTransform& transform, const LineLengths& lengths) {
   return transform.has_short_lines &&
          wave_any(transform.rank == 3 ? lengths.y < side : transform.rank == 2 && lengths.partial);

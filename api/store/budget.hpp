@@ -26,7 +26,7 @@ class Budget {
   // Counts a stream from now on among those that cannot be coarsened.
   void set_aside(size_t number, Entry entry);
 
-  // The step at which the whole run is expected to fit. It is 0 until a live stream is known.
+  // The step at which the whole run is expected to fit. It is 0 until a nonzero stream is known.
   double planned_step() const;
   // The number of the stream to coarsen next, unless all are empty.
   std::optional<size_t> finest() const;

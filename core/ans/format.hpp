@@ -1,8 +1,9 @@
 // The constants and fields of an `ans` block, under the names that docs/format.md gives them.
 //
 //   constant body:  header | sample
-//   coded body:     header | offset, if any | outlier lists, if any | rANS stream, if any group is
-//   significant
+//   coded body:     header | offset, if any | outlier lists, if any | rANS stream
+//
+// The rANS stream is left out if no group is significant.
 //
 // A block's levels form a cube (a, b, r), which is (y, x, z) for rank 3 and (y, z, x) otherwise, so that r
 // runs along the axis that is transformed last. The cube is cut into 512 groups of 4x4x4 cells. Each group
@@ -122,8 +123,8 @@ UNDULA_SHARED int first_table(BlockHeader header) {
 }
 
 // Tables 0 to 39 code a group's context, given that of the group before it along a. The first layer has no
-// group before it, and takes table 40 + `peak_context`.
-// The lapped kind has two more such sets: one for cubes of cells, and one for flat groups.
+// group before it, and takes table 40 + `peak_context`. The lapped kind has two more such sets: one for cubes
+// of cells, and one for flat groups.
 constexpr int context_tables_per_set = 2 * context_count;
 constexpr int context_tables = 3 * context_tables_per_set;
 

@@ -39,7 +39,8 @@ struct Kernels {
   void (*inverse_slice)(const Field& window, double step, SliceTask task, const Spectra& spectra,
                         void* workspace);
 
-  // The block stage. These three take a block from the spectra to its coefficients first.
+  // The block stage. The next three take a block from the spectra to its coefficients first.
+
   // Returns the block's cost, or the squared error of its coefficients.
   double (*measure)(const Field& field, const Coding& coding, Measure measure, uint32_t block,
                     const EncoderSpectra& spectra, void* workspace);

@@ -70,17 +70,18 @@ class ForwardBlock {
   }
 
   // Returns a bit for each piece that the summary shows to have no significant bundle.
-  HWY_INLINE PatchMask faint_pieces() const {
-    PatchMask faint = 0;
+  HWY_INLINE PatchMask insignificant_pieces() const {
+    PatchMask insignificant = 0;
     for (int number = 0; known_ != nullptr && number < piece_count; ++number) {
       const float* const peaks =
           known_->peaks + first_line_of(number / pieces_per_chunk, first_kx_of(number));
       WideFloats largest = Zero(wide_floats);
       for (int i = 0; i < patch_columns * width; i += wide)
         largest = Max(largest, Load(wide_floats, peaks + i));
-      faint |= PatchMask(AllFalse(wide_floats, largest > Set(wide_floats, threshold_)) ? 1 : 0) << number;
+      insignificant |= PatchMask(AllFalse(wide_floats, largest > Set(wide_floats, threshold_)) ? 1 : 0)
+                       << number;
     }
-    return faint;
+    return insignificant;
   }
 
   HWY_INLINE void copy_tile(const Stack& stack, int z) {
@@ -106,7 +107,7 @@ class ForwardBlock {
     PatchMask in_any = 0;
     for (int i = 0; i < 2 * side; ++i)
       in_any |= masks[i] = first + i >= 0 && first + i < extent ? stack.mask(first + i) : 0;
-    for (PatchMask rest = in_any & ~faint_pieces(); rest != 0; rest &= rest - 1) {
+    for (PatchMask rest = in_any & ~insignificant_pieces(); rest != 0; rest &= rest - 1) {
       const int number = __builtin_ctzll(rest);
       const int next = __builtin_ctzll((rest & (rest - 1)) | PatchMask(1) << piece_count);
       const auto piece = [&](int i) HWY_ATTR -> const Piece& {

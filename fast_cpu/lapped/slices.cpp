@@ -38,7 +38,7 @@ static_assert(sizeof(SliceWorkspace) <= levels_offset);
 // While one face is worked on, the samples around the next are prefetched: half of them while rows are loaded
 // or stored, and a quarter during each of the two transforms. This is that quarter, for one `WideLines`.
 template <class Sample>
-constexpr int prefetch_quarter = side* wide * sizeof(Sample) / 4;
+constexpr int prefetch_quarter = sizeof(Sample) * (side * wide) / 4;
 
 // Calls visit(columns, rows) for the squares that make up rows `first_ky` and on of a span. `columns` points
 // into the span, and `rows` at the place of its transpose in one of the two tiles that meet there.
@@ -53,19 +53,19 @@ HWY_INLINE void for_each_square(WideLines* span, int first_ky, WideLines& before
 // Zeroes each band of `wide` rows of a span in which no magnitude exceeds the threshold. Returns false, and
 // does nothing, if that is all of them.
 HWY_INLINE bool prune_bands(WideLines* span, int first_ky, float threshold) {
-  uint32_t faint = 0;
+  uint32_t pruned = 0;
   UNDULA_UNROLL
   for (int band = 0; band < wide / band_rows; ++band) {
     WideFloats largest = span[0].largest<band_rows>(first_ky + band_rows * band);
     UNDULA_UNROLL
     for (int i = 1; i < wide_chunks; ++i)
       largest = Max(largest, span[i].largest<band_rows>(first_ky + band_rows * band));
-    faint |= (AllFalse(wide_floats, largest > Set(wide_floats, threshold)) ? 1U : 0U) << band;
+    pruned |= (AllFalse(wide_floats, largest > Set(wide_floats, threshold)) ? 1U : 0U) << band;
   }
-  if (faint == (1U << wide / band_rows) - 1) return false;
-  for (; faint != 0; faint &= faint - 1) {
+  if (pruned == (1U << wide / band_rows) - 1) return false;
+  for (; pruned != 0; pruned &= pruned - 1) {
     for (int i = 0; i < wide_chunks; ++i)
-      span[i].clear<band_rows>(first_ky + band_rows * __builtin_ctz(faint));
+      span[i].clear<band_rows>(first_ky + band_rows * __builtin_ctz(pruned));
   }
   return true;
 }

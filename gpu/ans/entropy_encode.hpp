@@ -1,9 +1,9 @@
 // One wave encodes the rANS stream of one `ans` block. Twin: reference_cpu/ans/entropy.cpp.
 //
 // The chain of states is serial, and would stall on every load. So the wave works through its block as a
-// software pipeline, in chunks of one group. It fetches levels three chunks ahead of the
-// states, and looks up their symbols one chunk ahead. No branch stands between the three, so the loads fill
-// the chain's idle cycles.
+// software pipeline, in chunks of one group. It fetches levels three chunks ahead of the states, and looks up
+// their symbols one chunk ahead. No branch stands between the three, so the loads fill the chain's idle
+// cycles.
 #pragma once
 
 #include "core/packed/ans_tables.hpp"
@@ -114,7 +114,7 @@ class BlockEncoder {
     }
   }
 
-  enum class Path { quick, done, stop };
+  enum class Path { fast, done, stop };
 
   // Encodes a chunk on the slow path if it needs that, and skips a chunk past the end of the run. It then
   // leaves idle symbols in it, so that a stream of 64 lanes can go through the fast path without a branch.
@@ -127,14 +127,14 @@ class BlockEncoder {
     // full.
     const bool starting_or_full = encoder_.half_words() - 1 >= 2 * job_.room;
     if (!wave_any(((flags & ans::pending_flag) | partial) != 0 || starting_or_full || first >= chunks))
-      return Path::quick;
+      return Path::fast;
     if (first < chunks) encode_slowly(first, partial != 0, chunk);
     UNDULA_UNROLL
     for (RansSymbol& symbol : chunk.symbols) symbol = idle_symbol();
     return !encoder_.failed() && encoder_.half_words() <= 2 * job_.room ? Path::done : Path::stop;
   }
 
-  UNDULA_DEVICE void encode_quickly(const Chunk& chunk, Path path) {
+  UNDULA_DEVICE void encode_fast(const Chunk& chunk, Path path) {
     if (Turns && path == Path::done) return;
     for_each_round(chunk, [&](const RansSymbol(&symbols)[Depth], int) {
       encoder_.for_each_turn(width, [&](int turn) { encoder_.template encode<false>(symbols, turn); });
@@ -178,13 +178,13 @@ class BlockEncoder {
       if (Depth == 2) prefetch_two_groups(first_group + first + job_.prefetched_groups);
       Chunk odd = look_up(odd_keys);
       odd_keys = fetch(first + 3);
-      encode_quickly(even, even_path);
+      encode_fast(even, even_path);
 
       const Path odd_path = divert_if_slow(first + 1, chunks, odd);
       if (odd_path == Path::stop) return false;
       even = look_up(even_keys);
       even_keys = fetch(first + 4);
-      encode_quickly(odd, odd_path);
+      encode_fast(odd, odd_path);
     }
     return true;
   }

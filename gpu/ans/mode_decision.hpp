@@ -1,5 +1,5 @@
-// Stage: mode decision. It chooses the transform of an `ans` block. Twin:
-// reference_cpu/ans/mode_decision.cpp.
+// Stage: mode decision. It chooses the transform of an `ans` block.
+// Twin: reference_cpu/ans/mode_decision.cpp.
 #pragma once
 
 #include "core/ans/choices.hpp"

@@ -1,5 +1,5 @@
-// Every stage of the `ans` encoder before the entropy coder, for any block. Twin:
-// reference_cpu/ans/codec.cpp.
+// Every stage of the `ans` encoder before the entropy coder, for any block.
+// Twin: reference_cpu/ans/codec.cpp.
 //
 // Reads    the samples of one batch of blocks, several times, but only once from memory
 // Writes   each block's header, contexts and levels in scratch; its offset and outlier lists into its
@@ -52,8 +52,8 @@ struct QuantizeGeneral {
   template <bool Common>
   struct Block {
     uint32_t local, samples;
-    const BlockIterator<SourceBlocks>&
-        blocks;  // it is cheaper to ask it for the view again than to keep the view
+    // It is cheaper to ask the iterator for the view again than to keep the view.
+    const BlockIterator<SourceBlocks>& blocks;
     const Coding& coding;
     const Scaling<Sample>& scaling;
     bool has_missing;

@@ -49,14 +49,14 @@ UNDULA_DEVICE BlockStatistics<Sample> block_statistics(StatisticsShared<Sample>&
   const auto first = bits_as<BitsOf<Sample>>(top);
   ans::Range<Sample> range = {top, top};
   BitsOf<Sample> differences = 0;
-  Sample zero = 0;  // it becomes NaN if any sample times 0 is added to it that is not finite
+  Sample zero = 0;  // the sum of each sample times 0, which is NaN if a sample is not finite
   load_column<false, sizeof(Sample) == 4 ? 128 : 64>(column, top, [&](int y, Sample sample) {
     if (y == 0) loaded();
     differences |= bits_as<BitsOf<Sample>>(sample) ^ first;
     zero = fma(sample, Sample(0), zero);
     range = {fmin(range.low, sample), fmax(range.high, sample)};
   });
-  // The quick range holds only for a column whose samples are all finite.
+  // This range holds only for a column whose samples are all finite.
   if (zero != 0 || column.last == 0) range = finite_range(column);
   differences |= first ^ shuffle(first, lane_index() - minor_index());
   uint32_t flags =

@@ -1,5 +1,5 @@
-// How the block stage of the lapped transform deals out a block's 1,024 lines (a, b). Twin:
-// reference_cpu/lapped/blocks.cpp.
+// How the block stage of the lapped transform deals out a block's 1,024 lines (a, b).
+// Twin: reference_cpu/lapped/blocks.cpp.
 //
 // A team takes a bundle of 32 lines at a time: four along a, by eight along b. In a volume, that is one patch
 // through all slices. In a plane or a line, it is one band of eight tiles. Either way a bundle holds whole

@@ -1,5 +1,5 @@
-// Block stage and quantizer of the lapped encoder. Twins: reference_cpu/lapped/blocks.cpp and
-// ans/quantizer.cpp.
+// Block stage and quantizer of the lapped encoder.
+// Twins: reference_cpu/lapped/blocks.cpp and reference_cpu/ans/quantizer.cpp.
 //
 // Reads    the patches that are present in a block's spectra, and in those of the 16 slices on each side
 // Writes   the block's header, contexts and levels in scratch, and its measure
@@ -106,7 +106,7 @@ struct ForwardBlocks {
   }
 
   // Sums the cost of the coefficients if that is wanted, and otherwise counts those that reach a step.
-  UNDULA_DEVICE uint32_t survey(Shared& shared, const Reader& reader, float to_steps) const {
+  UNDULA_DEVICE uint32_t sum_over_coefficients(Shared& shared, const Reader& reader, float to_steps) const {
     uint32_t sum = 0;
     for_each_line<threads>(reader.present(), [&](BundleLine where) {
       Line line;
@@ -212,7 +212,7 @@ struct ForwardBlocks {
     ans::BlockHeader header = {};
     header.kind = ans::lapped_kind;
     if (result == BlockResult::cost || coding.quantization.bound > 0) {
-      const uint32_t sum = survey(shared, reader, units.to_steps);
+      const uint32_t sum = sum_over_coefficients(shared, reader, units.to_steps);
       if (result == BlockResult::cost) return report(sum);
       header.multiplier_code = ans::multiplier_code_for(sum, samples_in_block(grid, block));
     }

@@ -1,5 +1,5 @@
-// Dequantizer and block stage of the lapped decoder. Twins: reference_cpu/ans/quantizer.cpp and
-// lapped/blocks.cpp.
+// Dequantizer and block stage of the lapped decoder.
+// Twins: reference_cpu/ans/quantizer.cpp and reference_cpu/lapped/blocks.cpp.
 //
 // Reads    each block's header, contexts and levels, in scratch
 // Writes   the masks of the block's spectra, and the patches that have a significant group; they stay folded

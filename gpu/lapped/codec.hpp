@@ -1,5 +1,5 @@
-// The order of the stages of the lapped transform on the GPU, region by region. Twins:
-// cpu_pipeline/lapped.cpp and reference_cpu/lapped/codec.cpp.
+// The order of the stages of the lapped transform on the GPU, region by region.
+// Twins: cpu_pipeline/lapped.cpp and reference_cpu/lapped/codec.cpp.
 //
 //   encode: slices -> [blocks -> inverse blocks -> inverse slices] -> blocks -> outliers -> entropy coder
 //   decode: entropy coder -> inverse blocks -> inverse slices -> outliers

@@ -1,5 +1,6 @@
-// The last step of the inverse slice stage: a thread stores the 32 samples of its column that lie around a
+// The end of the inverse slice stage: a thread stores the 32 samples of its column that lie around a
 // face along y, or adds their correlation to an image.
+// Twins: `inverse` in reference_cpu/lapped/slices.cpp, and cpu_pipeline/correlation.cpp.
 #pragma once
 
 #include "gpu/lapped/lines.hpp"
@@ -8,13 +9,13 @@
 
 namespace undula::gpu {
 
-// The rows of a window that are written 16 at a time, without a test for each.
-struct QuickRows {
+// The rows of a window that the fast path writes 16 at a time, without a test for each.
+struct FastRows {
   lapped::Span halves;         // the halves of tiles that the window has whole
-  lapped::Span faces;          // those whose two halves the window has either whole or not at all
+  lapped::Span faces;          // the faces beside which it has each half either whole or not at all
   int32_t pitch, other_pitch;  // in bytes, of the window and of the field that it is correlated with
 
-  static QuickRows of(const Field& window, const Field& other) {
+  static FastRows of(const Field& window, const Field& other) {
     const auto first = uint32_t(divide_up<int64_t>(window.begin.y, max_overlap));
     const auto end = uint32_t(window.end.y / max_overlap);
     if (!is_narrow(window.stride.y) || !is_narrow(other.stride.y) || first >= end) return {};
@@ -37,31 +38,31 @@ struct OutputColumn {
 template <class Sample>
 struct FaceWriter {
   const Field& window;
-  const QuickRows& quick;
+  const FastRows& fast_rows;
   const Scaling<Sample>& scaling;
   const OutputColumn<Sample>& column;
   int face;
 
   UNDULA_DEVICE void store(const Line& line) const {
-    if (!is_quick()) return store_any_column(run(), [&](int y) { return scaling.store(line[y]); });
-    if (quick.halves.holds(2 * face - 1)) store_half(column.own + start() * window.stride.y, line);
-    if (quick.halves.holds(2 * face))
+    if (!is_fast()) return store_any_column(run(), [&](int y) { return scaling.store(line[y]); });
+    if (fast_rows.halves.holds(2 * face - 1)) store_half(column.own + start() * window.stride.y, line);
+    if (fast_rows.halves.holds(2 * face))
       store_half(column.own + (start() + max_overlap) * window.stride.y, line + max_overlap);
   }
 
   UNDULA_DEVICE void correlate(const Correlation& correlation, const Line& line) const {
-    if (!is_quick()) return correlate_carefully(correlation, line);
+    if (!is_fast()) return correlate_slowly(correlation, line);
     const auto weight = Sample(correlation.weight);
-    if (quick.halves.holds(2 * face - 1)) correlate_half(int(start()), weight, line);
-    if (quick.halves.holds(2 * face)) correlate_half(side * face, weight, line + max_overlap);
+    if (fast_rows.halves.holds(2 * face - 1)) correlate_half(int(start()), weight, line);
+    if (fast_rows.halves.holds(2 * face)) correlate_half(side * face, weight, line + max_overlap);
   }
 
   // Each lane asks for one row of both fields, at its team's first column.
   UNDULA_DEVICE void prefetch_rows() const {
     const int y = int(start()) + team_lane();
-    if (!quick.halves.holds(uint32_t(y) / max_overlap)) return;
-    prefetch(row_below(column.own - team_lane(), quick.pitch, y));
-    prefetch(row_below(column.other - team_lane(), quick.other_pitch, y));
+    if (!fast_rows.halves.holds(uint32_t(y) / max_overlap)) return;
+    prefetch(row_below(column.own - team_lane(), fast_rows.pitch, y));
+    prefetch(row_below(column.other - team_lane(), fast_rows.other_pitch, y));
   }
 
  private:
@@ -72,7 +73,7 @@ struct FaceWriter {
   }
 
   // Working values stay under 2^47, so only a huge step can take a sample out of range.
-  UNDULA_DEVICE bool is_quick() const { return quick.faces.holds(face) && scaling.up < Sample(0x1p64); }
+  UNDULA_DEVICE bool is_fast() const { return fast_rows.faces.holds(face) && scaling.up < Sample(0x1p64); }
   UNDULA_DEVICE Sample sample_in_range(float value) const {
     return fma(Sample(value), scaling.up, Sample(0));
   }
@@ -86,7 +87,7 @@ struct FaceWriter {
   // Here and below, pitches and addresses are opaque, or the compiler would keep the address of every row in
   // registers.
   UNDULA_DEVICE void store_half(Sample* first_row, const float* values) const {
-    const int32_t pitch = opaque(quick.pitch);
+    const int32_t pitch = opaque(fast_rows.pitch);
     first_row = opaque(first_row);
     UNDULA_UNROLL
     for (int y = 0; y < max_overlap; ++y)
@@ -96,8 +97,8 @@ struct FaceWriter {
   // The loads of several rows go out before any is waited for.
   UNDULA_DEVICE void correlate_half(int first_row, Sample weight, const float* values) const {
     constexpr int at_once = 32 / sizeof(Sample);
-    const int32_t pitch = opaque(quick.pitch);
-    const int32_t other_pitch = opaque(quick.other_pitch);
+    const int32_t pitch = opaque(fast_rows.pitch);
+    const int32_t other_pitch = opaque(fast_rows.other_pitch);
     Sample* image = row_below(column.own, pitch, first_row);
     const Sample* other = row_below(column.other, other_pitch, first_row);
     UNDULA_UNROLL
@@ -121,8 +122,8 @@ struct FaceWriter {
     }
   }
 
-  // It tests each row, and loads fewer at a time, because more would make the quick way spill its registers.
-  UNDULA_DEVICE void correlate_carefully(const Correlation& correlation, const Line& line) const {
+  // The slow path tests each row. It loads fewer at a time, or the fast path would spill its registers.
+  UNDULA_DEVICE void correlate_slowly(const Correlation& correlation, const Line& line) const {
     constexpr int at_once = 16 / sizeof(Sample);
     const ColumnView<Sample> image = run();
     const int64_t stride = opaque(image.stride);

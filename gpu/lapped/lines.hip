@@ -1,10 +1,9 @@
-// Slice stage of the lapped transform in both directions, for arrays of rank 1. Twin:
-// reference_cpu/lapped/slices.cpp.
+// Slice stage of the lapped transform in both directions, for arrays of rank 1.
+// Twin: reference_cpu/lapped/slices.cpp.
 //
 // Reads    the samples of a region, or the patches of its spectra that are present
 // Writes   the other of the two
-// Threads  one per tile of 32 samples, and 32 of those make up a spectrum; the decoder then has one per
-//          sample
+// Threads  one per tile of 32 samples, so 32 per spectrum; the decoder then has one per sample
 // LDS      the workgroup's tiles: a short one, and in the decoder all before they are unfolded
 #include "gpu/lapped/lines.hpp"
 
@@ -44,8 +43,8 @@ struct ForwardLines {
     const auto working = lapped::Working<Sample>::of(pass.gate.control->coding);
     Sample* const origin = static_cast<Sample*>(field.data) + item_start(field, item).offset;
     const auto load_folded = [&](int64_t face, Line& run) {
-      load_values_carefully(run_of(origin, field.stride.x, side * face - max_overlap, 0, extent),
-                            working.scaling, run, flags);
+      load_values_slowly(run_of(origin, field.stride.x, side * face - max_overlap, 0, extent),
+                         working.scaling, run, flags);
       fold_face<Direction::forward>(run, overlap_before(face, extent));
     };
     Line earlier;

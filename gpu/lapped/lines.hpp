@@ -1,5 +1,5 @@
-// Stage: lapped transform, for the lines that threads hold in registers. Twin:
-// reference_cpu/lapped/lines.hpp.
+// Stage: lapped transform, for the lines that threads hold in registers.
+// Twin: reference_cpu/lapped/lines.hpp.
 #pragma once
 
 #include "core/transforms/basis.hpp"

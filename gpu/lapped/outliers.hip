@@ -1,8 +1,7 @@
 // Compares a lapped block's samples with what they decode to. Twin: reference_cpu/lapped/codec.cpp.
 //
 // Reads    the samples of a batch, and the working values that they decode to
-// Writes   each block's outlier lists into its staged body, or its squared error if that is the source's
-//          measure
+// Writes   each block's outlier lists into its staged body, or its squared error in a trial for an SNR
 // Threads  a workgroup takes one block at a time, with one thread per column
 // LDS      the block's mask of missing samples, and partial sums
 //

@@ -1,4 +1,5 @@
 // How the slice stage turns samples into working values, and back.
+// Twin: `SliceReader` and `inverse` in reference_cpu/lapped/slices.cpp.
 #pragma once
 
 #include "core/lapped/choices.hpp"
@@ -15,11 +16,10 @@ UNDULA_DEVICE ColumnView<Sample> run_of(Sample* origin, int64_t stride, int64_t 
   return {origin + start * stride, stride, clamp_to_side(begin - start), clamp_to_side(end - start)};
 }
 
-// This is the slow way to read a run. It knows the ends of the line, and tells missing samples from large
-// ones.
+// The slow path reads any run. It knows the ends of the line, and tells missing samples from large ones.
 template <class Sample>
-UNDULA_DEVICE void load_values_carefully(const ColumnView<Sample>& run, const Scaling<Sample>& scaling,
-                                         Line& line, uint32_t* flags) {
+UNDULA_DEVICE void load_values_slowly(const ColumnView<Sample>& run, const Scaling<Sample>& scaling,
+                                      Line& line, uint32_t* flags) {
   constexpr int at_once = 64 / sizeof(Sample);
   uint32_t met = 0;
   const int64_t stride = opaque(run.stride);
@@ -41,11 +41,11 @@ UNDULA_DEVICE void load_values_carefully(const ColumnView<Sample>& run, const Sc
   if (lane_index() == 0 && (met & ~*flags) != 0) atomic_or(flags, met);
 }
 
-// This is the quick way, for two whole halves of a run, which start at the given rows from `origin`. `pitch`
+// The fast path reads two whole halves of a run, which start at the given rows from `origin`. `pitch`
 // counts bytes. The whole wave makes the call. It returns false if a value may be missing or too large.
 template <class Sample>
-UNDULA_DEVICE bool load_values_quickly(const Sample* origin, int first_row, int second_row, int32_t pitch,
-                                       const Scaling<Sample>& scaling, Line& line) {
+UNDULA_DEVICE bool load_values_fast(const Sample* origin, int first_row, int second_row, int32_t pitch,
+                                    const Scaling<Sample>& scaling, Line& line) {
   constexpr int at_once = 128 / sizeof(Sample);
   pitch = opaque(pitch);  // or the compiler would keep all its multiples in registers
   const auto row = [&](const void* from, int i) {

@@ -2,8 +2,7 @@
 //
 // Reads    the samples of a region's slices, once
 // Writes   the patches of their spectra that are present, and the masks
-// Threads  a workgroup marches down a strip (strips.hpp); first one thread per column, then one per row of a
-//          tile
+// Threads  one workgroup per strip (strips.hpp); one thread per column, and then per row of a tile
 // LDS      one row of the strip's tiles, between the transform along y and that along x; the carried halves
 //
 // Along y, each team takes the 32 columns around a face, so it can fold them by shuffles. Along x, each team
@@ -31,9 +30,10 @@ struct ForwardSlices {
   Strips strips;
   uint32_t* flags;
   Faces faces;
-  uint32_t
-      quick_faces;  // so many faces, from 0 on, have whole halves of runs beside them, and a narrow stride
-  int32_t pitch;    // that stride in bytes
+  // The fast path takes this many faces, from face 0 on. It needs 16 rows or none on each side of a face, and
+  // a narrow stride along y.
+  uint32_t fast_faces;
+  int32_t pitch;  // that stride in bytes
 
   // This thread's column. One that lies outside the array, or past the strip, reads the nearest one inside,
   // and scales it to zero.
@@ -121,14 +121,14 @@ struct ForwardSlices {
   // the half that lies outside belongs to no tile, so it may repeat the other.
   UNDULA_DEVICE void load_run(const Column& column, Sample* at_face, int face, Line& line) const {
     const Scaling<Sample>& scaling = column.working.scaling;
-    if (wave_any(uint32_t(face) < quick_faces)) {
+    if (wave_any(uint32_t(face) < fast_faces)) {
       const int first_row = face == 0 ? 0 : -max_overlap;
       const int second_row = face > faces.whole ? -max_overlap : 0;
-      if (load_values_quickly(at_face, first_row, second_row, pitch, scaling, line)) return;
+      if (load_values_fast(at_face, first_row, second_row, pitch, scaling, line)) return;
     }
     const int64_t y = int64_t(side) * face;
-    load_values_carefully(run_of(at_face, field.stride.y, -max_overlap, -y, field.grid.extent.y - y), scaling,
-                          line, flags);
+    load_values_slowly(run_of(at_face, field.stride.y, -max_overlap, -y, field.grid.extent.y - y), scaling,
+                       line, flags);
   }
 
   // Each pass of the loop reads the rows around the face after a tile, so it starts one tile early.
@@ -169,10 +169,10 @@ void forward_slices(const Launcher& launcher, const Machine& machine, const Lapp
                                    spectra.slices, spectra.rows, {0, spectra.columns});
   const int64_t height = field.grid.extent.y;
   const Faces faces = Faces::of(height);
-  const bool is_quick = is_narrow(field.stride.y) && height >= max_overlap;
-  const uint32_t quick_faces = is_quick ? faces.whole + (height % side == 0 ? 2 : 1) : 0;
+  const bool is_fast = is_narrow(field.stride.y) && height >= max_overlap;
+  const uint32_t fast_faces = is_fast ? faces.whole + (height % side == 0 ? 2 : 1) : 0;
   run_for_type<ForwardSlices>(launcher, "slices", field.type, strips.workgroups(), pass, field, strips, flags,
-                              faces, quick_faces, int32_t(field.stride.y * sample_bytes(field.type)));
+                              faces, fast_faces, int32_t(field.stride.y * sample_bytes(field.type)));
 }
 
 }  // namespace undula::gpu

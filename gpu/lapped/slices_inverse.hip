@@ -2,10 +2,9 @@
 //
 // Reads    the patches that are present in the spectra of each slice and of its mirror image along z
 // Writes   the samples of a window, once; or it adds them to an image, where they are not zero
-// Threads  a workgroup marches down a strip (strips.hpp); first one thread per row of a tile, then one per
-//          column
+// Threads  one workgroup per strip (strips.hpp); one thread per row of a tile, and then per column
 // LDS      one row of the strip's tiles and of their two neighbours, between the transform along x and that
-//          along y
+//          along y; the carried halves
 //
 // A store to a part of a 32-byte sector is slow, even if another wave writes the rest. So where all rows of
 // the window lie alike in their sectors, the threads move left until each team starts on one.
@@ -32,7 +31,7 @@ struct InverseSlices {
   SliceOutput output;
   Strips strips;  // its rows number the faces, each with the 16 rows of samples on both sides
   Faces faces;
-  QuickRows quick;
+  FastRows fast_rows;
   Correlation correlation;
 
   // This thread's column.
@@ -175,8 +174,8 @@ struct InverseSlices {
     };
     UNDULA_UNROLL
     for (int first = 0; first < side; first += lapped::band_rows) {
-      // Without the barrier, the tests would nest, and each way out of them would clear the rest of the line
-      // again.
+      // Without the optimization barrier, the tests would nest, and each way out of them would clear the rest
+      // of the line again.
       if (first < opaque(rows)) take_band(first);
     }
   }
@@ -214,7 +213,7 @@ struct InverseSlices {
       shared.carried.shift_into(line);
       if (row < int(task.rows.first) || !has_columns || (Correlates && !wave_any(has_nonzero(line))))
         continue;
-      const FaceWriter<Sample> writer = {output.window, quick, scaling, column.output, row};
+      const FaceWriter<Sample> writer = {output.window, fast_rows, scaling, column.output, row};
       if (Correlates && column.in_window) writer.prefetch_rows();
       fold_face<Direction::inverse>(line, faces.overlap(row));
       if (!column.in_window) continue;
@@ -254,10 +253,10 @@ void inverse_slices(const Launcher& launcher, const Machine& machine, const Lapp
   const Faces faces = Faces::of(window.grid.extent.y);
   if (correlation)
     return run_for_type<CorrelateSlices>(launcher, "slices", window.type, strips.workgroups(), pass, output,
-                                         strips, faces, QuickRows::of(window, correlation->other),
+                                         strips, faces, FastRows::of(window, correlation->other),
                                          *correlation);
   run_for_type<StoreSlices>(launcher, "slices", window.type, strips.workgroups(), pass, output, strips, faces,
-                            QuickRows::of(window, window), Correlation{});
+                            FastRows::of(window, window), Correlation{});
 }
 
 }  // namespace undula::gpu

@@ -1,4 +1,4 @@
-// The order of the stages of a published codec on the GPU.
+// The order of the stages of a published codec on the GPU. Twin: reference_cpu/kernels.cpp.
 //
 //   encode: transform and quantizer -> coder
 //   decode: coder -> quantizer and transform, with the checksums and the uncoded blocks beside them

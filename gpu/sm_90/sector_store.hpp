@@ -81,8 +81,8 @@ class CarriedTails {
     const int32_t pitch = opaque(int32_t(column.stride) * 4);
     const auto address = uint32_t(reinterpret_cast<uintptr_t>(column.start));
     const auto in_tail = [&](int y) {
-      const int sector_start =
-          4 * minor_index() - int((address + y * pitch) % 32);  // in bytes from the row's
+      // This counts bytes from the start of the row.
+      const int sector_start = 4 * minor_index() - int((address + y * pitch) % 32);
       return sector_start > 4 * (side - sector_samples);
     };
     const uint32_t kept_rows = has_tail_[major_index()][minor_index()] ? slice_rows : 0;

@@ -48,27 +48,26 @@ void lapped_coefficients(At at, int64_t tile, int64_t extent, Line& line) {
 }
 
 // The elements of a line from `begin` up to `end`, and the tiles that are folded into them.
-struct Stretch {
+struct LinePart {
   int64_t begin, end, extent;
 
   int64_t first_tile() const { return max<int64_t>(begin - max_overlap, 0) / side; }
   int64_t end_tile() const { return divide_up<int64_t>(min(end + max_overlap, extent), side); }
 };
 
-// Returns the elements of a stretch. at(32 tile + k) is coefficient k of a tile.
+// Returns the elements of a part. at(32 tile + k) is coefficient k of a tile.
 template <class At>
-std::vector<float> inverse_lapped(At at, Stretch stretch) {
+std::vector<float> inverse_lapped(At at, LinePart part) {
   std::vector<float> still_folded;
-  for (int64_t tile = stretch.first_tile(); tile < stretch.end_tile(); ++tile) {
+  for (int64_t tile = part.first_tile(); tile < part.end_tile(); ++tile) {
     Line line;
     for (int k = 0; k < side; ++k) line[k] = at(side * tile + k);
-    inverse_tile(line, tile, stretch.extent);
+    inverse_tile(line, tile, part.extent);
     still_folded.insert(still_folded.end(), line, line + side);
   }
-  const auto element = [&](int64_t i) { return still_folded[i - side * stretch.first_tile()]; };
+  const auto element = [&](int64_t i) { return still_folded[i - side * part.first_tile()]; };
   std::vector<float> elements;
-  for (int64_t i = stretch.begin; i < stretch.end; ++i)
-    elements.push_back(unfolded(element, i, stretch.extent));
+  for (int64_t i = part.begin; i < part.end; ++i) elements.push_back(unfolded(element, i, part.extent));
   return elements;
 }
 

@@ -111,8 +111,8 @@ void inverse(const Field& window, double step, SliceTask task, const Spectra& sp
     const Sample sample = Scaling<Sample>::of(step).store(value);
     std::memcpy(item.address({task.slice, y, x}), &sample, sizeof sample);
   };
-  const Stretch along_x = {part.begin.x, part.end.x, grid.extent.x};
-  const Stretch along_y = {part.begin.y, part.end.y, grid.extent.y};
+  const LinePart along_x = {part.begin.x, part.end.x, grid.extent.x};
+  const LinePart along_y = {part.begin.y, part.end.y, grid.extent.y};
   if (grid.rank == 1) {
     const auto values = inverse_lapped(
         [&](int64_t i) { return coefficient(grid, task, spectra, i / side, i % side); }, along_x);

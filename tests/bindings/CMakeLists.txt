@@ -1,4 +1,4 @@
-# undula._core once more, with its kernels on the CPU layer. test_gpu_arrays.py runs it under a stand-in for CuPy.
+# undula._core once more, with its kernels on the test layer. test_gpu_arrays.py runs it under a stand-in for CuPy.
 if(NOT TARGET undula_python)
   return()
 endif()

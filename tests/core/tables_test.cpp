@@ -9,7 +9,7 @@
 namespace undula::ans {
 namespace {
 
-// From the least state up to the largest that needs no word shed first. pop(state) gives the value.
+// From the least state up to the largest that needs no renormalization first. pop(state) gives the value.
 template <class Pop>
 void expect_round_trip(RansSymbol symbol, int expected, Pop pop) {
   const uint32_t largest = (symbol.limit >> 16 << 16) - 1;

@@ -76,7 +76,7 @@ TEST_F(Targets, QuantizeAndReconstructAsTheOracle) {
 }
 
 // A block that is one row of the transform's matrix puts all of its energy into one coefficient, which is the
-// case that the skipping of faint blocks and lines must not lose.
+// case that the skipping of blocks and lines of low energy must not lose.
 TEST_F(Targets, KeepALevelThatBarelyReachesOne) {
   float mean_row[side];
   for (int column = 0; column < side; ++column) {

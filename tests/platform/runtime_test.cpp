@@ -123,7 +123,7 @@ TEST_P(Runtime, AnExceptionEndsTheCapture) {
 class Mistakes : public GpuTest {
  protected:
   void SetUp() override {
-    if (platform() != Platform::emulated) GTEST_SKIP() << "only the CPU layer detects mistakes in kernels";
+    if (platform() != Platform::emulated) GTEST_SKIP() << "only the test layer detects mistakes in kernels";
     GpuTest::SetUp();
   }
 

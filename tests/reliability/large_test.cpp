@@ -101,7 +101,7 @@ class Large : public BackendTest {
     EXPECT_TRUE(same);
   }
 };
-// The CPU layer would take hours.
+// The test layer would take hours.
 INSTANTIATE_TEST_SUITE_P(, Large, testing::Values(places().front()), place_name);
 
 TEST_P(Large, ARaggedCube) {

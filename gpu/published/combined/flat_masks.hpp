@@ -3,8 +3,7 @@
 //
 // Reads    the masks and values of one batch of blocks, or their bodies
 // Writes   their bodies, or their masks and values, in scratch
-// Threads  one workgroup per block, four lines per thread for the masks, and then one value per thread at a
-//          time
+// Threads  one workgroup per block; a thread takes four lines for the masks, and then one value at a time
 // LDS      a sum over the waves, or for `line_widths` the line of each value
 #pragma once
 

@@ -1,4 +1,4 @@
-// Device memory of the CPU layer, for cupy.py.
+// Device memory of the test layer, for cupy.py.
 #include "gpu/platform/runtime.hpp"
 
 namespace driver = undula::gpu::driver;
