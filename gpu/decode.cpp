@@ -35,8 +35,9 @@ void Pipeline::decode_one_batch(const Launcher& launcher, const DecodeCall& call
   const bool may_be_unlapped = call.lapped != true;
   const bool flat = grid_.rank < 3;
   if (may_be_unlapped || !flat)
-    entropy_decode(launcher, machine_, target, {false}, ans.groups(), ans.tables());
-  if (flat) entropy_decode(launcher, machine_, target, {true}, ans.groups(), ans.tables(), may_be_unlapped);
+    entropy_decode(launcher, machine_, target, {.flat = false}, ans.groups(), ans.tables());
+  if (flat)
+    entropy_decode(launcher, machine_, target, {.flat = true}, ans.groups(), ans.tables(), may_be_unlapped);
   // These kernels go first because, if they are idle, they can leave while the entropy decoder finishes.
   lapped_decoder_->reconstruct(launcher, target, call.correlation);
   if (may_be_unlapped) reconstruct_groups(launcher, machine_, target, ans.groups(), ans.matrices());

@@ -41,7 +41,7 @@ void AnsKernels::encode(const Launcher& launcher, const Source& source, const En
 }
 
 void AnsKernels::decode(const Launcher& launcher, const Target& target) {
-  entropy_decode(launcher, machine_, target, {false}, groups_, tables_);
+  entropy_decode(launcher, machine_, target, {.flat = false}, groups_, tables_);
   reconstruct_groups(launcher, machine_, target, groups_, matrices_);
   apply_outliers(launcher, machine_, target);
 }
