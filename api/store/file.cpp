@@ -58,8 +58,8 @@ class File::Handle {
     }
   }
 
-  // The system would otherwise keep what was written in memory, and leave all the work to the next `sync`. That one
-  // also reports any error.
+  // The system would otherwise keep what was written in memory, and leave all the work to the next `sync`.
+  // That one also reports any error.
   void start_writing_back(uint64_t begin, uint64_t end) const {
     constexpr uint64_t piece = uint64_t(1) << 22;
     const uint64_t first = begin / piece * piece;
