@@ -55,12 +55,20 @@ struct Rig {
     return make_field(shape, 0, SampleType::f32, data, nullptr, whole(shape));
   }
 
+  Coding coding() const {
+    Coding result = direct_coding(request.settings, SampleType::f32, 0);
+    result.lapped = is_lapped();
+    return result;
+  }
+
+  bool is_lapped() const { return request.settings.lapping == Lapping::always; }
+
   Source source() const {
     return {.field = field_at(device_samples.data()),
             .first = 0,
             .count = grid.blocks,
             .purpose = Purpose::encode_at_host_step,
-            .coding = direct_coding(request.settings, SampleType::f32, 0),
+            .coding = coding(),
             .control = scratch.control,
             .measures = scratch.measures};
   }
@@ -75,7 +83,7 @@ struct Rig {
                                &outcome->fault};
     const Target target = {field_at(device_samples.data()), batch, scratch.sorted, scratch.control};
     read_index(launcher, target,
-               {IndexPass::walk, header_words_for(request), false, false, stream.size(),
+               {IndexPass::walk, header_words_for(request), is_lapped(), false, stream.size(),
                 scratch.record_starts, scratch.stored, outcome});
     return target;
   }
@@ -98,10 +106,12 @@ struct Rig {
 struct OracleBlock {
   Words body;
   ans::BlockHeader header = ans::header_of(body[0]);
-  uint32_t rans_start = ans::find_parts(body.data(), body.size(), 1).rans_start;
+  uint32_t rans_start =
+      ans::find_parts(body.data(), body.size(), 1, header.kind == ans::lapped_kind).rans_start;
   std::unique_ptr<reference::Groups> groups = std::make_unique<reference::Groups>();
 
   OracleBlock(const Rig& rig, uint32_t block) : body(rig.body(block)) {
+    groups->grouping = ans::Grouping::of(header.kind, rig.grid.rank);
     reference::entropy_decode({rig.grid, block}, header, std::span(body).subspan(rans_start), *groups);
   }
 
@@ -117,18 +127,20 @@ struct OracleBlock {
 
   void upload_to(const GroupedLevels& device, uint32_t block, GroupedBlock summary) const {
     upload(device.blocks + block, &summary, 1);
-    upload(device.contexts + block * ans::group_count, groups->contexts, ans::group_count);
+    const int count = groups->grouping.count();
+    upload(device.contexts + block * count, groups->contexts, count);
     upload(device.levels + size_t(block) * block_samples, groups->levels, block_samples);
   }
 
   void expect_groups_in(const GroupedLevels& device, uint32_t block) const {
-    ASSERT_THAT(download(device.contexts + block * ans::group_count, ans::group_count),
-                testing::ElementsAreArray(groups->contexts, ans::group_count));
+    const int count = groups->grouping.count(), size = groups->grouping.size();
+    ASSERT_THAT(download(device.contexts + block * count, count),
+                testing::ElementsAreArray(groups->contexts, count));
     const auto levels = download(device.levels + size_t(block) * block_samples, block_samples);
-    for (int group = 0; group < ans::group_count; ++group) {
+    for (int group = 0; group < count; ++group) {
       if (groups->contexts[group] == 0) continue;
-      ASSERT_TRUE(std::equal(&groups->level(group, 0), &groups->level(group, 0) + ans::group_size,
-                             &levels[ans::group_size * group]))
+      ASSERT_TRUE(
+          std::equal(&groups->level(group, 0), &groups->level(group, 0) + size, &levels[size * group]))
           << "the levels of group " << group;
     }
   }
