@@ -80,6 +80,7 @@ Field Device::upload(const Input& input) {
 }
 
 Bytes Device::encode(const Input& input, std::span<std::byte> buffer, uint64_t worst_case) {
+  plan_->require_own_device();
   if (!in_place(buffer.data(), 4))
     buffer = {static_cast<std::byte*>(room_in(stream_, worst_case)), worst_case};
   plan_->encode({.field = upload(input),
@@ -93,6 +94,7 @@ Bytes Device::encode(const Input& input, std::span<std::byte> buffer, uint64_t w
 }
 
 void Device::decode(Bytes stream, bool lapped, const Output& output) {
+  plan_->require_own_device();
   const bool usable = in_place(stream.data(), 4);
   const void* source =
       usable ? stream.data() : upload_to(stream_, stream.data(), stream.size(), output.queue);
@@ -113,6 +115,7 @@ void Device::decode(Bytes stream, bool lapped, const Output& output) {
 }
 
 double Device::rms(const Input& input) {
+  plan_->require_own_device();
   double rms = 0;
   plan_->measure_rms(upload(input), static_cast<double*>(room_in(extras_, sizeof rms)), input.queue);
   transfer(&rms, extras_.data(), sizeof rms, input.queue);

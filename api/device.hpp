@@ -1,5 +1,6 @@
 // The GPU backend for calls that finish before they return. What is on the host passes through device
-// buffers, which stay for the next call; what is on the device is used where it lies.
+// buffers, which stay for the next call; what is on the device is used where it lies. Each call checks the
+// current GPU first, so that no buffer is allocated on another one.
 #pragma once
 
 #include "api/plan.hpp"

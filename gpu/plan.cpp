@@ -8,6 +8,7 @@ namespace undula::gpu {
 
 struct Plan::State {
   Pipeline pipeline;
+  int device = current_device();
   std::vector<Stage> encode_stages, decode_stages;
   Queue last_queue = nullptr;
   const Outcome* last_outcome = nullptr;
@@ -46,9 +47,26 @@ Plan::Plan(const Request& request) {
 
 Plan::~Plan() = default;
 
-void Plan::encode(const EncodeCall& call) { state_->encode(call, Launcher::running(call.queue)); }
-void Plan::decode(const DecodeCall& call) { state_->decode(call, Launcher::running(call.queue)); }
+// The kernels would run on a GPU that cannot reach the scratch, and ROCm 6 ends the process for that.
+void Plan::require_own_device() const {
+  const int current = current_device();
+  if (current == state_->device) return;
+  throw Failure(Fault::argument, "the plan was made on GPU " + std::to_string(state_->device) + ", but GPU " +
+                                     std::to_string(current) + " is the current one");
+}
+
+void Plan::encode(const EncodeCall& call) {
+  require_own_device();
+  state_->encode(call, Launcher::running(call.queue));
+}
+
+void Plan::decode(const DecodeCall& call) {
+  require_own_device();
+  state_->decode(call, Launcher::running(call.queue));
+}
+
 void Plan::measure_rms(const Field& field, double* rms, void* queue) {
+  require_own_device();
   state_->pipeline.measure_rms(Launcher::running(queue), field, rms);
 }
 

@@ -87,6 +87,8 @@ class Plan {
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
 
+  // Throws unless the GPU on which the plan was made is the current one. The next three calls begin with it.
+  void require_own_device() const;
   void encode(const EncodeCall& call);
   void decode(const DecodeCall& call);
   // Leaves the RMS of the finite samples at `rms`, in device memory.

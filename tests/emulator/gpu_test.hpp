@@ -26,6 +26,15 @@ inline std::string device_name(const testing::TestParamInfo<int>& device) {
   return test_device_names[device.param];
 }
 
+inline bool has_second_device() {
+  try {
+    const DeviceScope scope(1);
+    return available();
+  } catch (const Failure&) {
+    return false;
+  }
+}
+
 template <class T>
 Buffer to_device(const std::vector<T>& values) {
   Buffer buffer(values.size() * sizeof(T));

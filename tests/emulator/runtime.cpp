@@ -15,6 +15,8 @@ namespace undula::gpu {
 namespace {
 
 constexpr size_t memory_bytes = size_t(8) << 30;
+constexpr int device_count = 2;
+thread_local int selected_device = 0;
 
 using Work = std::function<void()>;
 using Recording = std::vector<Work>;
@@ -32,10 +34,15 @@ struct Capture {
 };
 thread_local std::optional<Capture> capture;
 
+struct Allocation {
+  size_t bytes;
+  int device;
+};
+
 // Never destroyed, so that a static object may hold a buffer.
 struct Allocations {
   std::mutex mutex;
-  std::map<uintptr_t, size_t, std::greater<>> bytes_at;
+  std::map<uintptr_t, Allocation, std::greater<>> by_address;
 };
 Allocations& allocations() {
   static auto* all = new Allocations;
@@ -63,13 +70,13 @@ void* allocate(size_t bytes, bool on_device) {
   }
   emulator::fill_with_poison(memory, bytes);
   const std::scoped_lock lock(allocations().mutex);
-  if (on_device) allocations().bytes_at[reinterpret_cast<uintptr_t>(memory)] = bytes;
+  if (on_device) allocations().by_address[reinterpret_cast<uintptr_t>(memory)] = {bytes, selected_device};
   return memory;
 }
 
 void release(void* memory) {
   const std::scoped_lock lock(allocations().mutex);
-  allocations().bytes_at.erase(reinterpret_cast<uintptr_t>(memory));
+  allocations().by_address.erase(reinterpret_cast<uintptr_t>(memory));
   std::free(memory);
 }
 
@@ -85,17 +92,20 @@ DeviceInfo device_info() {
   return {"CPU test layer", std::string(model.name), 2, model.lds_bytes, model.wave_width, memory_bytes};
 }
 
-int current_device() { return 0; }
+int current_device() { return selected_device; }
 
 void set_device(int device) {
-  if (device != 0) throw Failure(Fault::device, "there is no GPU " + std::to_string(device));
+  if (device < 0 || device >= device_count)
+    throw Failure(Fault::device, "there is no GPU " + std::to_string(device));
+  selected_device = device;
 }
 
 int device_of(const void* pointer) {
   const std::scoped_lock lock(allocations().mutex);
   const auto address = reinterpret_cast<uintptr_t>(pointer);
-  const auto below = allocations().bytes_at.lower_bound(address);
-  return below != allocations().bytes_at.end() && address - below->first < below->second ? 0 : -1;
+  const auto below = allocations().by_address.lower_bound(address);
+  if (below == allocations().by_address.end()) return -1;
+  return address - below->first < below->second.bytes ? below->second.device : -1;
 }
 
 void copy(void* to, const void* from, size_t bytes, Queue queue) {

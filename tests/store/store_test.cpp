@@ -143,6 +143,12 @@ TEST_P(DeviceStore, WritesTheHostsFileAndImageForPlanes) {
   expect_the_hosts_file_and_image(Pulse<float>({20, 40}, 37), at_scale());
 }
 
+TEST_P(DeviceStore, WorksOnASecondGpu) {
+  if (!gpu::has_second_device()) GTEST_SKIP() << "there is no second GPU";
+  const gpu::DeviceScope scope(1);
+  expect_the_hosts_file_and_image(Pulse<float>({10, 9, 20}, 3), at_scale());
+}
+
 TEST_P(DeviceStore, KeepsABudgetAsTheHostDoes) {
   StoreOptions budget;
   budget.budget = 2200;

@@ -48,6 +48,23 @@ TEST_P(DeviceApi, HostArraysAreStagedWithTheSameResult) {
   }
 }
 
+TEST_P(DeviceApi, EachPlanRunsOnlyOnItsOwnGpu) {
+  if (!gpu::has_second_device()) GTEST_SKIP() << "there is no second GPU";
+  const std::vector<float> samples = wave(box);
+  const api::Input input = {.data = samples.data()};
+  api::Options options = at(Quality::step, 0.1);
+  const Stream expected = encoded(box, samples, options);
+  options.backend = api::Backend::gpu;
+  api::Plan first(box, SampleType::f32, options);
+  {
+    const gpu::DeviceScope scope(1);
+    EXPECT_EQ(api::Plan(box, SampleType::f32, options).encode(input), expected);
+    EXPECT_EQ(refusal(Fault::argument, [&] { first.encode(input); }),
+              "the plan was made on GPU 0, but GPU 1 is the current one");
+  }
+  EXPECT_EQ(first.encode(input), expected);
+}
+
 TEST_P(DeviceApi, APlanForComponentsAlsoDecodesStreamsOfVersionOneAsynchronously) {
   const Shape vectors = {3, {40, 20, 3}};
   const std::vector<float> samples = wave(vectors);
