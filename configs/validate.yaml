@@ -7,10 +7,13 @@ kind: validation
 report: false
 variables:
   size: 512  # of the large cube
+  ragged: 70x45x133  # tests/check-gpu --small also shrinks these three
+  plane: 301x517
+  around_window: 75x80x101
 data:
-  - {name: ragged, formula: shells, shape: 70x45x133}
-  - {name: window, formula: shells, shape: 75x80x101, window: "3:70,1:66,5:98", seed: 1}
-  - {name: plane, formula: shells, shape: 301x517}
+  - {name: ragged, formula: shells, shape: $ragged}
+  - {name: window, formula: shells, shape: $around_window, window: "3:-5,1:-14,5:-3", seed: 1}
+  - {name: plane, formula: shells, shape: $plane}
   - {name: doubles, formula: shells, shape: 33x65x40, dtype: f64, amplitude: 1.1}
   - {name: not finite, formula: shells, shape: 66x40x70, non_finite: true}
   - {name: batch, formula: shells, shape: 3x34x40x36}

@@ -12,6 +12,9 @@ function(undula_add_host_test name)
   add_dependencies(host_tests ${name})
 endfunction()
 
+# The test programs that run on the GPU, which check-gpu makes and runs.
+add_custom_target(gpu_tests)
+
 # undula_test(NAME [LIBRARY...]): one test program from the .cpp files of this folder. Under UNDULA_UNITY
 # they are one unit, because parsing GoogleTest costs more than the tests themselves.
 function(undula_test name)
@@ -37,6 +40,8 @@ function(undula_gpu_test name)
   undula_add_kernels(${name} ${UNDULA_GPU_PLATFORM} ${kernels})
   target_link_libraries(${name} PRIVATE ${name}_objects undula_runtime undula_select_gpu)
   add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES LABELS gpu)
+  add_dependencies(gpu_tests ${name})
 
   add_executable(${name}_emulated)
   set_target_properties(${name}_emulated PROPERTIES UNDULA_EMULATED ON)

@@ -156,10 +156,11 @@ class BackendTest : public gpu::GpuTest {
   static Backend backend_for(Codec codec) { return row_of(codec).on_gpu ? backend() : Backend::cpu; }
   static Backend backend_for(const Stream& stream) { return backend_for(api::inspect(stream).codec); }
 
-  // The CPU layer is slow, so it takes smaller cases.
+  // The CPU layer is slow, so it takes smaller cases. UNDULA_SMALL=1 gives those to a simulated GPU too.
+  static bool takes_small_cases() { return emulated() || setting("UNDULA_SMALL", 0) != 0; }
   template <class T>
   static T sized(const T& full, const T& small) {
-    return emulated() ? small : full;
+    return takes_small_cases() ? small : full;
   }
 
   // Makes the oracle's round trip, which the backend must repeat to the bit. Where the oracle would take too

@@ -67,7 +67,7 @@ TEST_P(Values, DoublesAtTheEndsOfTheirRangeLoseNoQuality) {
   for (size_t i = 0; i < qualities_at(1).size(); ++i) {
     const double usual = errors_of(noise, decoded<double>(encoded(shape, noise, qualities_at(1)[i]))).snr_db;
     for (const double amplitude : {1e-310, 1e-200, 3e-162, 1e-160, 1e152, 1e153, 1e308}) {
-      if (emulated() && amplitude != 1e-310 && amplitude != 1e308) continue;
+      if (takes_small_cases() && amplitude != 1e-310 && amplitude != 1e308) continue;
       const Errors errors = round_trip(shape, scaled(noise, amplitude), qualities_at(amplitude)[i]).errors;
       EXPECT_GE(errors.snr_db, usual - same_quality_db) << amplitude << ", quality " << i;
     }
@@ -140,7 +140,7 @@ TEST_P(Values, ASearchThatStartsOnASampleLandsJustAboveItsSnr) {
   ASSERT_GT(StepSearch::sample_in_pass(Quality::snr, make_grid(shape).blocks, 0).stride, 1U);
   const auto waves = fields::make(Content::waves, shape);
   EXPECT_LT(round_trip(shape, waves, ans_by(Transform::dct, Quality::snr, 40)).errors.snr_db, 40.25);
-  if (emulated()) return;
+  if (takes_small_cases()) return;
   EXPECT_LT(round_trip(shape, waves, lapped_at(Quality::snr, 40), Backend::cpu).errors.snr_db, 40.25);
   EXPECT_LT(round_trip(shape, waves, lapped_at(Quality::snr, 70), Backend::cpu).errors.snr_db, 70.25);
   EXPECT_LT(round_trip(shape, waves, ans_by(Transform::best, Quality::snr, 70)).errors.snr_db, 70.25);
