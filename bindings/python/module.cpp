@@ -47,6 +47,8 @@ void resolve(const Extents& shape, const api::Options& options) { api::resolve(s
 void translate(const std::exception_ptr& exception, void* stream_error) {
   try {
     std::rethrow_exception(exception);
+  } catch (const LaterFormat& failure) {
+    PyErr_SetString(static_cast<PyObject*>(stream_error), failure.what());
   } catch (const Failure& failure) {
     const Fault fault = failure.fault();
     PyObject* kind = fault == Fault::corrupt  ? static_cast<PyObject*>(stream_error)
