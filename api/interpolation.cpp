@@ -11,18 +11,19 @@ namespace {
 // The first step, in units of the largest deviation from the mean, leaves only the strongest coefficients.
 constexpr double first_step = 32;
 // Each step is this share of the one before. A slower fall gives shorter streams, and takes longer.
-constexpr double fall = 0.75;
+constexpr double fall = 0.8;
 // A hole overshoots what was decoded by this share of its last change, which speeds up the convergence.
 constexpr double momentum = 0.5;
 // Below this ratio a hole costs no more than the live samples around it, and each round is slow.
 constexpr uint64_t least_ratio = 8;
 
-// About the step that the quality leads to. It is computed without the C library, whose last bits vary.
+// About the step that the quality leads to. For an SNR it errs on the fine side, since stopping early costs
+// far more than going on. It is computed without the C library, whose last bits vary.
 double final_step(const Options& options, double rms) {
   if (options.quality == Quality::step || options.quality == Quality::max_error) return options.value;
   if (options.quality == Quality::scale) return options.value * rms;
   const double db = options.quality == Quality::snr ? min(options.value, 300.0) : 60;
-  return std::ldexp(rms, 2 - int(db / 6));
+  return std::ldexp(rms, -int(db / 6));
 }
 
 Options projection_for(const Options& options) {
@@ -78,41 +79,12 @@ void interpolate_as(const Shape& shape, SampleType type, void* data, const Optio
   }
 }
 
-template <class Sample>
-bool leaves_box_empty(const View& samples) {
-  Window box;
-  std::ranges::fill(box.begin, UINT64_MAX);
-  uint64_t live = 0;
-  const int last = samples.axes - 1;
-  for_each_row<Sample>(samples, [&](const Row<Sample>& row) {
-    uint64_t first = row.length;
-    uint64_t end = 0;
-    for (uint64_t i = 0; i < row.length; ++i) {
-      if (!is_finite(row[i])) continue;
-      first = min(first, i);
-      end = i + 1;
-      ++live;
-    }
-    for (int axis = 0; end > 0 && axis <= last; ++axis) {
-      box.begin[axis] = min(box.begin[axis], row.position[axis] + (axis == last ? first : 0));
-      box.end[axis] = max(box.end[axis], row.position[axis] + (axis == last ? end : 1));
-    }
-  });
-  return live > 0 && 100 * live < 99 * sample_count(shape_of(box, samples.axes));
-}
-
 }  // namespace
 
 void interpolate(const Shape& shape, SampleType type, void* samples, const Options& options, double rms,
                  const std::function<void(double)>& pause) {
   (type == SampleType::f32 ? interpolate_as<float> : interpolate_as<double>)(shape, type, samples, options,
                                                                              rms, pause);
-}
-
-bool has_costly_outline(const View& samples, SampleType type) {
-  constexpr uint64_t most_bytes = uint64_t(64) << 20;
-  if (sample_count(shape_of(samples.window, samples.axes)) * sample_bytes(type) > most_bytes) return false;
-  return type == SampleType::f32 ? leaves_box_empty<float>(samples) : leaves_box_empty<double>(samples);
 }
 
 }  // namespace undula::api

@@ -6,8 +6,9 @@
 // what those coefficients predict, and add few of their own.
 #pragma once
 
+#include <functional>
+
 #include "api/options.hpp"
-#include "api/rows.hpp"
 
 namespace undula::api {
 
@@ -15,9 +16,5 @@ namespace undula::api {
 // with, and `rms` is that of the live samples. `pause` is called after each round.
 void interpolate(const Shape& shape, SampleType type, void* samples, const Options& options, double rms,
                  const std::function<void(double)>& pause = {});
-
-// Whether the array is small enough to interpolate in memory, and the live samples leave enough of their
-// bounding box empty for that to pay.
-bool has_costly_outline(const View& samples, SampleType type);
 
 }  // namespace undula::api

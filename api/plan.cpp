@@ -8,7 +8,7 @@
 #include "api/debug.hpp"
 #include "api/device.hpp"
 #include "api/host_copy.hpp"
-#include "api/interpolation.hpp"
+#include "api/outline.hpp"
 #include "api/preparation.hpp"
 #include "api/store/record.hpp"
 #include "api/strided.hpp"
@@ -151,7 +151,8 @@ struct Plan::State {
     };
   }
 
-  // Calls work(source, settings, view) for the samples as the codec should see them, on the host.
+  // Calls work(source, settings, view, room) for the samples as the codec should see them, on the host. The
+  // room is that of their copy, and may be null if there is none.
   template <class Work>
   auto with_prepared(const Input& input, const Work& work) const {
     HostCopy array(input.data, shape, input.strides, type, backend(), input.queue);
@@ -166,41 +167,18 @@ struct Plan::State {
     Settings settings = resolved.settings;
     settings.value = prepared.quality_value;
     return work(source, settings,
-                is_copy ? View{shape.axes, view.window, prepared.samples, nullptr, view.pause} : view);
-  }
-
-  // The lapped transform takes missing samples as zeros, which costs dearly along an outline unless they are
-  // filled.
-  uint64_t encode_with_outline(const cpu::Source& source, const Settings& settings, const View& samples,
-                               const cpu::Destination& to) {
-    const bool may_lap =
-        options.transform ? options.transform == Transform::lapped : may_lap_by_default(grid);
-    if (codec() != Codec::ans || !may_lap || options.idempotent || !has_costly_outline(samples, type))
-      return pipeline.encode(source, settings, to);
-    std::vector<std::byte> copy(sizes(0).raw_bytes);
-    copy_array(shape, type, copy.data(), nullptr, samples.data, samples.strides);
-    Options lapped = options;
-    lapped.transform = Transform::lapped;
-    interpolate(shape, type, copy.data(), lapped, root_mean_square(pipeline.measure_energy(source.field, {})),
-                samples.pause);
-    const Field filled = make_field(shape, grid.blocking(), type, copy.data(), nullptr, whole(shape));
-    cpu::Source filled_source = source;
-    filled_source.filled = &filled;
-    Settings may_be_lapped = settings;
-    if (!options.transform) may_be_lapped.lapping = Lapping::if_smaller;
-    // Without a destination an encoder only counts. Under a ratio the lengths say nothing.
-    const bool pays =
-        settings.quality == Quality::ratio ||
-        pipeline.encode(filled_source, may_be_lapped, {}) < pipeline.encode(source, settings, {});
-    return pays ? pipeline.encode(filled_source, may_be_lapped, to) : pipeline.encode(source, settings, to);
+                is_copy ? View{shape.axes, view.window, prepared.samples, nullptr, view.pause} : view,
+                prepared.storage ? prepared.storage.get() : input.room);
   }
 
   uint64_t encode_prepared(const Input& input, const cpu::Destination& to) {
     HostCopy buffer(to.buffer.data(), to.buffer.size(), backend(), input.queue);
     const cpu::Destination on_host = {{static_cast<std::byte*>(buffer.data()), to.buffer.size()}, to.sink};
-    const uint64_t bytes =
-        with_prepared(input, [&](const cpu::Source& source, const Settings& settings, const View& view) {
-          return encode_with_outline(source, settings, view, on_host);
+    const uint64_t bytes = with_prepared(
+        input, [&](const cpu::Source& source, const Settings& settings, const View& view, void* room) {
+          if (codec() != Codec::ans || options.idempotent) return pipeline.encode(source, settings, on_host);
+          const uint64_t most_bytes = max_stream_bytes(input.metadata.size());
+          return encode_with_outline(pipeline, {options, source, settings, view, room, most_bytes}, on_host);
         });
     buffer.upload(bytes);
     return bytes;
@@ -367,10 +345,10 @@ double Plan::rms(const Input& input) {
   const DefaultFloatMode mode;
   state_->check(input);
   if (needs_preparation(state_->options)) {
-    return state_->with_prepared(
-        input, [&](const cpu::Source& source, const Settings& /*settings*/, const View& /*view*/) {
-          return root_mean_square(state_->pipeline.measure_energy(source.field, input.progress));
-        });
+    return state_->with_prepared(input, [&](const cpu::Source& source, const Settings& /*settings*/,
+                                            const View& /*view*/, void* /*room*/) {
+      return root_mean_square(state_->pipeline.measure_energy(source.field, input.progress));
+    });
   }
   if (backend() == Backend::gpu) return state_->device->rms(input);
   return root_mean_square(state_->pipeline.measure_energy(field(input.data, input.strides), input.progress));

@@ -88,11 +88,6 @@ class Census {
   bool has_non_finite_ = false;
 };
 
-template <class Sample>
-bool same_bits(Sample a, Sample b) {
-  return bits_as<BitsOf<Sample>>(a) == bits_as<BitsOf<Sample>>(b);
-}
-
 // The mask of a block holds one value, and any other missing sample costs more than its own bytes. So a
 // chunk's padding is noted apart, and coded as the first of the other missing values.
 template <class Sample>

@@ -1,7 +1,9 @@
 #include "api/restoration.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "api/mask.hpp"
 #include "core/failure.hpp"
 
 namespace undula::api {
@@ -12,7 +14,7 @@ struct Opening {
   uint8_t words, parts, family, markers;
 };
 
-enum Part : uint8_t { lattice_part = 1, padding_part = 2, known_parts = 3 };
+enum Part : uint8_t { lattice_part = 1, padding_part = 2, known_parts = 3 | restoration_mask_part };
 
 [[noreturn]] void refuse_record() { damaged("its record of markers is malformed"); }
 
@@ -43,6 +45,8 @@ Sample restored(const Restoration<Sample>& restoration, Sample sample) {
 template <class Sample>
 void restore_as(const Header& header, const View& decoded) {
   const auto restoration = Restoration<Sample>::of(header);
+  if (!restoration.mask.empty())
+    apply_mask(restoration.mask, restoration.masked_value, header.shape, decoded);
   for_each_row<Sample>(decoded, [&](const Row<Sample>& row) {
     const uint64_t coded = restoration.padding ? restoration.padding->samples_before(row) : row.length;
     for (uint64_t i = 0; i < row.length; ++i)
@@ -84,6 +88,12 @@ Restoration<Sample> Restoration<Sample>::of(const Header& header) {
     for (int axis = 0; axis < header.shape.axes; ++axis) padding.start.extent[axis] = take<uint64_t>(record);
     restoration.padding = padding;
   }
+  if ((opening.parts & restoration_mask_part) != 0) {
+    restoration.masked_value = take<Sample>(record);
+    const uint64_t words = take<uint32_t>(record);
+    if (words == 0 || 4 * words != record.size() || is_finite(restoration.masked_value)) refuse_record();
+    restoration.mask = std::exchange(record, {});
+  }
   if (!record.empty()) refuse_record();
   return restoration;
 }
@@ -104,8 +114,44 @@ std::vector<std::byte> Restoration<Sample>::record() const {
   return bytes;
 }
 
+template <class Sample>
+std::vector<std::byte> with_mask(Bytes record, Sample value, Bytes mask) {
+  std::vector<std::byte> bytes(record.begin(), record.end());
+  if (bytes.empty()) append(bytes, Opening{});
+  append(bytes, value);
+  append(bytes, uint32_t(mask.size() / 4));
+  bytes[offsetof(Opening, words)] = std::byte(bytes.size() / 4);
+  bytes[offsetof(Opening, parts)] |= std::byte(restoration_mask_part);
+  bytes.insert(bytes.end(), mask.begin(), mask.end());
+  return bytes;
+}
+
+template <class Sample>
+void apply_mask(Bytes mask, Sample value, const Shape& shape, const View& samples) {
+  MaskCoder coder(shape, BitCoder(mask));
+  const Strides strides = packed_strides(shape);
+  for_each_row<Sample>(samples, [&](const Row<Sample>& row) {
+    uint64_t first = 0;
+    for (int axis = 0; axis < shape.axes; ++axis) first += row.position[axis] * uint64_t(strides[axis]);
+    while (coder.rows_done() <= first / coder.row_length()) coder.code_row();
+    const Edges& edges = coder.last_row();
+    const uint64_t begin = first % coder.row_length();
+    const uint64_t end = begin + row.length;
+    // A gap runs from an even edge to the next one.
+    const auto passed = size_t(std::ranges::upper_bound(edges, begin) - edges.begin());
+    for (size_t edge = passed / 2 * 2; edge < edges.size() && edges[edge] < end; edge += 2) {
+      const uint64_t gap_end = edge + 1 < edges.size() ? min(edges[edge + 1], end) : end;
+      for (uint64_t i = max(edges[edge], begin); i < gap_end; ++i) row.set(i - begin, value);
+    }
+  });
+}
+
 template struct Restoration<float>;
 template struct Restoration<double>;
+template std::vector<std::byte> with_mask(Bytes, float, Bytes);
+template std::vector<std::byte> with_mask(Bytes, double, Bytes);
+template void apply_mask(Bytes, float, const Shape&, const View&);
+template void apply_mask(Bytes, double, const Shape&, const View&);
 
 void restore(const Header& header, const View& decoded) {
   (header.type == SampleType::f32 ? restore_as<float> : restore_as<double>)(header, decoded);

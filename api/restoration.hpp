@@ -14,10 +14,16 @@
 namespace undula::api {
 
 constexpr size_t max_markers = 64;
+// A mask comes on top, but only where it shortens the stream.
 constexpr size_t max_restoration_bytes = 4 + 8 * (max_markers + 2 + max_axes);
 
 template <class Sample>
 using BitsOf = std::conditional_t<sizeof(Sample) == 4, uint32_t, uint64_t>;
+
+template <class Sample>
+bool same_bits(Sample a, Sample b) {
+  return bits_as<BitsOf<Sample>>(a) == bits_as<BitsOf<Sample>>(b);
+}
 
 // The codec sees marker i as a NaN whose last byte is i. The byte before it is a family that no NaN of the
 // array has.
@@ -52,6 +58,8 @@ struct Restoration {
   uint8_t family = 0;
   double spacing = 0;  // of the lattice, or 0
   std::optional<Padding> padding;
+  Bytes mask = {};  // see api/mask.hpp; only `with_mask` writes it
+  Sample masked_value = 0;
 
   // Throws for a record that no encoder writes.
   static Restoration of(const Header& header);
@@ -69,6 +77,14 @@ struct Restoration {
     return {};
   }
 };
+
+// Adds a mask to a record, which may be empty.
+template <class Sample>
+std::vector<std::byte> with_mask(Bytes record, Sample value, Bytes mask);
+
+// Gives `value` to the masked samples in a window of an array of this shape.
+template <class Sample>
+void apply_mask(Bytes mask, Sample value, const Shape& shape, const View& samples);
 
 // `decoded` holds what the codec gave.
 void restore(const Header& header, const View& decoded);

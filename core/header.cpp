@@ -104,9 +104,13 @@ void read_coding(Bytes preamble, Header& header) {
   if (!is_valid(header.quantization, header.type)) damaged("its step or bound is not a usable number");
 }
 
-// The first byte of the record is its length in words.
+// The first byte of the record is the length of its fields in words. If a mask follows them, its length is
+// the last field.
 void split_off_restoration(Header& header) {
-  const size_t bytes = header.metadata.empty() ? 0 : 4 * size_t(header.metadata[0]);
+  uint64_t bytes = header.metadata.empty() ? 0 : 4 * uint64_t(header.metadata[0]);
+  if (bytes > 0 && bytes <= header.metadata.size() &&
+      (uint8_t(header.metadata[1]) & restoration_mask_part) != 0)
+    bytes += 4 * uint64_t(get<uint32_t>(header.metadata, bytes / 4 - 1));
   if (bytes == 0 || bytes > header.metadata.size())
     damaged("its record of markers does not fit its metadata");
   header.restoration = header.metadata.first(bytes);

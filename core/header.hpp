@@ -11,6 +11,9 @@ namespace undula {
 
 using Bytes = std::span<const std::byte>;
 
+// In the second byte of a restoration, this bit says that it ends with a mask.
+constexpr uint8_t restoration_mask_part = 4;
+
 // What a stream says of itself.
 struct Header {
   uint8_t version = 1;  // of the format

@@ -110,7 +110,7 @@ std::optional<uint64_t> Pipeline::write_stream(const Source& source, const Codin
 
 uint64_t Pipeline::encode(const Source& source, const Settings& settings, const Destination& destination) {
   pool_.size_for(source.field.grid.blocks);
-  lapped_.forget(source.filled);
+  lapped_.forget();
   const Coding coding = choose_coding(source, settings);
   if (const auto bytes = write_stream(source, coding, destination)) return *bytes;
   return write_stream(source, lapped::fallback(coding, source.field.type), destination).value();

@@ -86,10 +86,9 @@ void LappedStages::forward_slices(const Field& field, const Coding& coding, cons
   std::atomic<uint32_t> flags = 0;
   for_each_task(field.grid, spectra_.items, spectra_.slices, spectra_.rows, pause,
                 [&](Worker& worker, SliceTask task) {
-                  flags |= kernels_.forward_slice(filled_ != nullptr ? *filled_ : field, coding, task,
-                                                  spectra_, worker.workspace);
+                  flags |= kernels_.forward_slice(field, coding, task, spectra_, worker.workspace);
                 });
-  flags_ = flags | (filled_ != nullptr ? uint32_t(lapped::met_missing) : 0);
+  flags_ = flags;
   transformed_ = wanted;
 }
 

@@ -37,12 +37,8 @@ class LappedStages {
 
   // ---- Encoding
 
-  // The samples may have changed, so the spectra of the last region are of no further use. The transform then
-  // reads `filled` in their place, if that is given: the same samples with values for the missing ones.
-  void forget(const Field* filled = nullptr) {
-    transformed_.reset();
-    filled_ = filled;
-  }
+  // The samples may have changed, so the spectra of the last region are of no further use.
+  void forget() { transformed_.reset(); }
   // Returns the regions of an array, in the order of their blocks, and makes room for any of them.
   std::vector<lapped::Region> start_encoding(const Field& field, const Coding& coding);
   // Makes all that the kernels need for the blocks that start in the region. With `decodes`, that includes
@@ -92,7 +88,6 @@ class LappedStages {
   lapped::BlockSummary* summaries_ = nullptr;
   void* decoded_samples_ = nullptr;
   Field decoded_field_ = {};
-  const Field* filled_ = nullptr;
   std::optional<Transformed> transformed_;
   uint32_t flags_ = 0;  // the `SliceFlags` of that
 };

@@ -33,7 +33,8 @@ struct Source {
   Progress progress = {};
   double* measured_rms = nullptr;  // written only if the stream is lapped
   Bytes restoration = {};
-  const Field* filled = nullptr;  // see LappedStages::forget
+  // The energy that an SNR or a scale refers to, if some of the samples only fill gaps.
+  std::optional<Energy> signal = {};
 
   StreamSizes sizes() const {
     return stream_sizes(shape, field.grid, field.type, restoration.size() + metadata.size());

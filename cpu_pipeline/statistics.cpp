@@ -78,17 +78,15 @@ bool Pipeline::lapped_wins(const Source& source, Coding coding) {
 Coding Pipeline::choose_coding(const Source& source, const Settings& settings) {
   const Field& field = source.field;
   const bool chooses = settings.lapping == Lapping::if_smaller;
+  const auto signal = [&] { return source.signal ? *source.signal : measure_energy(field, source.progress); };
   if (is_searched(settings.quality)) {
-    auto search =
-        StepSearch::start(settings, field.type, source.sizes(), measure_energy(field, source.progress));
+    auto search = StepSearch::start(settings, field.type, source.sizes(), signal());
     if (chooses && !search.done) search.choose_transform(lapped_wins(source, search.trial));
     while (!search.done) search.record(measure_blocks(source, search.trial, search.measure(), search.sample));
     return search.result();
   }
   const bool measures_rms = settings.quality == Quality::scale && source.rms < 0;
-  Coding coding =
-      direct_coding(settings, field.type,
-                    measures_rms ? root_mean_square(measure_energy(field, source.progress)) : source.rms);
+  Coding coding = direct_coding(settings, field.type, measures_rms ? root_mean_square(signal()) : source.rms);
   if (chooses && !coding.lossless) coding.lapped = lapped_wins(source, coding);
   return coding;
 }

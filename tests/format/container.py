@@ -41,7 +41,10 @@ class Header:
         _, metadata_bytes = stream.unsigned(8), stream.unsigned(4)
         self.shape = tuple(stream.unsigned(8) for _ in range(axes))
         metadata = stream.take(metadata_bytes)
-        self.restoration = metadata[: 4 * metadata[0]] if flags & 4 else b""
+        length = 4 * metadata[0] if flags & 4 else 0
+        if length and metadata[1] & 4:
+            length += 4 * int.from_bytes(metadata[length - 4 : length], "little")
+        self.restoration = metadata[:length]
         stream.align(4)
         limit = 126 if self.dtype.itemsize == 4 else 1022
         self.exponent = min(max(math.frexp(step)[1] - 1, -limit), limit)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from ans import BlockHeader, read_levels
 from container import ANS, BLOCK, OCTREE, Header, Samples, blocks_of, checksum, items_of, term
+from mask import read_mask
 from outliers import OutlierList
 from reader import Levels, Mask, Reader, require
 from transforms import Kind, Values, inverse, inverse_lapped
@@ -123,19 +124,22 @@ def restored(header: Header, samples: Samples) -> Samples:
     record, size = Reader(header.restoration), header.dtype.itemsize
     _, parts, family, count = (record.unsigned(1) for _ in range(4))
     markers = [header.sample(record.take(size)) for _ in range(count)]
+    spacing = record.binary64() if parts & 1 else 0
+    padding = header.sample(record.take(size)) if parts & 2 else None
+    starts = [record.unsigned(8) for _ in header.shape] if parts & 2 else []
+    if parts & 4:
+        value = header.sample(record.take(size))
+        samples[read_mask(record.take(4 * record.unsigned(4)), header.shape)] = value
+    record.require_end()
     numbers = samples.view(f"<u{size}") - ((0x7FD50000 if size == 4 else 0x7FFD555555550000) + 256 * family)
-    if parts & 1:
-        spacing = record.binary64()
+    if spacing:
         steps = samples.astype("f8") / spacing
         samples = np.where(abs(steps) < 2**52, header.rounded(np.rint(steps) * spacing + 0), samples)
     for number, marker in enumerate(markers):
         samples[samples == marker] = np.nextafter(marker, 0) if marker else np.finfo(header.dtype).tiny
         samples[numbers == number] = marker
-    if parts & 2:
-        value = header.sample(record.take(size))
-        for axis in range(samples.ndim):
-            np.moveaxis(samples, axis, 0)[record.unsigned(8) :] = value
-    record.require_end()
+    for axis, start in enumerate(starts):
+        np.moveaxis(samples, axis, 0)[start:] = padding
     return samples
 
 

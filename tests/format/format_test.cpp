@@ -72,6 +72,8 @@ std::vector<FormatCase> version_two_cases() {
       {"markers", gaps, shaped({9, 40}), with_marker(lapped_at(step, 0.1), false)},
       {"markers-chunk", gaps, shaped({64, 150}), with_marker(at(max_error, 0.6), true)},
       {"markers-chunk-f64", gaps, shaped({62, 130}), with_marker(at(max_error, 0.6), true), f64},
+      {"markers-mask", gaps, shaped({3, 70, 40}), with_marker(at(snr, 20), false)},
+      {"markers-mask-f64", gaps, shaped({130, 50}), with_marker(at(max_error, 0.6), false), f64},
   };
 }
 

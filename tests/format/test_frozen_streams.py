@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from caps import capped
-from container import ANS, OCTREE, QUADTREE, checksum
+from container import ANS, OCTREE, QUADTREE, Header, checksum
 from decoder import decode
 from places import PROGRAM
+from reader import Reader
 
 FOLDER = Path(__file__).parent
 CODEC_BYTE = 6
@@ -69,3 +70,13 @@ def test_the_documents_suffice_to_restore_markers(dtype):
     samples[3:6, 5:9], samples[8, :4], samples[:, 37:] = -9999, 0, 1e20
     stream = chunks.Undula(max_error=0.1, missing=0, idempotent=True).encode(samples)
     assert decode(stream).tobytes() == undula.decompress(stream).tobytes()
+
+
+@pytest.mark.parametrize("shape", [(12, 40, 50), (90, 1, 80), (40, 50, 3), (9000,)])
+def test_the_documents_suffice_to_read_a_mask(shape):
+    undula = pytest.importorskip("undula")
+    samples = np.sin(np.indices(shape).sum(axis=0) / 9).astype("f4")
+    samples[(samples > 0.8) | (np.random.default_rng(1).random(shape) < 0.01)] = -9999
+    stream = undula.compress(samples, snr=40, missing=-9999)
+    assert Header(Reader(stream)).restoration[1] & 4
+    assert np.array_equal(decode(stream) == -9999, samples == -9999)

@@ -75,6 +75,15 @@ inline File restoration_seed() {
   return api::Plan({2, {2, 4}}, SampleType::f32, options).encode({.data = samples});
 }
 
+// The gaps have a slanted outline, so the stream has a mask.
+inline File mask_seed() {
+  api::Options options = request(Codec::ans, Quality::step, 0.5);
+  options.missing = {-9999};
+  std::vector<float> samples(size_t(4) * 10 * 20);
+  for (size_t i = 0; i < samples.size(); ++i) samples[i] = (i + i / 20 + i / 400) % 20 < 6 ? -9999 : 1;
+  return api::Plan({3, {4, 10, 20}}, SampleType::f32, options).encode({.data = samples.data()});
+}
+
 // For each codec and rank: sparse levels, wide levels, and several blocks of doubles.
 inline std::vector<File> stream_seeds() {
   using enum fields::Content;
@@ -97,6 +106,7 @@ inline std::vector<File> stream_seeds() {
   seeds.push_back(stream_of(waves, {3, {32, 32, 32}}, request(Codec::octree_ans, Quality::step, 0.3)));
   seeds.push_back(stream_of(gaps, {2, {3, 9}}, request(Codec::quadtree, Quality::step, 1)));
   seeds.push_back(restoration_seed());
+  seeds.push_back(mask_seed());
   return seeds;
 }
 

@@ -1,0 +1,28 @@
+// Codes an array whose missing samples have a round or ragged outline.
+//
+// A codec pays twice for such an outline: for the values that it puts in the gaps, and for the mask of each
+// block. So the gaps are interpolated, the codec gets the filled array, and one mask for the whole array goes
+// into the stream's restoration. The stream is written that way if it is the shorter.
+#pragma once
+
+#include "api/options.hpp"
+#include "api/rows.hpp"
+#include "cpu_pipeline/pipeline.hpp"
+
+namespace undula::api {
+
+struct OutlineRequest {
+  const Options& options;
+  const cpu::Source& source;
+  const Settings& settings;
+  View samples;  // those of the source
+  // Takes the filled array, or is null for the heap. The samples may already lie there, and are then changed.
+  void* room;
+  uint64_t max_stream_bytes;
+};
+
+// Returns the stream's length, also if it did not fit.
+uint64_t encode_with_outline(cpu::Pipeline& pipeline, const OutlineRequest& request,
+                             const cpu::Destination& to);
+
+}  // namespace undula::api
