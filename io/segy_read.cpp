@@ -118,10 +118,14 @@ SurveyGrid requested_grid(const MappedBytes& file, const SegyLayout& layout, con
 }
 
 void suggest_grid(const MappedBytes& file, const SegyLayout& layout, Notes& notes) {
-  const std::optional<LineFields> fields = likely_line_fields(file, layout);
-  if (!fields) return;
-  notes.push_back("its traces lie on a grid by bytes " + bytes_text(*fields) +
-                  "; --grid would code it as a volume, which usually takes fewer bytes");
+  const std::optional<LikelyGrid> grid = likely_grid(file, layout);
+  if (!grid) return;
+  const char* const outcome =
+      grid->filled_share >= 0.75
+          ? "which usually takes fewer bytes"
+          : "but with so many holes that takes fewer bytes only if the traces have little noise";
+  notes.push_back("its traces lie on a grid by bytes " + bytes_text(grid->fields) +
+                  "; --grid would code it as a volume, " + outcome);
 }
 
 }  // namespace

@@ -130,6 +130,11 @@ class FieldSearch {
     return {};
   }
 
+  double filled_share(const LineFields& fields) const {
+    const Column& inlines = column_of(fields.inlines);
+    return double(inlines.values.size()) / double(grid_through(inlines, column_of(fields.crosslines)).rows());
+  }
+
  private:
   const Column& column_of(HeaderField field) const {
     return *std::ranges::find(columns_, field, &Column::field);
@@ -210,8 +215,11 @@ SurveyGrid find_grid(const MappedBytes& file, const SegyLayout& layout, const Gr
          "; give the right ones with --inline-byte and --crossline-byte, or leave out --grid");
 }
 
-std::optional<LineFields> likely_line_fields(const MappedBytes& file, const SegyLayout& layout) {
-  return FieldSearch(file, layout, {}, 2 * layout.traces).best();
+std::optional<LikelyGrid> likely_grid(const MappedBytes& file, const SegyLayout& layout) {
+  const FieldSearch search(file, layout, {}, 2 * layout.traces);
+  const std::optional<LineFields> fields = search.best();
+  if (!fields) return {};
+  return LikelyGrid{*fields, search.filled_share(*fields)};
 }
 
 size_t sorted_line_length(const std::vector<int32_t>& inlines, const std::vector<int32_t>& crosslines) {

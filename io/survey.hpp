@@ -31,8 +31,12 @@ struct GridRequest {
 // Throws, with the cause, unless the traces lie on a grid.
 SurveyGrid find_grid(const MappedBytes& file, const SegyLayout& layout, const GridRequest& request);
 
-// The fields by which the first traces lie on a grid that is at least half full, if there are any.
-std::optional<LineFields> likely_line_fields(const MappedBytes& file, const SegyLayout& layout);
+// The grid that the first traces lie on, if there is one that they fill at least half of.
+struct LikelyGrid {
+  LineFields fields;
+  double filled_share;
+};
+std::optional<LikelyGrid> likely_grid(const MappedBytes& file, const SegyLayout& layout);
 
 // The number of traces in a line, if the file is a full grid in sorted order, with either number as the slow
 // one. Otherwise it is 0.

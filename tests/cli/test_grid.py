@@ -24,13 +24,14 @@ def volume():
     return sum((1 - 2 * phase) * np.exp(-phase) for phase in phases).astype("f4")
 
 
-def write(rows, inline=(189, 4), crossline=(193, 4)):
+def write(rows, inline=(189, 4), crossline=(193, 4), noise=0):
     """The inlines are 100, 102, ... and the crosslines 7, 8, ..."""
 
     def fields(number):
         return {inline: 100 + 2 * (rows[number] // POINTS), crossline: 7 + rows[number] % POINTS}
 
-    Path("in.sgy").write_bytes(t.segy(volume().reshape(-1, SAMPLES)[rows], fields=fields))
+    samples = volume() + noise * np.random.default_rng(4).normal(size=(LINES, POINTS, SAMPLES))
+    Path("in.sgy").write_bytes(t.segy(samples.reshape(-1, SAMPLES)[rows], fields=fields))
 
 
 def decoded(undula, *options):
@@ -54,6 +55,14 @@ def test_holes_cost_little(undula, kind, quality):
         assert np.abs(error).max() <= 0.01
     if quality[0] == "--snr":
         assert np.linalg.norm(error) <= 0.01 * np.linalg.norm(live)
+
+
+@pytest.mark.parametrize("kind", NINE_TENTHS)
+def test_holes_cost_little_in_a_noisy_survey(undula, kind):
+    write(ROWS, noise=0.05)
+    full = len(undula.stream("in.sgy", "--snr", 30))
+    write(ROWS[NINE_TENTHS[kind]], noise=0.05)
+    assert len(undula.stream("in.sgy", "--snr", 30, "--grid")) <= 1.3 * full
 
 
 @pytest.mark.parametrize(
@@ -81,6 +90,13 @@ def test_without_the_option_the_shape_stays_and_a_note_suggests_it(undula):
     undula.refuses(2, "--grid", "decompress", "stream.und", "line.sgy", "--inline", 102)
     write(ROWS)
     assert undula("compress", "in.sgy", "stream.und", "--snr", 40).stderr == ""
+
+
+def test_the_note_promises_less_for_a_survey_with_many_holes(undula):
+    write(ROWS[:-1])
+    assert "usually takes fewer bytes" in undula("compress", "in.sgy", "a.und", "--snr", 40).stderr
+    write(ROWS[np.random.default_rng(2).random(ROWS.size) >= 0.4])
+    assert "only if the traces have little noise" in undula("compress", "in.sgy", "a.und", "--snr", 40).stderr
 
 
 @pytest.mark.parametrize(("rows", "options"), [(ROWS[NINE_TENTHS["a corner"]], ["--grid"]), (ROWS, [])])
