@@ -11,6 +11,7 @@ import undula.hdf5
 import undula.numcodecs
 import xarray
 import zarr
+from places import data_path
 from undula.zarr import Undula
 
 SHAPE = (40, 70, 75)
@@ -136,6 +137,16 @@ def test_xarray_finds_its_gaps_again(tmp_path, marker):
     ]:
         with xarray.open_dataset(tmp_path / name, **keywords) as opened:
             assert_kept(opened["u"].fillna(-1).to_numpy(), -1)
+
+
+@pytest.mark.parametrize(("name", "total"), [("markers_a.nc", 10640013.6), ("markers_c.nc", 502607.139)])
+def test_netcdf_files_keep_their_gaps_although_xarray_names_no_marker(tmp_path, name, total):
+    dataset = xarray.load_dataset(data_path("awkward") / name)
+    variable = max(dataset.data_vars, key=lambda key: dataset[key].size)
+    assert np.nansum(dataset[variable], dtype="f8") == pytest.approx(total, rel=1e-7)
+    encoding = undula.hdf5.compression(max_error=0.01) | {"_FillValue": dataset[variable].encoding["_FillValue"]}
+    dataset.to_netcdf(tmp_path / name, engine="h5netcdf", encoding={variable: encoding})
+    xarray.testing.assert_allclose(xarray.load_dataset(tmp_path / name), dataset, rtol=0, atol=0.01)
 
 
 def test_idempotent_chunks_may_be_written_in_parts_and_copied(tmp_path):

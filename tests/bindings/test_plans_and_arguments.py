@@ -1,10 +1,12 @@
 """undula.Plan on the host, complex samples, other libraries' arrays, and the process around a call."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -112,17 +114,21 @@ def work(planes): undula.compress(np.broadcast_to(noise, (planes, 128, 128)), sn
 
 
 def test_ctrl_c_ends_a_long_call():
-    code = ENDLESS + "print(flush=True); work(10**6)"
+    """The delay is counted in the child's processor time, so that a busy machine does not add to it."""
+    code = ENDLESS + "print(flush=True)\ntry: work(10**6)\nfinally: print(time.process_time())"
     with subprocess.Popen(
         [sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as child:
         child.stdout.readline()
         time.sleep(0.3)
+        ticks = Path(f"/proc/{child.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
         child.send_signal(signal.SIGINT)
         try:
-            assert "KeyboardInterrupt" in child.communicate(timeout=60)[1]
+            ended, complaint = child.communicate(timeout=60)
         finally:
             child.kill()
+    assert "KeyboardInterrupt" in complaint
+    assert float(ended) - sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK") < 1
 
 
 def test_python_exits_cleanly_while_daemon_threads_compress():

@@ -35,6 +35,12 @@ FILES = {
     "padding.sgy": (PLAIN, t.segy(PLAIN, tail=bytes(80))),
     "long traces in revision 1.sgy": (LONG, t.segy(LONG, {t.MAJOR: 1, t.SAMPLES: 0, t.LONG_SAMPLES: 66000})),
     "long little-endian traces.sgy": (LONG, t.segy(LONG, {t.MAJOR: 2, t.LONG_SAMPLES: 66000}, order="little")),
+    "long length in the other byte order, as segyio writes it.sgy": (
+        LONG,
+        t.segy(
+            LONG, {t.MINOR: 2, t.LONG_SAMPLES: int.from_bytes((66000).to_bytes(4, "big"), "little")}, order="little"
+        ),
+    ),
     "junk in the long length.sgy": (PLAIN, t.segy(PLAIN, {t.MAJOR: 2, t.LONG_SAMPLES: 0x20202020})),
     "junk in the traces' lengths.sgy": (
         PLAIN,
@@ -149,6 +155,12 @@ def test_the_awkward_files_give_their_sums(undula):
 @pytest.mark.parametrize(
     ("name", "shape", "total"),
     [
+        ("ex1_missing_traces_75x71x26.segy", (4938, 26), 1106.3336),
+        ("f3_fmt1_lsb.sgy", (414, 75), 780251),
+        ("f3_irregular.sgy", (239, 75), 444385),
+        ("obspy_int32_be.sgy", (1, 8000), -26121),
+        ("sandtank_WL1.sgy", (64, 780), 0.00463798353),
+        ("volve_depth_il10117.sgy", (202, 1125), 2060.94096),
         ("small.su", (25, 50), 4025.30585),
         ("small-lsb.su", (25, 50), 4025.30585),
         ("stanzas-known-count.sgy", (6, 4), 52.920352),
