@@ -1,4 +1,4 @@
-# Chooses the GPU compiler, and builds .hip files with it and for the tests' CPU layer.
+# Chooses the GPU compiler, and builds .hip files with it and for the test layer.
 set(UNDULA_GPU auto CACHE STRING "GPU compiler: auto, hip, cuda or off")
 set_property(CACHE UNDULA_GPU PROPERTY STRINGS auto hip cuda off)
 set(UNDULA_GPU_ARCHITECTURES "" CACHE STRING "GPU targets; empty for gfx90a;gfx942;gfx950 or sm_90")
@@ -89,7 +89,7 @@ endfunction()
 add_custom_target(kernels)
 
 # undula_gpu_library(NAME SOURCES FILE... [LIBRARIES LIBRARY...]): a library of .hip and .cpp files that anything
-# may link. A program gets its kernels for the GPU, or for the CPU layer if its property UNDULA_EMULATED is set.
+# may link. A program gets its kernels for the GPU, or for the test layer if its property UNDULA_EMULATED is set.
 # Its .cpp files, and all that links it, are compiled once for both.
 function(undula_gpu_library name)
   cmake_parse_arguments(arg "" "" "SOURCES;LIBRARIES" ${ARGN})

@@ -27,7 +27,7 @@ function(undula_test name)
 endfunction()
 
 # undula_gpu_test(NAME [LIBRARY...]): two test programs from the .cpp and .hip files of this folder. NAME runs its
-# kernels on the GPU, and NAME_emulated on the CPU layer. See emulator/gpu_test.hpp.
+# kernels on the GPU, and NAME_emulated on the test layer. See emulator/gpu_test.hpp.
 function(undula_gpu_test name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   file(GLOB kernels CONFIGURE_DEPENDS *.hip)

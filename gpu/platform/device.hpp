@@ -1,4 +1,4 @@
-// What a kernel is written in, on AMD, on NVIDIA and on the tests' CPU layer. For .hip files only.
+// What a kernel is written in, on AMD, on NVIDIA and on the test layer. For .hip files only.
 //
 // Traps:
 // - Every lane of a wave makes the same wave call from the same line. Whole waves may return early.
@@ -33,7 +33,7 @@
 //   load_streaming, store_streaming, load_constant (global memory that the kernel does not write), prefetch
 //   start_copy (from global memory to LDS), finish_copies (this thread's)
 //   opaque (an optimization barrier: the compiler knows nothing of the integer or global pointer that it
-//   returns)
+//     returns)
 #pragma once
 
 #include "gpu/platform/kernel.hpp"

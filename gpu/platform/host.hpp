@@ -1,4 +1,4 @@
-// device.hpp for a host compiler. With UNDULA_EMULATED, kernels run on the tests' CPU layer, which defines
+// device.hpp for a host compiler. With UNDULA_EMULATED, kernels run on the test layer, which defines
 // what `host` declares. Without it they are only parsed, for a build that has no GPU compiler.
 #pragma once
 

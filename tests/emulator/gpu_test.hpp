@@ -1,4 +1,4 @@
-// Tests that run on the CPU layer as each of its three devices in one program, and on the GPU in another.
+// Tests that run on the test layer as each of its three devices in one program, and on the GPU in another.
 //
 //   UNDULA_GPU_SUITE(Scan);
 //   TEST_P(Scan, SumsEveryThread) { ... }

@@ -1,4 +1,4 @@
-// runtime.hpp on the CPU layer. Work runs as it is enqueued. While a graph is recorded, the calls that a GPU
+// runtime.hpp on the test layer. Work runs as it is enqueued. While a graph is recorded, the calls that a GPU
 // refuses are refused.
 #include <chrono>
 #include <cstdlib>

@@ -1,4 +1,4 @@
-// The devices that gpu_test.hpp selects, on the CPU layer.
+// The devices that gpu_test.hpp selects, on the test layer.
 #include "tests/emulator/devices.hpp"
 #include "tests/emulator/emulator.hpp"
 

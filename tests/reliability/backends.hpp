@@ -1,4 +1,4 @@
-// Tests of one backend beside the oracle. The program with the CPU layer runs each on `cpu` and on the three
+// Tests of one backend beside the oracle. The program with the test layer runs each on `cpu` and on the three
 // played devices; the other program runs it on the GPU.
 #pragma once
 
@@ -156,7 +156,7 @@ class BackendTest : public gpu::GpuTest {
   static Backend backend_for(Codec codec) { return row_of(codec).on_gpu ? backend() : Backend::cpu; }
   static Backend backend_for(const Stream& stream) { return backend_for(api::inspect(stream).codec); }
 
-  // The CPU layer is slow, so it takes smaller cases. UNDULA_SMALL=1 gives those to a simulated GPU too.
+  // The test layer is slow, so it takes smaller cases. UNDULA_SMALL=1 gives those to a simulated GPU too.
   static bool takes_small_cases() { return emulated() || setting("UNDULA_SMALL", 0) != 0; }
   template <class T>
   static T sized(const T& full, const T& small) {
