@@ -1,6 +1,7 @@
 """Finds measured values in the committed result tables."""
 
 import math
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -13,7 +14,16 @@ LABELS = ("sweep", "data", "codec", "variant", "value", "threads", "every", "str
 
 @cache
 def results(name: str) -> Results:
-    return load(FOLDER / "results" / name)
+    """The rows of a folder NAME.PART come from another run, and replace those of NAME that have the same labels."""
+    whole = load(FOLDER / "results" / name)
+    parts = [load(folder) for folder in sorted((FOLDER / "results").glob(f"{name}.*"))]
+    others = {labels_of(row): row for part in parts for row in part.rows}
+    rows = [others.pop(labels_of(row), row) for row in whole.rows]
+    return replace(whole, rows=[*rows, *others.values()])
+
+
+def labels_of(row: Row) -> tuple[str, ...]:
+    return tuple(row.get(column, "") for column in LABELS if column != "best")
 
 
 def row(name: str, *labels: str) -> Row:

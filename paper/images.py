@@ -57,6 +57,7 @@ CURVES: Selection = {
     "data": ["wave_late", "penobscot", "vorticity", "cesm_precipitation"],
     "codec": ["octree", "quadtree", "ans", "cvxcompress", "zfp", "sz3", "sperr-psnr"],
 }
+STAGES: Selection = {"sweep": ["snapshots", "shapes"], "data": ["late", "early", "small"], "codec": ["octree", "ans"]}
 PICTURES = [
     Picture("headline", "speed", Spec("ratio_speed", where={"sweep": "snapshots", "data": "late"})),
     Picture("bytes", "snapshots", Spec("bytes")),
@@ -65,7 +66,7 @@ PICTURES = [
     Picture("peers", "peers", Spec("rate_distortion", where=CURVES)),
     Picture("seams", "peers", Spec("spectrum", where={"data": "wave_late"})),
     Picture("peer-speeds", "speed_peers", Spec("ratio_speed")),
-    Picture("stages", "speed", Spec("stages", where={"data": ["late", "early", "small"], "codec": ["octree", "ans"]})),
+    Picture("stages", "speed", Spec("stages", where=STAGES)),
     Picture("gradient-error", "imaging_2d", Spec("gradient_error")),
     Picture("gradient-images", "imaging_2d", Spec("gradient_images", where={"codec": ["none", "ans", "cvx", "zfp"]})),
     Picture("laplacian-images", "imaging_seams", Spec("laplacian_images")),

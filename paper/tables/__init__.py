@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 
-from . import goals, sizes, speeds, study
+from . import sizes, speeds, store, study
 from .common import Table
 
 FUNCTIONS: list[Callable[[], Table]] = [
-    goals.goals,
+    sizes.frequencies,
     sizes.gains,
     sizes.peers_at_bound,
     sizes.peers_at_snr,
+    sizes.planes,
     sizes.rate_differences,
     sizes.scales,
     speeds.copies,
@@ -19,6 +20,9 @@ FUNCTIONS: list[Callable[[], Table]] = [
     speeds.limit,
     speeds.options,
     speeds.peer_speeds,
+    speeds.solver_calls,
+    store.budgets,
+    store.layers,
     study.claims,
     study.imaging,
     study.runs,

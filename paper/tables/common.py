@@ -14,6 +14,7 @@ NAMES = {
     "fewer-steps": "Fewer steps",
     "sperr": "SPERR",
     "sperr-psnr": "SPERR",
+    "store": "The store",
     "sz3": "SZ3",
     "zfp": "zfp",
 }

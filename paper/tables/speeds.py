@@ -7,17 +7,23 @@ from ..cells import cell, percent, results, rounded
 from .common import Table, cells_of, method_of, name_of
 
 SPEEDS = ("encode_gbs", "decode_gbs")
-SETTINGS = {"step": "`--step`", "scale": "`--scale`", "snr": "`--snr`", "max_error": "`--max-error`"}
+FLAGS = {"step": "--step", "scale": "--scale", "snr": "--snr", "max_error": "--max-error", "ratio": "--ratio"}
 
 
 def field_name(measured: Row) -> str:
     return f"{measured['data']}, {cube_or_shape(measured['shape'])}"
 
 
+def quality_of(measured: Row) -> str:
+    if measured["quality"] == "same_error":
+        return f"`{FLAGS[measured.get('by') or 'step']}`"
+    return f"`{FLAGS[measured['quality']]} {measured['value']}`"
+
+
 def setting_of(measured: Row) -> str:
     if measured["codec"].startswith("bitcomp"):
         return ""
-    words = [SETTINGS[measured.get("by") or "step"], measured.get("transform", "").removeprefix("auto")]
+    words = [quality_of(measured), measured.get("transform", "").removeprefix("auto")]
     words.append(f"halo of {measured['halo']}" if number(measured, "halo") > 0 else "")
     words.append(f"{measured['finer']} times finer" if measured.get("finer") else "")
     words.append({"8": "64 KB of LDS", "32": "large LDS"}.get(measured.get("slab_planes", ""), ""))
@@ -36,6 +42,10 @@ def gpu() -> Table:
     return calls(results("speed").select({}).rows)
 
 
+def solver_calls() -> Table:
+    return calls(results("speed_calls").select({"sweep": ["halo", "ragged", "targets", "noise"]}).rows)
+
+
 def options() -> Table:
     return calls(results("speed_options").select({"sweep": ["rms pass", "transforms", "lds"]}).rows)
 
@@ -44,7 +54,7 @@ def large() -> Table:
     table = [["Field", "Codec", "Step", "Ratio", "Encode", "Decode", "Scratch over input"]]
     for measured in results("speed_large").select({}).rows:
         share = number(measured, "scratch_bytes") / number(measured, "raw_bytes")
-        labels = [field_name(measured), name_of(measured["codec"]), f"{number(measured, 'step'):.3g}"]
+        labels = [field_name(measured), method_of(measured), f"{number(measured, 'step'):.3g}"]
         table.append([*labels, *cells_of(measured, "ratio", *SPEEDS), f"{share:.3f}"])
     return table
 
@@ -61,7 +71,7 @@ def limit() -> Table:
 
 def copies() -> Table:
     stages = [("early", "encode_us_pack"), ("raw", "encode_us_pack"), ("raw", "decode_us_fill")]
-    table = [["Threads in a group", "Look-up", "Pack, early snapshot", "Pack, raw blocks", "Copy out raw blocks"]]
+    table = [["Threads in a workgroup", "Look-up", "Pack, early snapshot", "Pack, raw blocks", "Copy out raw blocks"]]
     for variant, (first, *_) in group_by(results("speed_copy").select({}).rows, "variant").items():
         times = [rounded(cell("speed_copy", column, data, variant)) for data, column in stages]
         table.append([first["copy_threads"], "per wave" if first["copy_lookup"] == "1" else "per thread", *times])

@@ -86,6 +86,21 @@ def test_python(example: Example, folder: Path) -> None:
     subprocess.run([sys.executable, "example.py"], check=True)
 
 
+def test_the_readmes_time_loop(monkeypatch):
+    monkeypatch.syspath_prepend(BUILD / "python")
+    undula = importlib.import_module("undula")
+    (loop,) = [match[3] for match in FENCE.finditer((ROOT / "README.md").read_text()) if match[1]]
+    snapshots = np.sin((np.indices((6, 40, 40, 40)).sum(axis=0)) / 5).astype(np.float32)
+    u, v, image = np.zeros((3, 40, 40, 40), np.float32)
+    forward, backward = iter(snapshots), iter(snapshots[::-1])
+    solver = {
+        "advance": lambda field: np.copyto(field, next(forward)),
+        "advance_adjoint": lambda field: np.copyto(field, next(backward)),
+    }
+    exec(loop, {"undula": undula, "n": len(snapshots), "u": u, "v": v, "image": image, **solver})
+    np.testing.assert_allclose(image, np.sum(snapshots**2, axis=0), rtol=0.03)
+
+
 @for_each(examples("c", "cpp"))
 def test_c_and_cpp_through_pkg_config(example: Example, folder: Path) -> None:
     source = folder / f"example.{example.language}"
