@@ -103,7 +103,7 @@ Queue Pipeline::encode(const Launcher& launcher, const EncodeCall& call) {
   require_aligned(call.stream, 4, "a stream");
   if (lapped_encoder_) lapped_encoder_->forget();
   const Packing packing = packing_for(call);
-  const Queue queue = launcher.queue();
+  Queue queue = launcher.queue();
   Launcher tail = launcher;
   Source chosen = choose_coding(launcher, call);
   chosen.wants_energy = call.measured_rms != nullptr && lapped_encoder_;

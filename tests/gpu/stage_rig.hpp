@@ -44,7 +44,9 @@ struct Rig {
   Buffer device_samples = to_device(samples), device_stream = to_device(stream);
 
   Rig(fields::Content content, const Shape& extents, api::Options wanted)
-      : shape(extents), samples(fields::make<float>(content, extents)), options(by_oracle(wanted)) {}
+      : shape(extents),
+        samples(fields::make<float>(content, extents)),
+        options(by_oracle(std::move(wanted))) {}
 
   static api::Options by_oracle(api::Options options) {
     options.backend = api::Backend::reference;
