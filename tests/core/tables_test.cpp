@@ -4,6 +4,7 @@
 #include <random>
 
 #include "core/ans/frequencies.hpp"
+#include "core/lapped/frequencies.hpp"
 #include "core/packed/ans_tables.hpp"
 
 namespace undula::ans {
@@ -26,8 +27,10 @@ void expect_round_trip(RansSymbol symbol, int expected, Pop pop) {
 TEST(AnsTables, ContextFrequenciesSumTo1024AndEveryContextCanBeCoded) {
   for (int table = 0; table < context_tables; ++table) {
     SCOPED_TRACE(table);
-    ASSERT_EQ(std::accumulate(context_frequencies[table], context_frequencies[table] + context_count, 0),
-              1024);
+    const uint16_t* const frequencies = table < context_tables_per_set
+                                            ? context_frequencies[table]
+                                            : lapped_context_frequencies[table - context_tables_per_set];
+    ASSERT_EQ(std::accumulate(frequencies, frequencies + context_count, 0), 1024);
     const auto pop = [&](uint32_t& state) {
       const RansSlot slot = tables().context_slots[table][state % slot_count];
       state = slot.decode(state);
