@@ -45,12 +45,12 @@ PRINT_SETTINGS: dict[Any, Any] = {
 }
 SCREEN_WIDTH = 9.5  # inches
 
-# Colour, marker and line: ours are solid, peers dashed and hollow, casts grey.
+# Colour, marker and line: our codecs are solid, the store dash-dotted, peers dashed and hollow, casts grey.
 LOOKS = {
     "ans": ("#c1272d", "o", "-"),
     "ans lapped": ("#6b0f1a", "*", "-"),
-    "store": ("#e6550d", "P", "-"),
-    "store budget": ("#fdae6b", "X", "-"),
+    "store": ("#e6550d", "P", "-."),
+    "store budget": ("#fdae6b", "X", "-."),
     "octree": ("#0b4f9e", "s", "-"),
     "quadtree": ("#2f7fd1", "D", "-"),
     "auto": ("#0b4f9e", "d", "-"),

@@ -115,7 +115,9 @@ def work(planes): undula.compress(np.broadcast_to(noise, (planes, 128, 128)), sn
 
 def test_ctrl_c_ends_a_long_call():
     """The delay is counted in the child's processor time, so that a busy machine does not add to it."""
-    code = ENDLESS + "print(flush=True)\ntry: work(10**6)\nfinally: print(time.process_time())"
+    # A shell's background job starts with the signal ignored, and Python then installs no handler.
+    handler = "import signal\nsignal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    code = ENDLESS + handler + "print(flush=True)\ntry: work(10**6)\nfinally: print(time.process_time())"
     with subprocess.Popen(
         [sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as child:
