@@ -10,7 +10,7 @@ namespace {
 
 // Shorter rows, such as the components of a vector, are joined with the axis before them.
 constexpr uint64_t least_row_length = 16;
-// A chance moves by 2 to the minus this of the way toward each bit.
+// After each bit, its probability moves toward certainty by 2^-adaptation of the distance.
 constexpr int adaptation = 4;
 
 [[noreturn]] void refuse_mask() { damaged("its mask of missing samples is malformed"); }

@@ -12,13 +12,13 @@
 
 namespace undula::api {
 
-// They rise, and the samples before the first are live.
+// The edges of a row are in rising order, and the samples before the first are live.
 using Edges = std::vector<uint64_t>;
 
 // An adaptive binary arithmetic coder, which either writes or reads.
 class BitCoder {
  public:
-  // The chance of a one, in 65,536ths.
+  // The probability that the next bit is a one, in 65,536ths.
   struct Chance {
     uint16_t of_one = 32768;
   };

@@ -16,7 +16,7 @@ struct OutlineRequest {
   const cpu::Source& source;
   const Settings& settings;
   View samples;  // those of the source
-  // Takes the filled array, or is null for the heap. The samples may already lie there, and are then changed.
+  // The filled array is written here, or on the heap if this is null. If the samples lie here, they change.
   void* room;
   uint64_t max_stream_bytes;
 };

@@ -7,17 +7,20 @@ from ..cells import cell, percent, results, rounded
 from .common import Table, cells_of, method_of, name_of
 
 SPEEDS = ("encode_gbs", "decode_gbs")
-FLAGS = {"step": "--step", "scale": "--scale", "snr": "--snr", "max_error": "--max-error", "ratio": "--ratio"}
 
 
 def field_name(measured: Row) -> str:
     return f"{measured['data']}, {cube_or_shape(measured['shape'])}"
 
 
+def flag_of(quality: str) -> str:
+    return "--" + quality.replace("_", "-")
+
+
 def quality_of(measured: Row) -> str:
     if measured["quality"] == "same_error":
-        return f"`{FLAGS[measured.get('by') or 'step']}`"
-    return f"`{FLAGS[measured['quality']]} {measured['value']}`"
+        return f"`{flag_of(measured.get('by') or 'step')}`"
+    return f"`{flag_of(measured['quality'])} {measured['value']}`"
 
 
 def setting_of(measured: Row) -> str:
