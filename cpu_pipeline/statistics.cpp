@@ -1,8 +1,20 @@
 // The passes that come before coding: the energy, the choice of transform, and the search for a step.
+#include "core/ans/bound_probe.hpp"
 #include "core/sums.hpp"
 #include "cpu_pipeline/pipeline.hpp"
 
 namespace undula::cpu {
+namespace {
+
+Settings with_fitted_bound(Settings settings, const Field& field) {
+  if (settings.quality != Quality::max_error) return settings;
+  const double bound = settings.value;
+  for (uint32_t probe = 0; probe < ans::bound_probes; ++probe)
+    settings.value = min(settings.value, ans::bound_at_probe(field, probe, bound));
+  return settings;
+}
+
+}  // namespace
 
 Energy Pipeline::measure_energy(const Field& field, const Progress& progress) {
   constexpr uint32_t longest_run = 16;
@@ -86,7 +98,8 @@ Coding Pipeline::choose_coding(const Source& source, const Settings& settings) {
     return search.result();
   }
   const bool measures_rms = settings.quality == Quality::scale && source.rms < 0;
-  Coding coding = direct_coding(settings, field.type, measures_rms ? root_mean_square(signal()) : source.rms);
+  Coding coding = direct_coding(with_fitted_bound(settings, field), field.type,
+                                measures_rms ? root_mean_square(signal()) : source.rms);
   if (chooses && !coding.lossless) coding.lapped = lapped_wins(source, coding);
   return coding;
 }

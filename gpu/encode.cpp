@@ -69,6 +69,8 @@ Source Pipeline::choose_coding(const Launcher& launcher, const EncodeCall& call)
     measure_energies(launcher, call.field, scratch_.energies);
     step_from_energies(launcher, request_.type, sizes_for(call), scratch_.energies, settings,
                        scratch_.control);
+  } else if (source.coding.quantization.bound > 0) {
+    step_from_probes(launcher, call.field, settings, scratch_.control);
   } else if (lapped_encoder_) {
     step_from_host(launcher, source.coding, scratch_.control);
   } else {

@@ -12,6 +12,8 @@ UNDULA_DEVICE uint32_t header_word(const Packing& packing, const Coding& coding,
   const auto half_of = [&](uint64_t value, int first) { return uint32_t(value >> 32 * (i - first)); };
   if (i == step_word || i == step_word + 1)
     return half_of(bits_as<uint64_t>(coding.quantization.step), step_word);
+  if (i == bound_word || i == bound_word + 1)
+    return half_of(bits_as<uint64_t>(coding.quantization.bound), bound_word);
   if (i == payload_bytes_word || i == payload_bytes_word + 1)
     return half_of(payload_bytes, payload_bytes_word);
   if (coding.lapped && i == identity_word) return (packing.header.word(i) & ~0xFFU) | flags_format_version;

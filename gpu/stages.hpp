@@ -97,6 +97,7 @@ struct Source {
     Coding current = coding;
     if (purpose != Purpose::encode_at_host_step) {
       current.quantization.step = control->coding.quantization.step;
+      current.quantization.bound = control->coding.quantization.bound;
       current.lossless = control->coding.lossless;
     }
     return current;
@@ -160,10 +161,13 @@ void measure_energies(const Launcher& launcher, const Field& field, Energy* ener
 void write_rms(const Launcher& launcher, const Energy* energies, uint32_t blocks, double* rms);
 void write_lapped_rms(const Launcher& launcher, const Source& source, uint64_t samples, double* rms);
 
-// step.hip: these leave the coding in `Control::coding`. One of the first three starts a call.
+// step.hip: these leave the coding in `Control::coding`. One of the first four starts a call.
 void step_from_host(const Launcher& launcher, const Coding& coding, Control* control);
 void step_from_rms(const Launcher& launcher, SampleType type, const Settings& settings, const double* rms,
                    Control* control);
+// This fits a pointwise bound to the spacing of the samples.
+void step_from_probes(const Launcher& launcher, const Field& field, const Settings& settings,
+                      Control* control);
 // For an SNR or a ratio, this starts the search.
 void step_from_energies(const Launcher& launcher, SampleType type, StreamSizes sizes, const Energy* energies,
                         const Settings& settings, Control* control);

@@ -1,9 +1,10 @@
 // The step and the transform of a stream, where they depend on the data. Twin: cpu_pipeline/statistics.cpp.
 //
-// Reads    the blocks' energies, the caller's RMS, or the blocks' measures in one pass
+// Reads    the blocks' energies, the caller's RMS, a few samples, or the blocks' measures in one pass
 // Writes   the coding and the state of the search, in `Control`
 // Threads  one workgroup, which adds up the blocks; its first thread then decides
 // LDS      the partial sums of a reduction
+#include "core/ans/bound_probe.hpp"
 #include "core/lapped/choices.hpp"
 #include "gpu/dispatch.hpp"
 #include "gpu/energy.hpp"
@@ -60,6 +61,27 @@ struct StepFromRms {
 
   UNDULA_DEVICE void operator()(Shared& /*shared*/) const {
     if (thread_index() == 0) start_call(direct_coding(settings, type, max(*rms, 0.0)), *control);
+  }
+};
+
+// One thread takes each probe.
+struct StepFromProbes {
+  static constexpr int threads = ans::bound_probes;
+  using Shared = ReduceShared;
+
+  Field field;
+  Settings settings;
+  Control* control;
+
+  UNDULA_DEVICE void operator()(Shared& shared) const {
+    write_parts(shared, 0, ans::bound_at_probe(field, thread_index(), settings.value),
+                [](double a, double b) { return min(a, b); });
+    barrier();
+    if (thread_index() != 0) return;
+    Settings fitted = settings;
+    for (int part = 0; part < threads / side; ++part)
+      fitted.value = min(fitted.value, bits_as<double>(shared.parts[part]));
+    start_call(direct_coding(fitted, field.type, 0), *control);
   }
 };
 
@@ -153,6 +175,11 @@ void step_from_host(const Launcher& launcher, const Coding& coding, Control* con
 void step_from_rms(const Launcher& launcher, SampleType type, const Settings& settings, const double* rms,
                    Control* control) {
   run(launcher, "rms", "the caller's", StepFromRms{type, settings, rms, control}, 1);
+}
+
+void step_from_probes(const Launcher& launcher, const Field& field, const Settings& settings,
+                      Control* control) {
+  run(launcher, "step", "", StepFromProbes{field, settings, control}, 1);
 }
 
 void step_from_energies(const Launcher& launcher, SampleType type, StreamSizes sizes, const Energy* energies,

@@ -208,9 +208,11 @@ constexpr int max_correction_bits = 16;
 
 // With a unit of 2 bounds, a sample just outside the bound would land just inside the other edge, where
 // rounding may tip it out again.
+constexpr double unit_in_bounds = 1.75;
+
 template <class Sample>
 UNDULA_SHARED Sample correction_unit(double bound) {
-  return Sample(min(1.75 * bound, sizeof(Sample) == 4 ? double(__FLT_MAX__) : __DBL_MAX__));
+  return Sample(min(unit_in_bounds * bound, sizeof(Sample) == 4 ? double(__FLT_MAX__) : __DBL_MAX__));
 }
 
 template <class Sample>

@@ -34,7 +34,7 @@ struct CompareSamples {
   UNDULA_DEVICE void list_outliers(Shared& shared, uint32_t local, const ColumnView<Sample>& column,
                                    const Scaling<Sample>& scaling, bool may_have_missing,
                                    const Line& values) const {
-    const double bound = source.coding.quantization.bound;
+    const double bound = source.control->coding.quantization.bound;
     const GroupedBlock block = groups.blocks[local];
     if (barrier_any(block.words == raw_block)) return;
     OutlierWriter<Sample> outliers(shared, column, scaling, 0, bound, values);

@@ -65,7 +65,7 @@ typedef struct undula_info {
   uint64_t shape[UNDULA_MAX_AXES];
   const char* codec; /* lives as long as the library */
   double step;
-  double max_error;       /* the bound that was asked for, or 0 */
+  double max_error;       /* the bound that holds, at most the one asked for, or 0 */
   uint64_t stream_bytes;  /* the true length; bytes after it are ignored */
   uint64_t payload_bytes; /* the coded blocks alone */
   int block_rank;

@@ -43,3 +43,22 @@ def test_the_last_digits_around_a_large_mean_are_not_stored_raw():
     assert len(stream) <= 2 * len(undula.compress(samples, snr=133))
     error = undula.decompress(stream).astype("f8") - samples
     assert np.linalg.norm(error) <= 10 ** (-135 / 20) * np.linalg.norm(samples.astype("f8"))
+
+
+@pytest.mark.parametrize("transform", [None, "dct", "best"])
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("mean", [280, 256])
+def test_a_looser_bound_near_the_spacing_of_the_samples_costs_no_more(mean, dtype, transform):
+    """Around 256 the samples have two spacings."""
+    spacing = float(np.spacing(np.array(mean, dtype)))
+    samples = (mean + 3000 * spacing * waves((64, 64, 64)).astype("f8")).astype(dtype)
+    least = np.inf
+    for bound in spacing * np.arange(4, 129) / 16:
+        stream = undula.compress(samples, max_error=bound, transform=transform)
+        assert np.abs(undula.decompress(stream) - samples).max() <= undula.info(stream).max_error <= bound
+        assert len(stream) <= 1.1 * least, bound / spacing
+        least = min(least, len(stream))
+
+
+def test_a_bound_far_above_the_spacing_stays_as_it_was_asked_for():
+    assert undula.info(undula.compress(280 + waves((40, 40, 40)), max_error=1e-3)).max_error == 1e-3

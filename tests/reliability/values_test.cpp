@@ -113,6 +113,25 @@ TEST_P(Values, ABoundHoldsInDoubleOnTheValueReturned) {
   }
 }
 
+// These bounds allow one, three and five values, and their corrections would step over them all.
+TEST_P(Values, ABoundOfAFewSpacingsIsLoweredUntilCorrectionsReachIt) {
+  const Shape shape = sized(shaped({3, 33, 40, 50}), cube());
+  const auto expect_lowered = [&]<class Sample>(std::vector<Sample> samples) {
+    const double spacing = 256 * std::numeric_limits<Sample>::epsilon();
+    for (Sample& sample : samples) sample = Sample(280 + 100 * spacing * sample);
+    for (const auto& [asked, values] : {std::pair(0.98, 1), {2, 3}, {2.95, 5}}) {
+      for (const api::Options& options :
+           {at(Quality::max_error, asked * spacing), lapped_at(Quality::max_error, asked * spacing)}) {
+        const Trip trip = round_trip(shape, samples, options);
+        EXPECT_DOUBLE_EQ(ans::correction_unit<Sample>(api::inspect(trip.stream).quantization.bound),
+                         values * spacing);
+      }
+    }
+  };
+  expect_lowered(fields::make<float>(Content::waves, shape));
+  expect_lowered(fields::make<double>(Content::waves, shape));
+}
+
 TEST_P(Values, EveryTighterTargetIsMet) {
   const Shape shape = sized(shaped({20, 32, 40}), shaped({20, 30}));
   const auto floats = fields::make(Content::spikes, shape);
