@@ -55,7 +55,7 @@ struct Quantization {
 struct Coding {
   Settings settings;
   Quantization quantization;
-  bool lossless;  // `ans` only: every block is empty, constant or raw
+  bool lossless;  // `ans` only: every block is empty, constant or raw, but see `ans::Range::must_be_raw`
   bool lapped;
   double transform_step;  // what the lapped transform scales its working values by; see `lapped::Working`
 };
@@ -77,13 +77,9 @@ UNDULA_SHARED Coding coding_at(const Settings& settings, SampleType type, double
   const double bound = settings.quality == Quality::max_error ? settings.value : 0;
   const Quantization quantization = {usable_step(step, type), bound, int8_t(centred ? 2 : 0),
                                      int8_t(centred ? 13 : 0)};
-  // An array of zeros has no energy, so its step is 0. At the least usable step a binary32 block is raw
-  // unless it is all zeros, which is as exact, and does not store zeros of both signs raw.
-  const bool may_drop_signs_of_zeros =
-      type == SampleType::f32 && (settings.quality == Quality::snr || settings.quality == Quality::scale);
   return {.settings = settings,
           .quantization = quantization,
-          .lossless = step == 0 && !may_drop_signs_of_zeros,
+          .lossless = step == 0,
           .lapped = settings.lapping == Lapping::always && step != 0,
           .transform_step = quantization.step};
 }

@@ -35,7 +35,7 @@ void Store::append(const Array& snapshot, double rms) {
 }
 
 EncodeRequest Store::request_for(double given_rms) const {
-  // An RMS of 0 would ask for a lossless stream, which keeps the signs of zeros at the price of raw blocks.
+  // An RMS of 0 would ask for a lossless stream, which a GPU codes with its slower, general kernel.
   // In float64 it is also what tiny samples give, whose squares underflow, so there only a budget rules it
   // out.
   const double least = description_.type == SampleType::f32 || budget_ ? 0x1p-400 : 0;

@@ -15,6 +15,12 @@ UNDULA_SHARED bool may_need_last_digits(const Settings& settings) {
   return settings.quality == Quality::max_error || (settings.quality == Quality::snr && settings.value > 120);
 }
 
+// An array of zeros has no energy, so under an SNR or a scale its stream is lossless. Neither of those asks
+// for the signs of the zeros, which would make every block raw.
+UNDULA_SHARED bool may_drop_signs_of_zeros(const Settings& settings) {
+  return settings.quality == Quality::snr || settings.quality == Quality::scale;
+}
+
 // The range of a block's finite samples. A block without any has low > high.
 template <class Sample>
 struct Range {
@@ -30,6 +36,12 @@ struct Range {
     const Sample middle = low / 2 + high / 2;
     const bool far = abs(middle) > 2 * (high - low) && abs(middle) > 64 * coding.quantization.step;
     return low <= high && far ? middle : 0;
+  }
+
+  // Whether a block that is not constant must skip the transform. The samples themselves tell whether it has
+  // only zeros, since the energy is also 0 for binary64 samples whose squares underflow.
+  UNDULA_SHARED bool must_be_raw(const Coding& coding) const {
+    return coding.lossless && !(low >= 0 && high <= 0 && may_drop_signs_of_zeros(coding.settings));
   }
 
   // Returns false if a transform could overflow, which would look like a missing sample. The levels of such a

@@ -128,7 +128,7 @@ std::optional<CodedBlock> encode_ans(const BlockView& view, const Coding& coding
     ans::write_sample(body + 1, sample);
     return ans::sample_bits(sample) == 0 ? CodedBlock{empty_entry, 0} : coded_or_raw(1 + sample_words, limit);
   }
-  if (coding.lossless) return CodedBlock{raw_entry, 0};
+  if (must_be_raw<Sample>(view, coding)) return CodedBlock{raw_entry, 0};
   AnsBlock<Sample> block(view, coding.quantization, work);
   if (!transform_and_find_contexts(coding, false, block)) return {};
   find_levels(*block.spectrum, block.quantizer(coding), block.groups);

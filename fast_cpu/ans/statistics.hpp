@@ -1,8 +1,10 @@
-// Stage: block statistics. It finds whether a block is constant, and its offset.
+// Stage: block statistics. It finds whether a block is constant or must be raw, and its offset.
 // Twin: reference_cpu/ans/statistics.hpp.
 //
 // Each function stops reading as soon as its answer is known, which for most blocks is in their first row.
 #pragma once
+
+#include <algorithm>
 
 #include "core/ans/choices.hpp"
 #include "fast_cpu/block_io.hpp"
@@ -37,6 +39,15 @@ bool is_constant(const BlockView& block) {
       differing = differing | BitCast(words, Xor(LoadU(tag, row + x), first));
     }
     return !any_set(differing);
+  });
+}
+
+// Twin: `ans::Range::must_be_raw`.
+template <class Sample>
+bool must_be_raw(const BlockView& block, const Coding& coding) {
+  if (!coding.lossless || !ans::may_drop_signs_of_zeros(coding.settings)) return coding.lossless;
+  return !for_each_row<Sample>(block, [](const Sample* row) HWY_ATTR {
+    return std::all_of(row, row + side, [](Sample sample) { return sample == 0 || !is_finite(sample); });
   });
 }
 

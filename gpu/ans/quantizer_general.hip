@@ -189,7 +189,8 @@ struct QuantizeGeneral {
     if (statistics.constant) return write_constant(statistics.first, block);
     block.offset = wave_uniform(statistics.range.offset(block.coding));
     block.header.has_offset = block.offset != 0;
-    if (block.coding.lossless || !statistics.range.fits(block.scaling, block.offset)) return raw_block;
+    if (statistics.range.must_be_raw(block.coding) || !statistics.range.fits(block.scaling, block.offset))
+      return raw_block;
     if (thread_index() == 0 && block.header.has_offset != 0) write_sample(body_of(block) + 1, block.offset);
     Line line;
     const auto decision = ModeDecision::start(source.coding.settings.transform, block.samples);

@@ -112,7 +112,8 @@ CodedBlock encode_block(const Field& field, const Coding& coding, uint32_t numbe
   const auto statistics = block_statistics(block->shape, block->samples);
   const Sample first = block->samples.at[0][0][0];
   if (statistics.constant && sample_bits(first) == 0) return empty;
-  if (!statistics.constant && (coding.lossless || !transform_and_quantize(coding, statistics, *block)))
+  if (!statistics.constant &&
+      (statistics.range.must_be_raw(coding) || !transform_and_quantize(coding, statistics, *block)))
     return raw;
 
   const std::vector<uint32_t> body = statistics.constant ? constant_body(first) : coded_body(*block);

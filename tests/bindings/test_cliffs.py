@@ -30,8 +30,9 @@ def test_sides_of_eight_do_as_well_as_sides_of_seven(shape, thinner):
 
 
 @pytest.mark.parametrize("quality", [{"snr": 40}, {"scale": 0.1, "codec": "ans"}])
-def test_zeros_of_both_signs_take_no_more_than_positive_ones(quality):
-    zeros = waves((64, 64, 64)) * 0
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_zeros_of_both_signs_take_no_more_than_positive_ones(dtype, quality):
+    zeros = waves((64, 64, 64)).astype(dtype) * 0
     assert np.signbit(zeros).any()
     assert ratio(zeros, **quality) >= ratio(np.abs(zeros), **quality)
     assert not undula.decompress(undula.compress(zeros, **quality)).any()

@@ -192,6 +192,27 @@ TEST_P(Values, ZerosStayZerosAndAnsSpendsNoRecordOnThem) {
   }
 }
 
+TEST_P(Values, ZerosOfBothSignsTakeNoRecordButASampleWhoseSquareUnderflowsStays) {
+  const auto expect_no_record = [&]<class Sample>(std::vector<Sample> zeros, const api::Options& options) {
+    const Stream stream = round_trip(cube(), zeros, options).stream;
+    EXPECT_EQ(stream.size(), api::inspect(stream).records_offset());
+    EXPECT_TRUE(same_bits(round_trip(cube(), zeros, at(Quality::max_error, 0)).samples, zeros));
+    zeros[5] = std::numeric_limits<Sample>::infinity();
+    EXPECT_LE(round_trip(cube(), zeros, options).stream.size(), stream.size() + 64);
+  };
+  const auto zeros = scaled(fields::make<double>(Content::noise, cube()), 0);
+  for (const api::Options& options : {at(Quality::snr, 40), lapped_at(Quality::snr, 40),
+                                      at(Quality::scale, 0.1, Codec::ans), lapped_at(Quality::scale, 0.1)}) {
+    expect_no_record(zeros, options);
+    expect_no_record(std::vector<float>(zeros.begin(), zeros.end()), options);
+    for (const double tiny : {5e-324, -1e-200}) {
+      std::vector<double> samples = zeros;
+      samples.back() = tiny;
+      EXPECT_EQ(round_trip(cube(), samples, options).samples, samples);
+    }
+  }
+}
+
 TEST_P(Values, AConstantAndASpikeReturn) {
   const Shape small = shaped({21, 21, 21});
   for (api::Options options : qualities_at(1)) {
