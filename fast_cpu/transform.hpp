@@ -176,11 +176,11 @@ HWY_INLINE bool try_wide_slice(const BlockView& block, const Conversion<Sample>&
 }
 
 // A coefficient of fewer steps than `zero_steps` may come out as zero. Returns false to decline the block, if
-// a coefficient might not be `representable`.
+// a coefficient might reach `most_steps`. Under the default, all of them are `representable`.
 template <class Sample>
 HWY_NOINLINE bool forward_transform(const BlockView& block, const Conversion<Sample>& conversion, Basis basis,
-                                    float zero_steps, Spectrum& spectrum) {
-  const Limits limits = {zero_steps * conversion.scaling.step, 0x1p30F * conversion.scaling.step};
+                                    float zero_steps, Spectrum& spectrum, float most_steps = 0x1p30F) {
+  const Limits limits = {zero_steps * conversion.scaling.step, most_steps * conversion.scaling.step};
   spectrum.clear_significant();
   spectrum.missing_slices = 0;
   const float zero_energy = energy_below(limits.zero_threshold, basis, block.rank);

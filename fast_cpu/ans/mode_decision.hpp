@@ -28,11 +28,19 @@ template <class Sample>
 std::optional<ans::ModeDecision> decide_mode(const BlockView& block, const Conversion<Sample>& conversion,
                                              Spectrum*& chosen, Spectrum* trial) {
   auto decision = ans::ModeDecision::start(Transform::best, block.samples);
+  bool best_is_representable = true;
   while (!decision.done) {
-    if (!forward_transform(block, conversion, ans::basis_of(decision.next), costless_steps, *trial))
+    const Basis basis = ans::basis_of(decision.next);
+    const bool is_representable = forward_transform(block, conversion, basis, costless_steps, *trial);
+    // Parabolas through wide gaps often give the polynomials huge coefficients. Those still have a cost, so
+    // the block is declined only if they win.
+    if (!is_representable && !forward_transform(block, conversion, basis, costless_steps, *trial, 0x1p60F))
       return {};
-    if (decision.record(block_cost(*trial, conversion.scaling.to_steps))) std::swap(trial, chosen);
+    if (!decision.record(block_cost(*trial, conversion.scaling.to_steps))) continue;
+    std::swap(trial, chosen);
+    best_is_representable = is_representable;
   }
+  if (!best_is_representable) return {};
   return decision;
 }
 
