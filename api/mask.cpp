@@ -34,15 +34,15 @@ void BitCoder::shift() {
   high_ = high_ << 8 | 0xFF;
 }
 
-bool BitCoder::code(Chance& chance, bool bit) {
-  const uint32_t middle = low_ + uint32_t(uint64_t(high_ - low_) * chance.of_one >> 16);
+bool BitCoder::code(Probability& probability, bool bit) {
+  const uint32_t middle = low_ + uint32_t(uint64_t(high_ - low_) * probability.of_one >> 16);
   if (reads_) bit = value_ <= middle;
   if (bit) {
     high_ = middle;
-    chance.of_one += (65536 - chance.of_one) >> adaptation;
+    probability.of_one += (65536 - probability.of_one) >> adaptation;
   } else {
     low_ = middle + 1;
-    chance.of_one -= chance.of_one >> adaptation;
+    probability.of_one -= probability.of_one >> adaptation;
   }
   while (low_ >> 24 == high_ >> 24) shift();
   return bit;
@@ -62,15 +62,15 @@ MaskCoder::MaskCoder(const Shape& shape, BitCoder bits) : bits_(std::move(bits))
 }
 
 // The offset is folded to 0, -1, 1, -2, ... and takes an Elias gamma code.
-uint64_t MaskCoder::code_edge(OffsetChances& chances, uint64_t predicted, uint64_t edge) {
+uint64_t MaskCoder::code_edge(OffsetProbabilities& probabilities, uint64_t predicted, uint64_t edge) {
   const uint64_t wanted = edge >= predicted ? 2 * (edge - predicted) : 2 * (predicted - edge) - 1;
   int length = 0;
-  while (bits_.code(chances.longer[length], length < int(std::bit_width(wanted)))) {
+  while (bits_.code(probabilities.longer[length], length < int(std::bit_width(wanted)))) {
     if (++length == max_offset_bits) refuse_mask();
   }
   uint64_t folded = length > 0 ? 1 : 0;
   for (int digit = length - 2; digit >= 0; --digit)
-    folded = 2 * folded + (bits_.code(chances.digit[digit], (wanted >> digit & 1) != 0) ? 1 : 0);
+    folded = 2 * folded + (bits_.code(probabilities.digit[digit], (wanted >> digit & 1) != 0) ? 1 : 0);
   return folded % 2 == 0 ? predicted + folded / 2 : predicted - (folded + 1) / 2;
 }
 

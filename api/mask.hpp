@@ -19,7 +19,7 @@ using Edges = std::vector<uint64_t>;
 class BitCoder {
  public:
   // The probability that the next bit is a one, in 65,536ths.
-  struct Chance {
+  struct Probability {
     uint16_t of_one = 32768;
   };
 
@@ -27,7 +27,7 @@ class BitCoder {
   explicit BitCoder(Bytes input);
 
   // A writer returns `bit`. A reader ignores it, and returns what it reads.
-  bool code(Chance& chance, bool bit);
+  bool code(Probability& probability, bool bit);
   // Ends the writing, with whole words.
   std::vector<std::byte> finish();
 
@@ -55,11 +55,11 @@ class MaskCoder {
 
  private:
   static constexpr int max_offset_bits = 58;
-  struct OffsetChances {
-    std::array<BitCoder::Chance, max_offset_bits> longer, digit;
+  struct OffsetProbabilities {
+    std::array<BitCoder::Probability, max_offset_bits> longer, digit;
   };
 
-  uint64_t code_edge(OffsetChances& chances, uint64_t predicted, uint64_t edge);
+  uint64_t code_edge(OffsetProbabilities& probabilities, uint64_t predicted, uint64_t edge);
   void code_edges(const Edges& row);
 
   BitCoder bits_;
@@ -67,8 +67,8 @@ class MaskCoder {
   bool has_planes_ = false, repeated_ = false;
   Edges last_row_, new_row_;
   std::vector<Edges> last_plane_;
-  std::array<BitCoder::Chance, 2> repeats_;
-  std::array<OffsetChances, 4> offsets_;
+  std::array<BitCoder::Probability, 2> repeats_;
+  std::array<OffsetProbabilities, 4> offsets_;
 };
 
 }  // namespace undula::api

@@ -6,9 +6,12 @@
 #include "api/interpolation.hpp"
 #include "api/mask.hpp"
 #include "api/restoration.hpp"
+#include "core/ans/format.hpp"
 
 namespace undula::api {
 namespace {
+
+using ans::sample_bits;
 
 // Interpolation holds three copies of a tile.
 constexpr uint64_t max_tile_bytes = uint64_t(32) << 20;
@@ -40,7 +43,7 @@ struct Outline {
         ++live;
       } else {
         if (votes == 0) value = sample;
-        votes = same_bits(sample, value) ? votes + 1 : votes - 1;
+        votes = sample_bits(sample) == sample_bits(value) ? votes + 1 : votes - 1;
       }
     }
     for (int axis = 0; end > 0 && axis <= last_axis; ++axis) {
@@ -61,7 +64,7 @@ std::vector<std::byte> mask_of(const Shape& shape, const View& samples, Sample v
   uint64_t column = 0;
   for_each_row<Sample>(samples, [&](const Row<Sample>& row) {
     for (uint64_t i = 0; i < row.length; ++i, ++column) {
-      if (same_bits(row[i], value) == (edges.size() % 2 == 0)) edges.push_back(column);
+      if ((sample_bits(row[i]) == sample_bits(value)) == (edges.size() % 2 == 0)) edges.push_back(column);
     }
     if (column < coder.row_length()) return;
     coder.code_row(edges);
@@ -101,7 +104,7 @@ struct Filler {
     const View view = {shape.axes, window, first, strides.data(), array.pause};
     std::vector<Sample> tile(sample_count(shape_of(window, shape.axes)));
     pack(view, tile.data());
-    const auto is_gap = [&](Sample sample) { return same_bits(sample, outline.value); };
+    const auto is_gap = [&](Sample sample) { return sample_bits(sample) == sample_bits(outline.value); };
     if (std::ranges::none_of(tile, is_gap)) return;
     if (std::ranges::any_of(tile, [](Sample sample) { return is_finite(sample); })) {
       interpolate(shape_of(window, shape.axes), type, tile.data(), options, rms, array.pause);
@@ -116,6 +119,7 @@ struct Filler {
     });
   }
 
+  // Unlike `copy_array`, this pauses, so that a mapped file can be released on the way.
   static void pack(const View& view, Sample* to) {
     for_each_row<Sample>(view, [&](const Row<Sample>& row) {
       for (uint64_t i = 0; i < row.length; ++i) *to++ = row[i];

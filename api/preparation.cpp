@@ -4,10 +4,13 @@
 #include <bitset>
 #include <cfloat>
 
+#include "core/ans/format.hpp"
 #include "core/failure.hpp"
 
 namespace undula::api {
 namespace {
+
+using ans::sample_bits;
 
 // The markers of LAS logs, ESRI and GDAL rasters, CMIP, GrADS, Ferret, Surfer and netCDF's default fill.
 constexpr double conventional_markers[] = {
@@ -99,13 +102,13 @@ std::optional<Sample> set_padding_apart(const View& samples, Restoration<Sample>
   std::optional<Sample> other;
   for_each_row<Sample>(samples, [&](const Row<Sample>& row) {
     uint64_t length = row.length;
-    while (length > 0 && same_bits(row[length - 1], padding.value)) --length;
+    while (length > 0 && sample_bits(row[length - 1]) == sample_bits(padding.value)) --length;
     for (int axis = 0; length > 0 && axis < samples.axes; ++axis) {
       uint64_t& start = padding.start.extent[axis];
       start = max(start, row.position[axis] + (axis + 1 < samples.axes ? 1 : length));
     }
     for (uint64_t i = 0; i < length && !other; ++i) {
-      if (is_missing(row[i]) && !same_bits(row[i], padding.value)) other = row[i];
+      if (is_missing(row[i]) && sample_bits(row[i]) != sample_bits(padding.value)) other = row[i];
     }
   });
   if (same_shape(padding.start, shape_of(samples.window, samples.axes))) return {};

@@ -20,11 +20,6 @@ constexpr size_t max_restoration_bytes = 4 + 8 * (max_markers + 2 + max_axes);
 template <class Sample>
 using BitsOf = std::conditional_t<sizeof(Sample) == 4, uint32_t, uint64_t>;
 
-template <class Sample>
-bool same_bits(Sample a, Sample b) {
-  return bits_as<BitsOf<Sample>>(a) == bits_as<BitsOf<Sample>>(b);
-}
-
 // The codec sees marker i as a NaN whose last byte is i. The byte before it is a family that no NaN of the
 // array has.
 template <class Sample>

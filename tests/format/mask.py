@@ -11,14 +11,14 @@ class Bits:
     def __init__(self, data: bytes) -> None:
         self.data = Reader(data)
         self.low, self.high, self.value = 0, 2**32 - 1, int.from_bytes(self.data.take(4), "big")
-        self.chances: dict[object, int] = defaultdict(lambda: 32768)
+        self.probabilities: dict[object, int] = defaultdict(lambda: 32768)
 
     def read(self, *context: object) -> bool:
-        chance = self.chances[context]
-        middle = self.low + (self.high - self.low) * chance // 65536
+        probability = self.probabilities[context]
+        middle = self.low + (self.high - self.low) * probability // 65536
         bit = self.value <= middle
         self.low, self.high = (self.low, middle) if bit else (middle + 1, self.high)
-        self.chances[context] += (65536 - chance) // 16 if bit else -(chance // 16)
+        self.probabilities[context] += (65536 - probability) // 16 if bit else -(probability // 16)
         while self.low >> 24 == self.high >> 24:
             self.low, self.high = self.low * 256 % 2**32, (self.high * 256 + 255) % 2**32
             self.value = (self.value * 256 + self.data.unsigned(1)) % 2**32
