@@ -8,12 +8,8 @@
 namespace undula::api {
 namespace {
 
-// The first step, in units of the largest deviation from the mean, leaves only the strongest coefficients.
-constexpr double first_step = 32;
-// Each step is this share of the one before. A slower fall gives shorter streams, and takes longer.
-constexpr double fall = 0.8;
 // A hole overshoots what was decoded by this share of its last change, which speeds up the convergence.
-constexpr double momentum = 0.5;
+constexpr double momentum = 0.6;
 // Below this ratio a hole costs no more than the live samples around it, and each round is slow.
 constexpr uint64_t least_ratio = 8;
 
@@ -36,10 +32,26 @@ Options projection_for(const Options& options) {
   return projection;
 }
 
+// A run of neighbouring samples that are all missing.
+struct Hole {
+  uint32_t begin, end;
+};
+
+template <class Sample>
+std::vector<Hole> find_holes(std::span<Sample> samples) {
+  std::vector<Hole> holes;
+  for (uint32_t i = 0; i < samples.size(); ++i) {
+    if (is_finite(samples[i])) continue;
+    if (holes.empty() || holes.back().end < i) holes.push_back({i, i});
+    ++holes.back().end;
+  }
+  return holes;
+}
+
 // Puts the mean of the live samples in the holes, and returns their largest deviation from it.
 template <class Sample>
-double start_from_mean(std::span<Sample> samples, const std::vector<bool>& is_hole) {
-  const auto live = double(std::count(is_hole.begin(), is_hole.end(), false));
+double start_from_mean(std::span<Sample> samples) {
+  const auto live = double(std::ranges::count_if(samples, [](Sample sample) { return is_finite(sample); }));
   double mean = 0;
   for (const Sample sample : samples) mean += is_finite(sample) ? sample / live : 0;
   double largest = 0;
@@ -52,39 +64,39 @@ double start_from_mean(std::span<Sample> samples, const std::vector<bool>& is_ho
 
 template <class Sample>
 void interpolate_as(const Shape& shape, SampleType type, void* data, const Options& options, double rms,
-                    const std::function<void(double)>& pause) {
+                    Schedule schedule, const std::function<void(double)>& pause) {
   const std::span samples(static_cast<Sample*>(data), sample_count(shape));
-  std::vector<bool> is_hole(samples.size());
-  for (size_t i = 0; i < samples.size(); ++i) is_hole[i] = !is_finite(samples[i]);
-  const double largest = start_from_mean(samples, is_hole);
+  const std::vector<Hole> holes = find_holes(samples);
+  const double largest = start_from_mean(samples);
   // Near the end of the type's range an overshoot could be infinite.
   if (largest > std::numeric_limits<Sample>::max() * 0x1p-20) return;
   const double last_step = std::max({final_step(options, rms), largest * 0x1p-20, 0x1p-1000});
   std::vector<Sample> decoded(samples.begin(), samples.end());
   std::vector<Sample> before(samples.size());
   Options projection = projection_for(options);
-  for (projection.value = largest * first_step; projection.value > last_step; projection.value *= fall) {
+  for (projection.value = largest * schedule.first_step; projection.value > last_step;
+       projection.value *= schedule.fall) {
     decoded.swap(before);
     Plan plan(shape, type, projection);
     const std::vector<std::byte> stream = plan.encode({.data = data});
     plan.decode(stream, {.data = decoded.data()});
-    for (size_t i = 0; i < samples.size(); ++i) {
-      if (is_hole[i]) samples[i] = decoded[i] + Sample(momentum) * (decoded[i] - before[i]);
+    for (const Hole hole : holes) {
+      for (size_t i = hole.begin; i < hole.end; ++i)
+        samples[i] = decoded[i] + Sample(momentum) * (decoded[i] - before[i]);
     }
     if (pause) pause(1);
     if (stream.size() * least_ratio > samples.size_bytes()) break;
   }
-  for (size_t i = 0; i < samples.size(); ++i) {
-    if (is_hole[i]) samples[i] = decoded[i];
-  }
+  for (const Hole hole : holes)
+    std::copy_n(&decoded[hole.begin], hole.end - hole.begin, &samples[hole.begin]);
 }
 
 }  // namespace
 
 void interpolate(const Shape& shape, SampleType type, void* samples, const Options& options, double rms,
-                 const std::function<void(double)>& pause) {
+                 Schedule schedule, const std::function<void(double)>& pause) {
   (type == SampleType::f32 ? interpolate_as<float> : interpolate_as<double>)(shape, type, samples, options,
-                                                                             rms, pause);
+                                                                             rms, schedule, pause);
 }
 
 }  // namespace undula::api

@@ -12,9 +12,15 @@
 
 namespace undula::api {
 
-// Replaces every sample that is not finite, in a packed array. `options` are those that it will be coded
-// with, and `rms` is that of the live samples. `pause` is called after each round.
+// The steps of the rounds. A slower fall gives shorter streams, and takes longer.
+struct Schedule {
+  double first_step = 4;  // in units of the largest deviation from the mean
+  double fall = 0.8;      // each step is this share of the one before
+};
+
+// Replaces every sample that is not finite, in a packed array of fewer than 2^32 samples. `options` are those
+// that it will be coded with, and `rms` is that of the live samples. `pause` is called after each round.
 void interpolate(const Shape& shape, SampleType type, void* samples, const Options& options, double rms,
-                 const std::function<void(double)>& pause = {});
+                 Schedule schedule, const std::function<void(double)>& pause = {});
 
 }  // namespace undula::api

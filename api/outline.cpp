@@ -107,7 +107,7 @@ struct Filler {
     const auto is_gap = [&](Sample sample) { return sample_bits(sample) == sample_bits(outline.value); };
     if (std::ranges::none_of(tile, is_gap)) return;
     if (std::ranges::any_of(tile, [](Sample sample) { return is_finite(sample); })) {
-      interpolate(shape_of(window, shape.axes), type, tile.data(), options, rms, array.pause);
+      interpolate(shape_of(window, shape.axes), type, tile.data(), options, rms, {}, array.pause);
     } else {
       std::ranges::fill(tile, outline.mean());
     }
@@ -165,7 +165,7 @@ uint64_t encode_as(cpu::Pipeline& pipeline, const OutlineRequest& request, const
   Settings settings = request.settings;
   if (!request.options.transform && options.transform == Transform::lapped)
     settings.lapping = Lapping::if_smaller;
-  if (pipeline.encode(filled, settings, {}) < to_beat) return pipeline.encode(filled, settings, to);
+  if (const uint64_t bytes = pipeline.encode(filled, settings, to); bytes < to_beat) return bytes;
   apply_mask(Bytes(mask), outline.value, shape, array);
   return pipeline.encode(source, request.settings, to);
 }

@@ -29,7 +29,7 @@ void fill_tile(io::Array& array, const Window& window, const api::Options& optio
   for (size_t i = 0; i < rows.size(); ++i) std::copy_n(in_volume(i), length, &tile[i * length]);
   for (const double marker : array.markers)
     std::ranges::replace(tile, Sample(marker), std::numeric_limits<Sample>::quiet_NaN());
-  api::interpolate(shape, array.type, tile.data(), options, rms);
+  api::interpolate(shape, array.type, tile.data(), options, rms, {});
   for (size_t i = 0; i < rows.size(); ++i) {
     if (array.holes[rows[i]]) std::copy_n(&tile[i * length], length, in_volume(i));
   }

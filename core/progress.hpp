@@ -10,8 +10,8 @@
 namespace undula {
 
 // Takes the records in rising order without gaps, and last the preamble, at offset 0. An encoder that gives
-// up the lapped transform starts over, so what lies past the length that it returns is not part of the
-// stream.
+// up the lapped transform, or the filling of gaps, starts over, so what lies past the length that it returns
+// is not part of the stream.
 using Sink = std::function<void(uint64_t offset, std::span<const std::byte> bytes)>;
 
 // `energy` runs once, for `scale`, `snr` and `ratio`. `search` runs several times, for the last two and for
