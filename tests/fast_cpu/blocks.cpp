@@ -97,6 +97,12 @@ TEST_F(Targets, CodeMissingSamplesAsTheOracle) {
   }
 }
 
+// The parabolas through these gaps give the polynomials coefficients that are not representable.
+TEST_F(Targets, KeepABlockWhoseLosingTransformIsTooLarge) {
+  const Case one = {{32, 32, 64}, Content::holes, 1e-4, SampleType::f64};
+  expect_same_blocks(one, ans_coding(one, Transform::best));
+}
+
 TEST_F(Targets, AgreeOrDeclineAtTheExtremes) {
   for (const Case& one : extreme_cases()) {
     for (const Coding& coding :
