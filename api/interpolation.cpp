@@ -99,4 +99,13 @@ void interpolate(const Shape& shape, SampleType type, void* samples, const Optio
                                                                              rms, schedule, pause);
 }
 
+bool prefers_lapped(const Shape& shape, SampleType type, const void* samples, const Options& options,
+                    double rms) {
+  Options trial = projection_for(options);
+  trial.transform.reset();
+  trial.quality = Quality::max_error;
+  trial.value = min(final_step(options, rms), __DBL_MAX__);
+  return inspect(Plan(shape, type, trial).encode({.data = samples})).lapped;
+}
+
 }  // namespace undula::api

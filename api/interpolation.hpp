@@ -23,4 +23,8 @@ struct Schedule {
 void interpolate(const Shape& shape, SampleType type, void* samples, const Options& options, double rms,
                  Schedule schedule, const std::function<void(double)>& pause = {});
 
+// Whether the default transform would be the lapped one for the array, at about the step of the last round.
+bool prefers_lapped(const Shape& shape, SampleType type, const void* samples, const Options& options,
+                    double rms);
+
 }  // namespace undula::api

@@ -12,8 +12,15 @@ namespace {
 // volume.
 constexpr uint64_t tile_sides[3] = {128, 128, 512};
 
+// In a small survey the blocks at a hole are a large part of the stream, and many more rounds take little
+// time.
+api::Schedule schedule_for(const Shape& survey) {
+  return sample_count(survey) <= uint64_t(1) << 18 ? api::Schedule{.first_step = 32, .fall = 0.95}
+                                                   : api::Schedule{};
+}
+
 template <class Sample>
-void fill_tile(io::Array& array, const Window& window, const api::Options& options, double rms) {
+void fill_tile(io::Array& array, const Window& window, api::Options options, double rms) {
   const Shape shape = shape_of(window, 3);
   const uint64_t length = shape.extent[2];
   std::vector<uint64_t> rows;
@@ -26,10 +33,21 @@ void fill_tile(io::Array& array, const Window& window, const api::Options& optio
   auto* const volume = reinterpret_cast<Sample*>(array.storage.writable());
   const auto in_volume = [&](size_t i) { return volume + rows[i] * array.shape.extent[2] + window.begin[2]; };
   std::vector<Sample> tile(sample_count(shape));
-  for (size_t i = 0; i < rows.size(); ++i) std::copy_n(in_volume(i), length, &tile[i * length]);
-  for (const double marker : array.markers)
-    std::ranges::replace(tile, Sample(marker), std::numeric_limits<Sample>::quiet_NaN());
-  api::interpolate(shape, array.type, tile.data(), options, rms, {});
+  const auto interpolate_for = [&](Transform transform) {
+    for (size_t i = 0; i < rows.size(); ++i) std::copy_n(in_volume(i), length, &tile[i * length]);
+    for (const double marker : array.markers)
+      std::ranges::replace(tile, Sample(marker), std::numeric_limits<Sample>::quiet_NaN());
+    options.transform = transform;
+    api::interpolate(shape, array.type, tile.data(), options, rms, schedule_for(array.shape));
+  };
+  // The holes must suit the transform that will code them. Where the encoder chooses that, it is most often
+  // the lapped one, but only the filled tile can tell.
+  if (options.transform || options.quality == Quality::step || options.quality == Quality::scale) {
+    interpolate_for(options.transform.value_or(Transform::dct));
+  } else {
+    interpolate_for(Transform::lapped);
+    if (!api::prefers_lapped(shape, array.type, tile.data(), options, rms)) interpolate_for(Transform::best);
+  }
   for (size_t i = 0; i < rows.size(); ++i) {
     if (array.holes[rows[i]]) std::copy_n(&tile[i * length], length, in_volume(i));
   }
@@ -37,11 +55,7 @@ void fill_tile(io::Array& array, const Window& window, const api::Options& optio
 
 }  // namespace
 
-void fill_holes(io::Array& array, api::Options options, double rms, Meter& meter) {
-  // The holes should suit the transform that will code them, which for these two qualities is the DCT.
-  const bool is_direct = options.quality == Quality::step || options.quality == Quality::scale;
-  if (options.transform.value_or(Transform::best) == Transform::best)
-    options.transform = is_direct ? Transform::dct : Transform::lapped;
+void fill_holes(io::Array& array, const api::Options& options, double rms, Meter& meter) {
   const io::Report report = meter.report("filling holes");
   uint64_t counts[3];
   for (int axis = 0; axis < 3; ++axis) counts[axis] = divide_up(array.shape.extent[axis], tile_sides[axis]);

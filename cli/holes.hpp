@@ -8,6 +8,6 @@
 namespace undula::cli {
 
 // `options` are those that the array will be coded with, and `rms` is that of its real traces.
-void fill_holes(io::Array& array, api::Options options, double rms, Meter& meter);
+void fill_holes(io::Array& array, const api::Options& options, double rms, Meter& meter);
 
 }  // namespace undula::cli

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import segyio
 import traces as t
+from places import data_path
 
 LINES, POINTS, SAMPLES = 40, 44, 96
 ROWS = np.arange(LINES * POINTS)
@@ -65,6 +66,21 @@ def test_holes_cost_little_in_a_noisy_survey(undula, kind):
     assert len(undula.stream("in.sgy", "--snr", 30, "--grid")) <= 1.3 * full
 
 
+@pytest.mark.parametrize("quality", [("--snr", 40), ("--max-error", 0.01)])
+def test_a_missing_corner_costs_little_in_a_tiny_survey_that_is_not_lapped(undula, quality):
+    y, x, time = np.ogrid[:20, :24, :128]
+    samples = (np.sin(0.25 * time) * np.cos(0.2 * x) * np.cos(0.15 * y)).reshape(-1, 128)
+
+    def stream_bytes(rows):
+        def fields(number):
+            return {(189, 4): 1 + rows[number] // 24, (193, 4): 1 + rows[number] % 24}
+
+        Path("in.sgy").write_bytes(t.segy(samples[rows], fields=fields))
+        return len(undula.stream("in.sgy", *quality, "--grid"))
+
+    assert stream_bytes(np.flatnonzero(y + x >= 10)) <= 1.3 * stream_bytes(np.arange(20 * 24))
+
+
 @pytest.mark.parametrize(
     ("inline", "crossline", "options"),
     [
@@ -117,3 +133,14 @@ def test_lines_are_chosen_by_their_numbers(undula, rows, options):
 def test_traces_that_form_no_grid_are_refused(undula):
     write(np.repeat(ROWS[:200], 2))
     undula.refuses(1, "second at inline 100", "compress", "in.sgy", "a.und", "--snr", 40, "--grid")
+
+
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [("more_files/ex1_missing_traces_75x71x26.segy", (75, 71, 26)), ("more_files/f3_irregular.sgy", (23, 18, 75))],
+)
+def test_public_surveys_with_holes_become_volumes_and_return(undula, name, shape):
+    undula.stream(data_path(name), "--max-error", 0, "--grid")
+    assert decoded(undula).shape == shape
+    undula("decompress", "stream.und", "out.sgy")
+    assert Path("out.sgy").read_bytes() == data_path(name).read_bytes()
