@@ -41,6 +41,14 @@ def test_our_streams_are_as_long_and_as_good(undula, case):
     assert ours == pytest.approx(theirs, rel=0.01, abs=1e-6)
 
 
+def test_subnormal_tails_under_a_local_rms_have_the_originals_size_and_error(undula):
+    """CvxCompress 6f1bbce writes 21,215 bytes for this request, with a relative error of 0.0057516."""
+    source = data_path("awkward/cvx_local_tail_b.npy")
+    undula("compress", source, "ours.cvx", "--scale", 0.01, "--block", "1,16,16", "--local-rms")
+    assert Path("ours.cvx").stat().st_size == pytest.approx(21215, rel=0.01)
+    assert undula.json("compare", source, "ours.cvx")["relative_error"] == pytest.approx(0.0057516, rel=0.01)
+
+
 @pytest.mark.parametrize(("block", "sides"), [("32", (32, 32, 32)), ("64x8", (8, 64, 1)), ("8,256,16", (16, 256, 8))])
 def test_the_header_has_the_blocks_asked_for(undula, field, block, sides):
     undula("compress", "in.npy", "a.CVX", "--step", 0.25, "--block", block)
