@@ -20,6 +20,7 @@ data:
   - {name: components, formula: shells, shape: 40x36x34x3}
   - {name: thin, formula: shells, shape: 2x3x700}
   - {name: line, formula: shells, shape: 100003}
+  - {name: line of doubles, formula: shells, shape: 3001, dtype: f64}
   - {name: one sample, formula: noise, shape: 1x1x1}
   - {name: noise, formula: noise, shape: 33x33x33}
   - {name: tiny, formula: shells, shape: 40x33x35, amplitude: 1e-36}
@@ -39,13 +40,15 @@ sweep:
     max_error: [0.01, 0]
     ratio: 12
     transforms: [auto, best, lapped]
+  - {name: targets, data: ragged, codecs: ans, snr: 45, transforms: dct}
   - name: transforms
     data: [ragged, plane]
     codecs: ans
     step: 0.05
     transforms: [wavelet, best, lapped]
   - name: edges
-    data: [window, doubles, not finite, batch, components, thin, line, one sample, noise, tiny, huge, zeros]
+    data: [window, doubles, not finite, batch, components, thin, line, line of doubles, one sample, noise, tiny,
+           huge, zeros]
     codecs: [zline, octree, ans]
     scale: 0.05
     transforms: [auto, lapped]
@@ -62,6 +65,19 @@ sweep:
     transforms: [auto, lapped]
     backends: gpu
     tuning: {slab_planes: 8, batch_blocks: 3, copy_threads: 64, copy_lookup: [1, 2]}
+  - name: variants
+    data: ragged
+    codecs: ans
+    snr: 45
+    transforms: dct
+    backends: gpu
+    tuning: {slab_planes: 8}
+  - name: variants
+    data: [doubles, plane]
+    codecs: [zline, twolevel, ans]
+    step: 0.05
+    backends: gpu
+    tuning: {slab_planes: 8, copy_threads: [32, 256]}
   - name: plain coder
     data: ragged
     codecs: twolevel
