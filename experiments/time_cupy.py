@@ -7,8 +7,10 @@ so the time that a snapshot adds is printed beside its share.
 """
 
 import functools
+import json
 import math
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -103,7 +105,14 @@ def time_layers(solver: Solver, folder: str) -> None:
         )
 
 
-def time_calls(field: Any, transform: str) -> None:
+def time_library(path: str, step: float, transform: str) -> None:
+    """Times the same calls without Python, on the field in a file."""
+    options = ["--step", repr(step), "--codec", "ans", "--transform", transform, "--backend", "gpu", "--json"]
+    speeds = json.loads(subprocess.check_output([sys.executable, "-m", "undula", "bench", path, *options]))
+    print(f"undula bench, {transform}: {speeds['encode_gbs']:.0f} and {speeds['decode_gbs']:.0f} GB/s")
+
+
+def time_calls(field: Any, path: str, transform: str) -> None:
     step = 0.3 * float(cupy.sqrt(cupy.mean(field * field)))
     plan = undula.Plan(field.shape, step=step, codec="ans", transform=transform)
     room, out = cupy.empty(plan.max_stream_bytes, "uint8"), cupy.empty_like(field)
@@ -116,6 +125,7 @@ def time_calls(field: Any, transform: str) -> None:
     }
     for name, call in calls.items():
         print(f"{name}, {transform}: {field.nbytes / seconds_per_call(call) / 1e9:.0f} GB/s")
+    time_library(path, step, transform)
 
 
 def time_planes(field: Any) -> None:
@@ -129,9 +139,10 @@ def main() -> None:
     solver = Solver()
     with tempfile.TemporaryDirectory() as folder:
         time_layers(solver, folder)
-    field = cupy.ascontiguousarray(solver.now[INNER])
-    for transform in ("dct", "lapped"):
-        time_calls(field, transform)
+        field, path = cupy.ascontiguousarray(solver.now[INNER]), f"{folder}/field.npy"
+        cupy.save(path, field)
+        for transform in ("dct", "lapped"):
+            time_calls(field, path, transform)
     time_planes(field)
 
 
