@@ -1,7 +1,7 @@
 title: Where the bytes of ans are saved
 description: >
   From octree to ans, one change at a time, each at octree's error for mulfac 8: a byte histogram coder, the
-  class model, reconstruction at bin centres, the DCT, and the better transform for each block. Last, the lapped
+  context model, reconstruction at bin centres, the DCT, and the better transform for each block. Last, the lapped
   transform takes the place of those two.
 variables: {size: 512}
 data:
@@ -9,7 +9,7 @@ data:
 sweep:
   - {name: published, codecs: octree, mulfac: 8, repeats: 0}
   - {name: + byte rANS, codecs: octree-ans, mulfac: 8, repeats: 0}
-  - name: + class model
+  - name: + context model
     codecs: ans
     same_error: &error {codec: octree, mulfac: 8}
     transforms: wavelet
