@@ -34,8 +34,8 @@ constexpr Named<SampleType> sample_types[] = {{SampleType::f32, "f32"},
                                               {SampleType::f32, "float32"},
                                               {SampleType::f64, "float64"}};
 
-// Not std::tolower, whose answer depends on the caller's locale.
-char plain(char letter) {
+// This does not use std::tolower, whose answer depends on the caller's locale.
+char normalized(char letter) {
   if (letter == '_') return '-';
   return letter >= 'A' && letter <= 'Z' ? char(letter - 'A' + 'a') : letter;
 }
@@ -44,7 +44,7 @@ template <class Table>
 auto parse(std::string_view what, const Table& table, std::string_view name) {
   std::string valid;
   for (const auto& entry : table) {
-    if (std::ranges::equal(entry.name, name, {}, plain, plain)) return entry.value;
+    if (std::ranges::equal(entry.name, name, {}, normalized, normalized)) return entry.value;
     valid.append(valid.empty() ? "" : ", ").append(entry.name);
   }
   throw Failure(Fault::argument, "unknown " + std::string(what) + " '" + std::string(name.substr(0, 60)) +

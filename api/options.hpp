@@ -31,7 +31,7 @@ struct Options {
   bool cvx_local_rms = false;          // `cvx` only
   gpu::Tuning tuning;                  // a field that is not 0 overrides the solution files
   std::vector<double> missing;         // the markers of missing samples
-  bool is_chunk = false;               // of a store, where conventional markers count without being named
+  bool is_chunk = false;               // of HDF5 or Zarr, where conventional markers count unnamed
   bool idempotent = false;             // `max_error` only: coding the decoded samples again changes none
 };
 

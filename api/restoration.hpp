@@ -40,7 +40,8 @@ Sample on_lattice(Sample sample, double spacing) {
 
 template <class Sample>
 struct Restoration {
-  // A chunk at the edge of a store is filled up with one value. It lies at and past `start` along any axis.
+  // HDF5 and Zarr fill up a chunk at the edge of an array with one value. It lies at and past `start` along
+  // any axis.
   struct Padding {
     Sample value;
     Shape start;

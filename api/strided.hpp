@@ -1,5 +1,5 @@
-// Packed copies of strided host arrays, for the two paths that cannot read a view: `cvx`, and the way to a
-// GPU.
+// The strides of a packed array, and copies between strided host arrays. Only two paths need a packed copy
+// because they cannot read a view: `cvx`, and the way to a GPU.
 #pragma once
 
 #include <array>

@@ -78,7 +78,7 @@ bool holds_a_stream(const std::string& path) {
     if (holds_a_store(path)) return true;
     if (file.bytes().size() >= 4 && io::load_unsigned(file.bytes().data(), 4, false) == stream_magic)
       return true;
-    // CvxCompress's streams have no magic number, so only a sound one counts.
+    // CvxCompress's streams have no magic number, so only a valid one counts.
     api::inspect(file.bytes());
     return true;
   } catch (const Failure&) {

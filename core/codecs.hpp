@@ -52,7 +52,7 @@ struct CodecRow {
   bool on_gpu = true;          // every codec runs on both CPU backends
   uint8_t format_version = 1;  // the first version of the stream format that has this codec
 
-  // The published coders take a step alone. `ans` also takes an SNR, a bound and a choice of transform.
+  // The published coders take a step alone. `ans` also takes an SNR, a bound and a ratio.
   bool meets_targets() const { return family == Family::ans; }
   bool takes_rank(int rank) const { return rank >= least_rank && rank <= most_rank; }
 };

@@ -5,6 +5,7 @@
 
 namespace undula {
 
+// The numbers are those of `undula_status` in the C interface.
 enum class Fault {
   argument = 1,  // the request makes no sense
   unsupported,   // this codec, backend or build cannot do it; the message says which can

@@ -3,7 +3,7 @@
 //   header | shape (a u64 per axis) | metadata | index (a u16 per block) | records
 //
 // A record is a checksum word and then the block's body. An index entry is the length of the body in
-// words; `empty_entry` (all samples +0) has no record, and `raw_entry` has the block's samples as its body,
+// words; `empty_entry` (all levels 0) has no record, and `raw_entry` has the block's samples as its body,
 // x fastest, without padding.
 #pragma once
 

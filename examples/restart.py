@@ -41,10 +41,10 @@ def error_after_restart(before: Field, now: Field) -> float:
 
 
 for snr in (40, 60, 80):
-    levels, levels_ratio = through_a_store([before, now], snr)
+    both, both_ratio = through_a_store([before, now], snr)
     (field, difference), difference_ratio = through_a_store([now, now - before], snr)
-    errors = error_after_restart(*levels), error_after_restart(field - difference, field)
-    print(f"{snr} dB: two fields {errors[0]:.3%} at ratio {levels_ratio:.0f};", end=" ")
+    errors = error_after_restart(*both), error_after_restart(field - difference, field)
+    print(f"{snr} dB: two fields {errors[0]:.3%} at ratio {both_ratio:.0f};", end=" ")
     print(f"field and difference {errors[1]:.3%} at ratio {difference_ratio:.0f}")
     if errors[1] > 3 * 10 ** (-snr / 20):
         sys.exit("the restart from a difference is off by more than three times the checkpoint's error")

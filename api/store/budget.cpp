@@ -7,12 +7,12 @@
 namespace undula::store {
 namespace {
 
-// A wavefield fills its model and then fades, and nothing tells how soon. So the plan counts on the field to
-// last for only as long again as it has lasted, and at half its latest size. Expecting more would make the
+// A wavefield fills its model and then fades, and nothing tells how soon. So the forecast counts on the field
+// to last for only as long again as it has lasted, and at half its latest size. Expecting more would make the
 // step too coarse at the field's peak.
 constexpr double share_of_latest = 0.5;
 
-// The plan moves by at most these factors from one stream to the next, since its model of the sizes is rough.
+// The step moves by at most these factors from one stream to the next, since the model of the sizes is rough.
 constexpr double most_refinement = 4, most_coarsening = 256;
 
 int rung_of(double step) { return int(std::lround(4 * std::log2(step))); }

@@ -1,8 +1,8 @@
 // Chooses the steps of a run that must fit a budget.
 //
 // An image is best when all snapshots share one step, but that step is known only at the end. A stream can be
-// coarsened later and never refined, so the plan errs on the fine side. Whenever the streams then outgrow the
-// budget, the finest of them is coarsened.
+// coarsened later and never refined, so the forecast errs on the fine side. Whenever the streams then outgrow
+// the budget, the finest of them is coarsened.
 #pragma once
 
 #include <map>

@@ -1,4 +1,4 @@
-// A store's file is a sequence of records, each a header and a stream. docs/store.md has the layout.
+// A store's file is a sequence of records, each a header and a stream. docs/store-format.md has the layout.
 #pragma once
 
 #include <array>

@@ -7,19 +7,19 @@
 namespace undula::experiments {
 namespace {
 
-constexpr int group_threads = 256;
+constexpr int workgroup_threads = 256;
 
 template <class Visit>
 UNDULA_DEVICE void visit_positions(uint64_t count, Visit visit) {
-  const uint64_t stride = uint64_t(gpu::workgroup_count()) * group_threads;
-  for (uint64_t at = uint64_t(gpu::workgroup_index()) * group_threads + gpu::thread_index(); at < count;
+  const uint64_t stride = uint64_t(gpu::workgroup_count()) * workgroup_threads;
+  for (uint64_t at = uint64_t(gpu::workgroup_index()) * workgroup_threads + gpu::thread_index(); at < count;
        at += stride)
     visit(at);
 }
 
 template <class Work>
 struct EachKernel {
-  static constexpr int threads = group_threads;
+  static constexpr int threads = workgroup_threads;
   using Shared = gpu::NoShared;
   Work work;
   uint64_t count;
@@ -33,7 +33,7 @@ struct EachKernel {
 template <class Work>
 struct SumKernel {
   using Sum = typename Work::Sum;
-  static constexpr int threads = group_threads;
+  static constexpr int threads = workgroup_threads;
   struct Bits {
     uint64_t words[sizeof(Sum) / 8];
   };
@@ -65,22 +65,22 @@ struct Partials {
   UNDULA_DEVICE Sum operator()(uint64_t first, uint64_t /*last*/) const { return sums[first]; }
 };
 
-uint32_t groups_for(uint64_t count, uint32_t most) {
-  return uint32_t(clamp<uint64_t>(divide_up<uint64_t>(count, uint64_t(8) * group_threads), 1, most));
+uint32_t workgroups_for(uint64_t count, uint32_t most) {
+  return uint32_t(clamp<uint64_t>(divide_up<uint64_t>(count, uint64_t(8) * workgroup_threads), 1, most));
 }
 
 }  // namespace
 
 template <class Work>
 void each_on_device(const Work& work, uint64_t count, gpu::Queue queue) {
-  gpu::launch(EachKernel<Work>{work, count}, groups_for(count, 1 << 20), queue);
+  gpu::launch(EachKernel<Work>{work, count}, workgroups_for(count, 1 << 20), queue);
 }
 
 template <class Work>
 void sum_on_device(const Work& work, uint64_t count, typename Work::Sum* sums, gpu::Queue queue) {
-  const uint32_t groups = groups_for(count, partial_sums);
-  gpu::launch(SumKernel<Work>{work, count, sums + 1}, groups, queue);
-  gpu::launch(SumKernel<Partials<typename Work::Sum>>{{sums + 1}, groups, sums}, 1, queue);
+  const uint32_t workgroups = workgroups_for(count, partial_sums);
+  gpu::launch(SumKernel<Work>{work, count, sums + 1}, workgroups, queue);
+  gpu::launch(SumKernel<Partials<typename Work::Sum>>{{sums + 1}, workgroups, sums}, 1, queue);
 }
 
 template void each_on_device(const Gather&, uint64_t, gpu::Queue);

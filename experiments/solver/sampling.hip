@@ -18,7 +18,7 @@ struct EachPoint {
   }
 };
 
-// A group takes a row.
+// A workgroup takes a row.
 template <class Action>
 struct EachCell {
   static constexpr int threads = 256;

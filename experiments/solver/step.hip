@@ -1,5 +1,5 @@
-// One time step on the GPU. A group marches down a column of tiles. Each thread keeps the nine depths of its
-// four cells in registers, and finds their neighbours along x and y in LDS, so a cell is read from memory
+// One time step on the GPU. A workgroup marches down a column of tiles. Each thread keeps the nine depths of
+// its four cells in registers, and finds their neighbours along x and y in LDS, so a cell is read from memory
 // once.
 #include "experiments/solver/kernels.hpp"
 #include "experiments/solver/stencil.hpp"
@@ -59,7 +59,7 @@ struct Step {
   static constexpr int threads = 256, min_workgroups = Lead == 1 ? 4 : gpu::builds_for_amd ? 1 : 2;
   static constexpr int rows = Rank == 3 ? 16 : 1, columns = threads / rows;  // of a tile, in Cells
   static constexpr int margin_rows = Rank == 3 ? radius : 0, pitch = columns + 2;
-  // A group reads eight planes more than it updates; a longer march would leave too few groups.
+  // A workgroup reads eight planes more than it updates. A longer march would leave too few workgroups.
   static constexpr int march = 64;
   static constexpr int staged_planes = Lead + 1;
   struct Shared {

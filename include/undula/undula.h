@@ -26,7 +26,7 @@ typedef enum undula_status {
   UNDULA_ERROR_ARGUMENT = 1,    /* the request makes no sense */
   UNDULA_ERROR_UNSUPPORTED = 2, /* this codec, backend or version cannot do it */
   UNDULA_ERROR_CORRUPT = 3,     /* the stream is damaged or truncated, or is no stream */
-  UNDULA_ERROR_CAPACITY = 4,    /* the stream does not fit its buffer */
+  UNDULA_ERROR_CAPACITY = 4,    /* the stream does not fit its buffer, its ratio or its store */
   UNDULA_ERROR_DEVICE = 5,      /* there is no GPU, or its runtime failed */
   UNDULA_ERROR_MEMORY = 6,
   UNDULA_ERROR_SYSTEM = 7 /* any other failure */
@@ -35,11 +35,11 @@ typedef enum undula_status {
 typedef enum undula_type { UNDULA_F32 = 1, UNDULA_F64 = 2 } undula_type;
 
 typedef enum undula_quality {
-  UNDULA_SCALE = 1,    /* the step is `value` times the RMS of the input */
-  UNDULA_STEP = 2,     /* the step is `value` */
-  UNDULA_SNR = 3,      /* 20 log10(norm of input / norm of error) is at least `value` */
-  UNDULA_RATIO = 5,    /* the best quality whose stream takes at most 1 / `value` of the array's bytes */
-  UNDULA_MAX_ERROR = 4 /* no sample is off by more than `value`; 0 is lossless */
+  UNDULA_SCALE = 1,     /* the step is `value` times the RMS of the input */
+  UNDULA_STEP = 2,      /* the step is `value` */
+  UNDULA_SNR = 3,       /* 20 log10(norm of input / norm of error) is at least `value` */
+  UNDULA_MAX_ERROR = 4, /* no sample is off by more than `value`; 0 is lossless */
+  UNDULA_RATIO = 5      /* the best quality whose stream takes at most 1 / `value` of the array's bytes */
 } undula_quality;
 
 /* A decoder reads only `backend` and `threads`. A null name is "auto". */
@@ -50,7 +50,7 @@ typedef struct undula_options {
   double value;
   const char* codec;     /* "ans", "octree", "quadtree", "cvx", ... */
   const char* backend;   /* "cpu", "reference" or "gpu"; auto is "cpu" */
-  const char* transform; /* of ans: "dct", "wavelet" or "best" */
+  const char* transform; /* of ans: "lapped", "dct", "wavelet" or "best" */
   int block_rank;        /* 1 to 3: the last axes that a block spans; 0: as many as there are, up to 3 */
   int cvx_local_rms;     /* not 0: cvx scales each block by its own RMS */
   int cvx_block[3];      /* cvx's block sides (z, y, x); 0: the default */
@@ -69,7 +69,7 @@ typedef struct undula_info {
   uint64_t stream_bytes;  /* the true length; bytes after it are ignored */
   uint64_t payload_bytes; /* the coded blocks alone */
   int block_rank;
-  int reserved;
+  int reserved; /* keep what undula_inspect wrote here: undula_plan_create_decoder reads it */
 } undula_info;
 
 /* The result of an asynchronous call, in device memory. Give a host copy to undula_check_outcome. */

@@ -1,4 +1,4 @@
-// Stage: entropy coder. It codes the contexts and levels of an `ans` block into a rANS stream, in the order
+// Stage: entropy coder. It codes the contexts and levels of an `ans` block into an rANS stream, in the order
 // of "The rANS stream of a block" in docs/format.md.
 #pragma once
 

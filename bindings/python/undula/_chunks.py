@@ -9,7 +9,7 @@ from ._quality import Settings
 
 
 def compress_chunk(chunk: Any, settings: Settings, fill_value: Any = None) -> bytes:
-    """A store works on several chunks at once, so each takes one thread."""
+    """Zarr works on several chunks at once, so each takes one thread."""
     samples = _arrays.native_samples(chunk)
     options = settings.options(threads=1, fill_value=fill_value)
     return _plan.make_encoder(samples.shape, samples.dtype, options, -1).encode(samples)

@@ -52,7 +52,7 @@ def decoder_options(backend: str | None, threads: int | None, *, on_gpu: bool = 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """The settings of a chunk of a store."""
+    """The settings of a chunk in HDF5 or Zarr."""
 
     qualities: ClassVar[tuple[str, ...]] = QUALITIES
     is_chunk: ClassVar[bool] = True
@@ -88,7 +88,7 @@ class Settings:
     def options(
         self, backend: str | None = "auto", threads: int | None = 0, *, on_gpu: bool = False, fill_value: Any = None
     ) -> _core.Options:
-        """A store's fill value is a marker too, unless it is 0, which is as likely to be a live sample."""
+        """The array's fill value is a marker too, unless it is 0, which is as likely to be a live sample."""
         name, value = self.quality()
         options = _core.encoder_options(decoder_options(backend, threads, on_gpu=on_gpu), name, value, *self.coding())
         markers = [float(marker) for marker in (self.missing, fill_value or None) if marker is not None]
