@@ -7,7 +7,6 @@
 #include "cli/options.hpp"
 #include "cli/record.hpp"
 #include "io/array.hpp"
-#include "io/complex.hpp"
 #include "io/text.hpp"
 
 namespace undula::cli {
@@ -26,7 +25,7 @@ void describe_store(const Arguments& arguments) {
   }
   Record record;
   record.shape("shape", description.stream_shape(snapshots))
-      .text("dtype", io::dtype_name(description.type, false))
+      .text("dtype", api::name_of(description.type))
       .text("codec", api::name_of(description.codec));
   if (description.budget > 0) {
     record.count("budget", description.budget);

@@ -93,6 +93,7 @@ def test_the_program_reads_a_store_as_an_array_with_time_first(path, tmp_path):
     whole = np.array(list(undula.Store.open(path)))
     known = json.loads(program("info", path, "--json").stdout)
     assert (known["shape"], known["scale"], known["stream_bytes"]) == ([8, *SHAPE], 0.03, path.stat().st_size)
+    assert known["dtype"] == "f32"  # as for a stream, and as --dtype has it
     program("decompress", path, "whole.npy").check_returncode()
     np.testing.assert_array_equal(np.load(tmp_path / "whole.npy"), whole, strict=True)
     with pytest.raises(undula.StreamError, match="open it as a store"):
