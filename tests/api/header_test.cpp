@@ -8,7 +8,7 @@ Stream small_stream() {
   return encoded(shape, wave(shape), at(Quality::step, 0.1));
 }
 
-// The head of a stream of empty blocks after `lie` has changed it, with a checksum that agrees.
+// The preamble of a stream of empty blocks after `lie` has changed it, with a checksum that agrees.
 template <class Lie>
 Stream lying_head(const Lie& lie) {
   const Shape shape = shaped({40, 40, 40});

@@ -92,7 +92,7 @@ TEST(Pipeline, AViewCodesAsItsPackedCopyAndNothingAroundItIsTouched) {
   }
 }
 
-// Raw blocks fill a worker's room, and so end rounds early, at a place that depends on the timing.
+// Raw blocks fill a worker's room, and so end batches early, at a place that depends on the timing.
 TEST(Pipeline, ThreadsChangeNoByteAndNoSetting) {
   const Shape shape = shaped({uint64_t(30) * block_samples + 5});
   const std::vector<float> samples = random_bits(sample_count(shape));

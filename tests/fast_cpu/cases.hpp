@@ -163,8 +163,8 @@ inline std::vector<Case> cases() {
       {plane, waves, 0.1, f32, Order::packed, 1e-42},
       {plane, noise, 0.6, f64, Order::packed, 1.7e308},
       {plane, waves, 0.1, f64, Order::packed, 1e-310},
-      // As a bound, these steps are two units in the last place, where corrections fail and patches are
-      // needed.
+      // As a bound, these steps are two units in the last place, where corrections fail and samples are
+      // stored verbatim.
       {plane, waves, 3e-3, f32, Order::packed, 1e-42},
       {plane, waves, 1e-2, f64, Order::packed, 1e-321},
       {plane, constant, 0.1, f64, Order::padded},
