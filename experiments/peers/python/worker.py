@@ -61,7 +61,8 @@ def timed(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
 def refusal(error: Exception) -> str:
     """Returns the answer that stands for an exception."""
     if isinstance(error, ModuleNotFoundError):
-        text = f"absent is not installed: {error}" + (", of h5py and hdf5plugin" if sys.argv[1] == "bundled" else "")
+        advice = "; it needs h5py and hdf5plugin" if sys.argv[1] == "bundled" else ""
+        text = f"absent is not installed: {error}{advice}"
     elif isinstance(error, NotImplementedError):
         text = f"unsupported cannot code this: {error}"
     else:
