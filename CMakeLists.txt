@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(undula VERSION 1.0.0 LANGUAGES C CXX)
+project(undula VERSION 1.1.0 LANGUAGES C CXX)
 
 option(UNDULA_BUILD_TESTS "Build the tests" ON)
 option(UNDULA_UNITY "Compile the files of a folder as one unit, which shortens a full build" OFF)
