@@ -13,8 +13,8 @@ namespace {
 
 using ans::sample_bits;
 
-// Interpolation holds three copies of a tile.
-constexpr uint64_t max_tile_bytes = uint64_t(32) << 20;
+// Interpolation holds three copies of a piece.
+constexpr uint64_t max_piece_bytes = uint64_t(32) << 20;
 
 // What one pass over the samples finds.
 template <class Sample>
@@ -74,7 +74,7 @@ std::vector<std::byte> mask_of(const Shape& shape, const View& samples, Sample v
   return coder.finish();
 }
 
-// Interpolates the gaps of a packed array in place, tile by tile.
+// Interpolates the gaps of a packed array in place, piece by piece.
 template <class Sample>
 struct Filler {
   Shape shape;
@@ -84,10 +84,10 @@ struct Filler {
   Options options;
   double rms;
 
-  // Halves the longest side at a face between blocks, until the tiles are small enough.
+  // Halves the longest side at a face between blocks, until the pieces are small enough.
   void fill(const Window& window) const {
     const Shape sides = shape_of(window, shape.axes);
-    if (sample_count(sides) * sizeof(Sample) <= max_tile_bytes) return fill_tile(window);
+    if (sample_count(sides) * sizeof(Sample) <= max_piece_bytes) return fill_piece(window);
     const auto axis = std::max_element(sides.extent, sides.extent + shape.axes) - sides.extent;
     const uint64_t half = sides.extent[axis] / 2;
     Window first = window;
@@ -97,21 +97,21 @@ struct Filler {
     fill(second);
   }
 
-  void fill_tile(const Window& window) const {
+  void fill_piece(const Window& window) const {
     const Strides strides = packed_strides(shape);
     const auto* first = static_cast<const Sample*>(array.data);
     for (int axis = 0; axis < shape.axes; ++axis) first += int64_t(window.begin[axis]) * strides[axis];
     const View view = {shape.axes, window, first, strides.data(), array.pause};
-    std::vector<Sample> tile(sample_count(shape_of(window, shape.axes)));
-    pack(view, tile.data());
+    std::vector<Sample> piece(sample_count(shape_of(window, shape.axes)));
+    pack(view, piece.data());
     const auto is_gap = [&](Sample sample) { return sample_bits(sample) == sample_bits(outline.value); };
-    if (std::ranges::none_of(tile, is_gap)) return;
-    if (std::ranges::any_of(tile, [](Sample sample) { return is_finite(sample); })) {
-      interpolate(shape_of(window, shape.axes), type, tile.data(), options, rms, {}, array.pause);
+    if (std::ranges::none_of(piece, is_gap)) return;
+    if (std::ranges::any_of(piece, [](Sample sample) { return is_finite(sample); })) {
+      interpolate(shape_of(window, shape.axes), type, piece.data(), options, rms, {}, array.pause);
     } else {
-      std::ranges::fill(tile, outline.mean());
+      std::ranges::fill(piece, outline.mean());
     }
-    const Sample* filled = tile.data();
+    const Sample* filled = piece.data();
     for_each_row<Sample>(view, [&](const Row<Sample>& row) {
       for (uint64_t i = 0; i < row.length; ++i, ++filled) {
         if (is_gap(row[i])) row.set(i, *filled);

@@ -8,9 +8,9 @@
 namespace undula::cli {
 namespace {
 
-// A survey is interpolated in tiles. Their sides are multiples of a block's, so they have the blocks of the
+// A survey is interpolated in pieces. Their sides are multiples of a block's, so they have the blocks of the
 // volume.
-constexpr uint64_t tile_sides[3] = {128, 128, 512};
+constexpr uint64_t piece_sides[3] = {128, 128, 512};
 
 // In a small survey the blocks at a hole are a large part of the stream, and many more rounds take little
 // time.
@@ -20,7 +20,7 @@ api::Schedule schedule_for(const Shape& survey) {
 }
 
 template <class Sample>
-void fill_tile(io::Array& array, const Window& window, api::Options options, double rms) {
+void fill_piece(io::Array& array, const Window& window, api::Options options, double rms) {
   const Shape shape = shape_of(window, 3);
   const uint64_t length = shape.extent[2];
   std::vector<uint64_t> rows;
@@ -32,24 +32,24 @@ void fill_tile(io::Array& array, const Window& window, api::Options options, dou
 
   auto* const volume = reinterpret_cast<Sample*>(array.storage.writable());
   const auto in_volume = [&](size_t i) { return volume + rows[i] * array.shape.extent[2] + window.begin[2]; };
-  std::vector<Sample> tile(sample_count(shape));
+  std::vector<Sample> piece(sample_count(shape));
   const auto interpolate_for = [&](Transform transform) {
-    for (size_t i = 0; i < rows.size(); ++i) std::copy_n(in_volume(i), length, &tile[i * length]);
+    for (size_t i = 0; i < rows.size(); ++i) std::copy_n(in_volume(i), length, &piece[i * length]);
     for (const double marker : array.markers)
-      std::ranges::replace(tile, Sample(marker), std::numeric_limits<Sample>::quiet_NaN());
+      std::ranges::replace(piece, Sample(marker), std::numeric_limits<Sample>::quiet_NaN());
     options.transform = transform;
-    api::interpolate(shape, array.type, tile.data(), options, rms, schedule_for(array.shape));
+    api::interpolate(shape, array.type, piece.data(), options, rms, schedule_for(array.shape));
   };
   // The holes must suit the transform that will code them. Where the encoder chooses that, it is most often
-  // the lapped one, but only the filled tile can tell.
+  // the lapped one, but only the filled piece can tell.
   if (options.transform || options.quality == Quality::step || options.quality == Quality::scale) {
     interpolate_for(options.transform.value_or(Transform::dct));
   } else {
     interpolate_for(Transform::lapped);
-    if (!api::prefers_lapped(shape, array.type, tile.data(), options, rms)) interpolate_for(Transform::best);
+    if (!api::prefers_lapped(shape, array.type, piece.data(), options, rms)) interpolate_for(Transform::best);
   }
   for (size_t i = 0; i < rows.size(); ++i) {
-    if (array.holes[rows[i]]) std::copy_n(&tile[i * length], length, in_volume(i));
+    if (array.holes[rows[i]]) std::copy_n(&piece[i * length], length, in_volume(i));
   }
 }
 
@@ -58,19 +58,19 @@ void fill_tile(io::Array& array, const Window& window, api::Options options, dou
 void fill_holes(io::Array& array, const api::Options& options, double rms, Meter& meter) {
   const io::Report report = meter.report("filling holes");
   uint64_t counts[3];
-  for (int axis = 0; axis < 3; ++axis) counts[axis] = divide_up(array.shape.extent[axis], tile_sides[axis]);
-  const uint64_t tiles = counts[0] * counts[1] * counts[2];
-  for (uint64_t tile = 0; tile < tiles; ++tile) {
-    const uint64_t position[3] = {tile / counts[2] / counts[1], tile / counts[2] % counts[1],
-                                  tile % counts[2]};
+  for (int axis = 0; axis < 3; ++axis) counts[axis] = divide_up(array.shape.extent[axis], piece_sides[axis]);
+  const uint64_t pieces = counts[0] * counts[1] * counts[2];
+  for (uint64_t piece = 0; piece < pieces; ++piece) {
+    const uint64_t position[3] = {piece / counts[2] / counts[1], piece / counts[2] % counts[1],
+                                  piece % counts[2]};
     Window window;
     for (int axis = 0; axis < 3; ++axis) {
-      window.begin[axis] = position[axis] * tile_sides[axis];
-      window.end[axis] = min(window.begin[axis] + tile_sides[axis], array.shape.extent[axis]);
+      window.begin[axis] = position[axis] * piece_sides[axis];
+      window.end[axis] = min(window.begin[axis] + piece_sides[axis], array.shape.extent[axis]);
     }
-    (array.type == SampleType::f32 ? fill_tile<float> : fill_tile<double>)(array, window, options, rms);
+    (array.type == SampleType::f32 ? fill_piece<float> : fill_piece<double>)(array, window, options, rms);
     array.storage.release();
-    report(double(tile + 1) / double(tiles));
+    report(double(piece + 1) / double(pieces));
   }
 }
 

@@ -20,6 +20,7 @@ enum class Codec : uint8_t {
   cvx = 255,
 };
 
+// The C interface, the HDF5 filter and the store's file hold these numbers, so the order is fixed.
 enum class Quality : uint8_t { scale, step, snr, max_error, ratio };
 
 // Whether the step comes from a `StepSearch`.
@@ -27,7 +28,8 @@ UNDULA_SHARED constexpr bool is_searched(Quality quality) {
   return quality == Quality::snr || quality == Quality::ratio;
 }
 
-// The first three transform each block alone. `best` chooses for each block.
+// The first three transform each block alone. `best` chooses for each block. The store's file holds these
+// numbers, so the order is fixed.
 enum class Transform : uint8_t { dct, wavelet, best, lapped };
 
 // Whether a stream takes the lapped transform.
