@@ -79,6 +79,31 @@ struct QuantizeLevels {
     return mask;
   }
 
+  // Threads that store their own values touch a sector each. So from this many values on, a volume's block
+  // passes them through the slab, and each plane's leave in order.
+  static constexpr uint32_t dense_block = 4096;
+
+  // The slab is free on return.
+  UNDULA_DEVICE static void write_through_slab(Shared& shared, uint32_t mask, uint32_t before, float to_steps,
+                                               const Line& line, int32_t* values) {
+    const uint32_t start = shuffle(before, lane_index() - minor_index());
+    const uint32_t count = shuffle(before + count_ones(mask), lane_index() | (side - 1)) - start;
+    // The plane's padding keeps threads with equally many values off each other's banks.
+    float(&plane)[side][pitch] = shared.load.slab.planes[major_index() % Lds::planes].at;
+    const auto staged = [&](uint32_t i) -> float& { return plane[i / side][i % side]; };
+    UNDULA_KEEP_LOOP
+    for (int first = 0; first < side; first += Lds::planes) {
+      if (owns_plane_from<Lds::planes>(first)) {
+        uint32_t next = before - start;
+        for_each_bit(mask, [&](int i) { staged(next++) = line[i]; });
+        wave_sync();
+        for (uint32_t i = minor_index(); i < count; i += side)
+          values[start + i] = truncate(staged(i) * to_steps);
+      }
+      barrier();
+    }
+  }
+
   UNDULA_DEVICE void write_levels(Shared& shared, uint32_t local, PlaneState plane, float to_steps,
                                   const Line& line) const {
     const int rank = source.field.grid.rank;
@@ -89,8 +114,10 @@ struct QuantizeLevels {
       levels.counts[local] = scanned.total < unrepresentable ? scanned.total : raw_block;
     if (scanned.total == 0 || scanned.total >= unrepresentable) return;
     levels.masks[local * block_lines + line_index(rank)] = mask;
-    if (plane != PlaneState::significant) return;
     int32_t* values = opaque(levels.values + size_t(local) * block_samples);
+    if (rank == 3 && scanned.total >= dense_block)
+      return write_through_slab(shared, mask, scanned.before, to_steps, line, values);
+    if (plane != PlaneState::significant) return;
     uint32_t next = scanned.before;
     for_each_bit(mask, [&](int i) { values[next++] = truncate(line[i] * to_steps); });
   }
