@@ -1,8 +1,9 @@
-// Stage: outliers. It writes an `ans` block's lists from the decoded columns in a workgroup's registers.
+// Stage: outliers. It writes an `ans` block's lists from the working values that its columns decode to.
 // Twin: reference_cpu/ans/outliers.cpp.
 //
 // A thread's 32 samples are neighbours in the order of the lists, so a prefix sum gives each thread its
-// entries.
+// entries. The working values are a `Line` in registers under a block transform, and a `ColumnView` of
+// scratch under the lapped one.
 #pragma once
 
 #include "core/ans/choices.hpp"
@@ -29,6 +30,40 @@ UNDULA_DEVICE float select(const Line& values, int y) {
   return bits_as<float>(bits);
 }
 
+UNDULA_DEVICE float select(const ColumnView<float>& values, int y) { return values[y]; }
+
+// Calls take(y, sample, value) for the rows of a column, in order. It may also pass a NaN for a row past the
+// edge.
+template <class Sample, class Take>
+UNDULA_DEVICE void for_each_row(const ColumnView<Sample>& column, const Line& values, Take take) {
+  load_column<true, 32>(column, Sample(__builtin_nanf("")),
+                        [&](int y, Sample sample) { take(y, sample, values[y]); });
+}
+
+template <class Sample, class Take>
+UNDULA_DEVICE void for_each_row(const ColumnView<Sample>& column, const ColumnView<float>& values,
+                                Take take) {
+  if (!column.is_whole() || !values.is_whole()) {
+    for (int y = 0; y < column.last; ++y) take(y, column[y], values[y]);
+    return;
+  }
+  constexpr int at_once = 8;
+  const auto sample_row = column.whole_rows();
+  const auto value_row = values.whole_rows();
+  UNDULA_KEEP_LOOP
+  for (int first = 0; first < side; first += at_once) {
+    Sample samples[at_once];
+    float loaded[at_once];
+    UNDULA_UNROLL
+    for (int i = 0; i < at_once; ++i) {
+      samples[i] = load_streaming(sample_row(first + i));
+      loaded[i] = load_streaming(value_row(first + i));
+    }
+    UNDULA_UNROLL
+    for (int i = 0; i < at_once; ++i) take(first + i, samples[i], loaded[i]);
+  }
+}
+
 // The words must be zero. `value` has no bits past those that it is to fill.
 UNDULA_DEVICE void write_bits(uint32_t* words, uint32_t first, uint32_t value) {
   const uint64_t shifted = uint64_t(value) << first % 32;
@@ -37,22 +72,23 @@ UNDULA_DEVICE void write_bits(uint32_t* words, uint32_t first, uint32_t value) {
 }
 
 // The squared difference between a column's finite samples and those that its working values decode to.
-template <class Sample>
+template <class Sample, class Values>
 UNDULA_DEVICE double column_error(const ColumnView<Sample>& column, const Scaling<Sample>& scaling,
-                                  Sample offset, const Line& values) {
+                                  Sample offset, const Values& values) {
   double sum = 0;
-  load_column<true, 32>(column, Sample(__builtin_nanf("")), [&](int y, Sample sample) {
-    const double error = double(sample) - double(scaling.store(values[y], offset));
+  for_each_row(column, values, [&](int, Sample sample, float value) {
+    const double error = double(sample) - double(scaling.store(value, offset));
     sum = add_square(sum, is_finite(sample) ? error : 0);
   });
   return sum;
 }
 
-template <class Sample>
+template <class Sample, class Values>
 class OutlierWriter {
  public:
   UNDULA_DEVICE OutlierWriter(OutliersShared& shared, const ColumnView<Sample>& column,
-                              const Scaling<Sample>& scaling, Sample offset, double bound, const Line& values)
+                              const Scaling<Sample>& scaling, Sample offset, double bound,
+                              const Values& values)
       : shared_(shared),
         column_(column),
         scaling_(scaling),
@@ -63,8 +99,8 @@ class OutlierWriter {
   // Sorts the finite samples that are outside the bound into corrections and verbatim samples.
   UNDULA_DEVICE void find_corrections() {
     uint32_t outside = 0;
-    load_column<true, 32>(column_, Sample(0), [&](int y, Sample sample) {
-      outside |= check_.holds(sample, scaling_.store(values_[y], offset_)) ? 0 : 1U << y;
+    for_each_row(column_, values_, [&](int y, Sample sample, float value) {
+      outside |= check_.holds(sample, scaling_.store(value, offset_)) ? 0 : 1U << y;
       if (y % 4 == 3) outside = opaque(outside);  // without this, all samples stay in registers to the end
     });
     for (outside &= ~missing_ & uint32_t((uint64_t(1) << column_.last) - 1); outside != 0;
@@ -162,7 +198,7 @@ class OutlierWriter {
   Scaling<Sample> scaling_;
   Sample offset_;
   ans::Bound<Sample> check_;
-  const Line& values_;
+  const Values& values_;
   // In these masks, bit y stands for sample y of the column.
   uint32_t small_ = 0, large_ = 0, corners_ = 0, verbatim_ = 0, signs_ = 0, missing_ = 0;
   uint32_t largest_ = 0;  // of the corrections' payloads

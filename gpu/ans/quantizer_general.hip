@@ -167,8 +167,8 @@ struct QuantizeGeneral {
                                   column_error(block.view().column, Scaling<Sample>(block.scaling),
                                                block.offset, values)));
     if (bound == 0 && !block.has_missing) return words;
-    OutlierWriter<Sample> outliers(shared.outliers, block.view().column, block.scaling, block.offset, bound,
-                                   values);
+    OutlierWriter<Sample, Line> outliers(shared.outliers, block.view().column, block.scaling, block.offset,
+                                         bound, values);
     if (block.has_missing) outliers.find_missing();
     if (bound > 0) outliers.find_corrections();
     const uint32_t total = outliers.append(body_of(block), words, block.word_limit(), block.header);

@@ -33,11 +33,11 @@ struct CompareSamples {
 
   UNDULA_DEVICE void list_outliers(Shared& shared, uint32_t local, const ColumnView<Sample>& column,
                                    const Scaling<Sample>& scaling, bool may_have_missing,
-                                   const Line& values) const {
+                                   const ColumnView<float>& values) const {
     const double bound = source.control->coding.quantization.bound;
     const GroupedBlock block = groups.blocks[local];
     if (barrier_any(block.words == raw_block)) return;
-    OutlierWriter<Sample> outliers(shared, column, scaling, 0, bound, values);
+    OutlierWriter<Sample, ColumnView<float>> outliers(shared, column, scaling, 0, bound, values);
     if (may_have_missing && has_missing(column)) outliers.find_missing();
     if (bound > 0) outliers.find_corrections();
     ans::BlockHeader header = ans::header_of(block.header);
@@ -56,12 +56,8 @@ struct CompareSamples {
     UNDULA_KEEP_LOOP
     for (uint32_t local = workgroup_index(); local < source.count; local += workgroup_count()) {
       const Place place = place_of(source.field.grid, source.block(local));
-      Line values;
-      clear(values);
-      if (is_decoded) {
-        const auto column = view_column<float>(decoded, place, major_index(), minor_index());
-        load_column<true>(column, 0.0F, [&](int y, float value) { values[y] = value; });
-      }
+      const auto values =
+          is_decoded ? view_column<float>(decoded, place, major_index(), minor_index()) : ColumnView<float>{};
       const auto column = view_column<Sample>(source.field, place, major_index(), minor_index());
       if (source.writes_bodies()) {
         list_outliers(shared, local, column, scaling, may_have_missing, values);
