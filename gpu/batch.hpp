@@ -10,8 +10,6 @@ namespace undula::gpu {
 // This is a 512^3 volume. It has enough blocks to hide the coders' serial chains, and its scratch is 0.29
 // times a 1024^3 volume. The words and bytes of such a batch can be counted in 32 bits.
 constexpr uint32_t max_batch_blocks = 4096;
-// With this many neighbouring blocks for each thread, one prefix sum of a workgroup covers a batch.
-constexpr uint32_t blocks_per_thread = max_batch_blocks / block_lines;
 
 // Why a call failed. Kernels report a fault by an atomic maximum, so the largest value wins.
 enum DeviceFault : uint32_t {

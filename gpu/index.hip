@@ -2,7 +2,7 @@
 //
 // Reads    the batch's part of the index; in the first batch, the whole preamble, which it checks
 // Writes   where each body lies, the lists of coded and uncoded blocks in the window, and the outcome
-// Threads  one workgroup, with four neighbouring blocks for each thread
+// Threads  one workgroup, with one thread per block
 // LDS      the wave totals of a prefix sum
 #include "core/codecs.hpp"
 #include "core/lapped/region.hpp"
@@ -48,55 +48,29 @@ struct ReadIndex {
     return !lapped && is_uncoded(start, entry) ? one_uncoded : one_coded;
   }
 
-  // Sorts the batch's blocks, whose records begin at `start`. That advances past them, and `counts` gets the
-  // lengths of the lists. Returns false if the records run past the stream, or one is longer than any can be.
-  UNDULA_DEVICE bool sort_blocks(Shared& shared, bool lapped, uint64_t& start, uint32_t& counts) const {
+  // Takes one block for each thread. Their records begin at `start`, and `counts` has the lengths of the
+  // lists so far; both advance. Returns false if the records run past the stream, or one is longer than any
+  // can be.
+  UNDULA_DEVICE bool sort_blocks(Shared& shared, uint32_t local, uint16_t entry, bool lapped, uint64_t& start,
+                                 uint32_t& counts) const {
     const DecodeBatch& batch = target.batch;
-    const uint32_t first = blocks_per_thread * thread_index();
-    const uint16_t* const index = preamble.index() + batch.first;
-    uint16_t entries[blocks_per_thread];
-    UNDULA_UNROLL
-    for (uint32_t k = 0; k < blocks_per_thread; ++k)
-      entries[k] = first + k < batch.count ? load_constant(index + first + k) : empty_entry;
-
-    uint32_t ends[blocks_per_thread + 1] =
-        {};  // of the records, in words from the start of this thread's first
-    bool too_long = false;
-    UNDULA_UNROLL
-    for (uint32_t k = 0; k < blocks_per_thread; ++k) {
-      ends[k + 1] =
-          ends[k] + record_words(batch.grid, target.window.type, batch.first + first + k, entries[k]);
-      too_long = too_long || (entries[k] > max_coded_words && (entries[k] != raw_entry || lapped));
-    }
-    const Scanned placed = workgroup_exclusive_sum_once(shared, ends[blocks_per_thread]);
-    const uint64_t first_body = start + placed.before + 1;
+    const uint32_t block = batch.first + local;
+    const Scanned placed =
+        workgroup_exclusive_sum(shared, record_words(batch.grid, target.window.type, block, entry));
+    const uint64_t body = start + placed.before + 1;
     start += placed.total;
-    if (barrier_any(too_long) || start > preamble.available) return false;
+    if (barrier_any(entry > max_coded_words && (entry != raw_entry || lapped)) || start > preamble.available)
+      return false;
 
-    uint32_t lists[blocks_per_thread];
-    uint32_t own_counts = 0;
-    UNDULA_UNROLL
-    for (uint32_t k = 0; k < blocks_per_thread; ++k) {
-      lists[k] = first + k < batch.count
-                     ? list_of(batch.first + first + k, first_body + ends[k], entries[k], lapped)
-                     : 0;
-      own_counts += lists[k];
+    const uint32_t kind = local < batch.count ? list_of(block, body, entry, lapped) : 0;
+    const Scanned listed = workgroup_exclusive_sum(shared, kind);
+    if (local < batch.count) {
+      bodies[local] = {body, kind == one_coded ? entry : 0U, kind != 0 ? entry : empty_entry};
+      if (pass == IndexPass::walk_unlapped && lapped) record_starts[block] = body - 1;
     }
-    const Scanned listed = workgroup_exclusive_sum_once(shared, own_counts);
-    counts = listed.total;
-    uint32_t before = listed.before;
-    UNDULA_UNROLL
-    for (uint32_t k = 0; k < blocks_per_thread; ++k) {
-      const uint32_t local = first + k;
-      if (local >= batch.count) break;
-      const uint64_t body = first_body + ends[k];
-      bodies[local] = {body, lists[k] == one_coded ? entries[k] : 0U,
-                       lists[k] != 0 ? entries[k] : empty_entry};
-      if (pass == IndexPass::walk_unlapped && lapped) record_starts[batch.first + local] = body - 1;
-      if (lists[k] == one_coded) target.sorted.coded[before % one_uncoded] = local;
-      if (lists[k] == one_uncoded) target.sorted.uncoded[before / one_uncoded] = local;
-      before += lists[k];
-    }
+    if (kind == one_coded) target.sorted.coded[(counts + listed.before) % one_uncoded] = local;
+    if (kind == one_uncoded) target.sorted.uncoded[(counts + listed.before) / one_uncoded] = local;
+    counts += listed.total;
     return true;
   }
 
@@ -127,7 +101,18 @@ struct ReadIndex {
     const bool lapped = (preamble.flags() & lapped_flag) != 0;
     uint64_t words = starts ? preamble.words() : walks ? control.words : record_starts[batch.first];
     uint32_t counts = 0;
-    if (!sort_blocks(shared, lapped, words, counts)) return give_up(short_stream);
+    const uint16_t* const index = preamble.index() + batch.first;
+    const auto entry_of = [&](uint32_t local) {
+      return local < batch.count ? load_constant(index + local) : empty_entry;
+    };
+    uint16_t next = entry_of(thread_index());
+    UNDULA_KEEP_LOOP
+    for (uint32_t first = 0; first < batch.count; first += threads) {
+      const uint16_t entry = next;
+      next = entry_of(first + threads + thread_index());
+      if (!sort_blocks(shared, first + thread_index(), entry, lapped, words, counts))
+        return give_up(short_stream);
+    }
     if (thread_index() != 0) return;
     control.coded_count = counts % one_uncoded;
     control.uncoded_count = counts / one_uncoded;

@@ -2,7 +2,7 @@
 //
 // Reads    the size of each block's body
 // Writes   each record's offset, the batch's part of the index, and after the last batch the outcome
-// Threads  the first workgroup scans, with four neighbouring blocks for each thread
+// Threads  the first workgroup scans, with one thread per block
 // LDS      the wave totals of a prefix sum
 //
 // A launch costs more than the scan does, so two short tasks share it. After the last batch, the first
@@ -26,32 +26,29 @@ struct ScanSizes {
   // Advances `words` and `payload_bytes`, which count the stream up to this batch, past it. Returns
   // whether this thread met a raw block.
   UNDULA_DEVICE bool place_records(Shared& shared, uint64_t& words, uint64_t& payload_bytes) const {
-    const uint32_t first = blocks_per_thread * thread_index();
-    StagedSize sizes[blocks_per_thread];
-    UNDULA_UNROLL
-    for (uint32_t k = 0; k < blocks_per_thread; ++k)
-      sizes[k] = first + k < batch.count ? batch.sizes[first + k] : StagedSize{};
-    uint32_t ends[blocks_per_thread + 1] =
-        {};  // of the records, in words from the start of this thread's first
+    const auto size_of = [&](uint32_t local) {
+      return local < batch.count ? batch.sizes[local] : StagedSize{};
+    };
+    auto* index = reinterpret_cast<uint16_t*>(packing.stream + packing.index_word()) + batch.first;
+    uint32_t total = 0;
     uint32_t payload = 0;
     bool any_raw = false;
-    UNDULA_UNROLL
-    for (uint32_t k = 0; k < blocks_per_thread; ++k) {
+    StagedSize next = size_of(thread_index());
+    UNDULA_KEEP_LOOP
+    for (uint32_t local = thread_index(); local - thread_index() < batch.count; local += threads) {
+      const StagedSize size = next;
+      next = size_of(local + threads);
       const uint32_t length =
-          record_words(batch.grid, source.field.type, batch.first + first + k, uint16_t(sizes[k].entry));
-      ends[k + 1] = ends[k] + length;
-      payload += sizes[k].entry == raw_entry ? 4 * (length - 1) : sizes[k].payload_bytes;
-      any_raw = any_raw || sizes[k].entry == raw_entry;
-    }
-    const auto [before, total] = workgroup_exclusive_sum(shared, ends[blocks_per_thread]);
-    auto* index = reinterpret_cast<uint16_t*>(packing.stream + packing.index_word()) + batch.first;
-    const bool has_index = packing.preamble_words(batch.grid) <= packing.capacity;
-    UNDULA_UNROLL
-    for (uint32_t k = 0; k < blocks_per_thread; ++k) {
-      if (first + k >= batch.count) break;
-      packing.offsets[first + k] = before + ends[k];
-      packing.sums[first + k] = 0;
-      if (has_index) index[first + k] = uint16_t(sizes[k].entry);
+          record_words(batch.grid, source.field.type, batch.first + local, uint16_t(size.entry));
+      const Scanned scanned = workgroup_exclusive_sum(shared, length);
+      payload += size.entry == raw_entry ? 4 * (length - 1) : size.payload_bytes;
+      any_raw = any_raw || size.entry == raw_entry;
+      if (local < batch.count) {
+        packing.offsets[local] = total + scanned.before;
+        packing.sums[local] = 0;
+        if (packing.preamble_words(batch.grid) <= packing.capacity) index[local] = uint16_t(size.entry);
+      }
+      total += scanned.total;
     }
     const bool fits = words + total <= packing.capacity;
     payload_bytes += workgroup_exclusive_sum(shared, payload).total;

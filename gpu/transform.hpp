@@ -127,23 +127,19 @@ UNDULA_DEVICE void forward_columns(Slab<side>& slab, const LineTransform& transf
   if (transform.rank > 1) transform_line<Direction::forward>(in_lds, transform, length, Into::lds, column);
 }
 
-// Exchanges the rows and the columns of the significant planes, which take turns at the slab. The turns end
-// with the last such plane, and the result is the number of planes that have had one. The slab must be free,
-// and is free on return.
+// Exchanges the rows and the columns of this thread's plane, when it is the plane's turn at the slab. The
+// slab need not be free, and is not on return.
 template <int Planes>
-UNDULA_DEVICE int transpose_in_turn(Slab<Planes>& slab, bool significant, Line& line) {
-  float(&plane)[side][pitch] = slab.planes[major_index() % Planes].at;
-  int first = 0;
+UNDULA_DEVICE void transpose_in_turn(Slab<Planes>& slab, bool significant, Line& line) {
   UNDULA_KEEP_LOOP
-  do {
-    if (significant && owns_plane_from<Planes>(first)) {
-      LdsLine<1>{plane[minor_index()]}.write(line);
-      wave_sync();
-      gather(line, LdsLine<pitch>{&plane[0][minor_index()]});
-    }
-    first += Planes;
-  } while (barrier_any(significant && major_index() >= first));
-  return first;
+  for (int first = 0; first < side; first += Planes) {
+    barrier();
+    if (!significant || !owns_plane_from<Planes>(first)) continue;
+    float(&plane)[side][pitch] = slab.planes[major_index() % Planes].at;
+    LdsLine<1>{plane[minor_index()]}.write(line);
+    wave_sync();
+    gather(line, LdsLine<pitch>{&plane[0][minor_index()]});
+  }
 }
 
 // `forward_plane` for all planes at once. Whole lines are transformed in registers, so the waves take turns
@@ -155,7 +151,6 @@ UNDULA_DEVICE PlaneState forward_whole_planes(Slab<Planes>& slab, const LineTran
   const bool significant = state == PlaneState::significant;
   if (significant) transform.forward(line);
   if (transform.rank < 3) return state;
-  barrier();
   transpose_in_turn(slab, significant, line);
   if (!significant) return state;
   if (skips_columns(line, skip_energy)) return PlaneState::all_zero;
@@ -265,18 +260,16 @@ UNDULA_DEVICE void inverse_block(Slab<side>& slab, Memory& memory, const LineTra
   if (in_slab) barrier();
 }
 
-// The inverse of `forward_whole_planes`. It returns the number of planes after which all are known to hold
-// zeros. The slab is free on return.
+// The inverse of `forward_whole_planes`. The slab is free on return.
 template <int Planes>
-UNDULA_DEVICE int inverse_whole_planes(Slab<Planes>& slab, const LineTransform& transform, bool significant,
-                                       Line& line) {
-  int used_planes = side;
+UNDULA_DEVICE void inverse_whole_planes(Slab<Planes>& slab, const LineTransform& transform, bool significant,
+                                        Line& line) {
   if (transform.rank == 3) {
     if (significant) transform.inverse(line);
-    used_planes = transpose_in_turn(slab, significant, line);
+    transpose_in_turn(slab, significant, line);
+    barrier();
   }
   if (significant) transform.inverse(line);
-  return used_planes;
 }
 
 // As in the forward direction, a smaller slab takes one loop for the transforms and another for the exchange.
@@ -288,7 +281,6 @@ UNDULA_DEVICE void inverse_block(Slab<Planes>& slab, Memory& /*memory*/, const L
   Line line;
   clear(line);
   if (significant) fetch(line);
-  int used_planes = side;
   if (transform.has_short_lines) {
     UNDULA_KEEP_LOOP
     for (int first = 0; first < side; first += Planes) {
@@ -299,16 +291,11 @@ UNDULA_DEVICE void inverse_block(Slab<Planes>& slab, Memory& /*memory*/, const L
       barrier();
     }
   } else {
-    used_planes = inverse_whole_planes(slab, transform, significant, line);
+    inverse_whole_planes(slab, transform, significant, line);
   }
   const float* samples = column_in(slab).start;
   UNDULA_UNROLL
   for (int first = 0; first < side; first += Planes) {
-    if (first > 0 && first >= used_planes) {
-      UNDULA_UNROLL
-      for (int y = 0; y < Planes; ++y) column[first + y] = 0;
-      continue;
-    }
     if (owns_plane_from<Planes>(first)) row.write(line);
     barrier();
     UNDULA_UNROLL

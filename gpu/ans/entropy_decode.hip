@@ -33,19 +33,14 @@ UNDULA_DEVICE void verify_share(const Target& target, uint32_t& counter, uint32_
   }
 }
 
-// Writes this workgroup's share of the uncoded blocks. They are dealt out in pieces of one line for each
-// thread, because whole blocks divide unevenly among many small workgroups. A task is as many slices as a
-// wave holds.
-template <int Threads>
+// Writes this workgroup's share of the uncoded blocks. A task is as many slices as a wave holds.
 UNDULA_DEVICE void fill_share(const Target& target, uint32_t& counter, uint32_t uncoded) {
   UNDULA_KEEP_LOOP
   while (true) {
     const uint32_t line = take_task(counter) * wave_width() + lane_index();
-    const uint32_t piece = line / Threads * workgroup_count() + workgroup_index();
-    if (piece >= block_lines / Threads * uncoded) return;
-    const uint32_t part = Threads < block_lines ? piece / uncoded : 0;
-    fill_slice(target, target.sorted.uncoded[piece - part * uncoded],
-               int((part * Threads + line % Threads) / side));
+    const uint32_t number = line / block_lines * workgroup_count() + workgroup_index();
+    if (number >= uncoded) return;
+    fill_slice(target, target.sorted.uncoded[number], int(line / side % side));
   }
 }
 
@@ -137,7 +132,7 @@ struct EntropyDecode {
     barrier();  // this waits for `prepare`
     if (wave_any(has_block)) decode_block(shared, local, body, wave_uniform(stored.words));
     verify_share(target, shared.next_checksum, coded, uncoded);
-    if (uncoded > 0) fill_share<threads>(target, shared.next_fill, uncoded);
+    if (workgroup_index() < uncoded) fill_share(target, shared.next_fill, uncoded);
   }
 };
 
