@@ -15,6 +15,7 @@
 #include "core/quantizer.hpp"
 #include "gpu/line_transform.hpp"
 #include "gpu/reduce.hpp"
+#include "gpu/transpose.hpp"
 
 namespace undula::gpu {
 
@@ -127,23 +128,17 @@ UNDULA_DEVICE void forward_columns(Slab<side>& slab, const LineTransform& transf
   if (transform.rank > 1) transform_line<Direction::forward>(in_lds, transform, length, Into::lds, column);
 }
 
-// Exchanges the rows and the columns of this thread's plane, when it is the plane's turn at the slab. The
-// slab need not be free, and is not on return.
+// Exchanges the rows and the columns of this thread's plane. Each plane passes through a quarter of its size
+// in the slab, so no wave waits for another. The slab must be free, and is not on return.
 template <int Planes>
-UNDULA_DEVICE void transpose_in_turn(Slab<Planes>& slab, bool significant, Line& line) {
-  UNDULA_KEEP_LOOP
-  for (int first = 0; first < side; first += Planes) {
-    barrier();
-    if (!significant || !owns_plane_from<Planes>(first)) continue;
-    float(&plane)[side][pitch] = slab.planes[major_index() % Planes].at;
-    LdsLine<1>{plane[minor_index()]}.write(line);
-    wave_sync();
-    gather(line, LdsLine<pitch>{&plane[0][minor_index()]});
-  }
+UNDULA_DEVICE void transpose_plane(Slab<Planes>& slab, Line& line) {
+  static_assert(Planes * quarters >= side);
+  transpose_by_quarters(slab.planes[major_index() / quarters].at + major_index() % quarters * quarter_size,
+                        line);
 }
 
-// `forward_plane` for all planes at once. Whole lines are transformed in registers, so the waves take turns
-// only to transpose.
+// `forward_plane` for all planes at once. Whole lines are transformed in registers, so the waves need not
+// take turns.
 template <int Planes>
 UNDULA_DEVICE PlaneState forward_whole_planes(Slab<Planes>& slab, const LineTransform& transform,
                                               float skip_energy, Line& line) {
@@ -151,8 +146,9 @@ UNDULA_DEVICE PlaneState forward_whole_planes(Slab<Planes>& slab, const LineTran
   const bool significant = state == PlaneState::significant;
   if (significant) transform.forward(line);
   if (transform.rank < 3) return state;
-  transpose_in_turn(slab, significant, line);
+  barrier();
   if (!significant) return state;
+  transpose_plane(slab, line);
   if (skips_columns(line, skip_energy)) return PlaneState::all_zero;
   transform.forward(line);
   return state;
@@ -264,12 +260,12 @@ UNDULA_DEVICE void inverse_block(Slab<side>& slab, Memory& memory, const LineTra
 template <int Planes>
 UNDULA_DEVICE void inverse_whole_planes(Slab<Planes>& slab, const LineTransform& transform, bool significant,
                                         Line& line) {
-  if (transform.rank == 3) {
-    if (significant) transform.inverse(line);
-    transpose_in_turn(slab, significant, line);
-    barrier();
+  if (significant && transform.rank == 3) {
+    transform.inverse(line);
+    transpose_plane(slab, line);
   }
   if (significant) transform.inverse(line);
+  if (transform.rank == 3) barrier();
 }
 
 // As in the forward direction, a smaller slab takes one loop for the transforms and another for the exchange.

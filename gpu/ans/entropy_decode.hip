@@ -49,7 +49,7 @@ struct EntropyDecode {
   using Model = ContextModel<Flat>;
 
   // Tables in LDS are worth their room only if a whole compute unit shares them.
-  static constexpr int threads = Lds::token_tables > 0 ? 1024 : 128;
+  static constexpr int threads = Lds::token_tables > 0 ? 1024 : Flat ? 128 : 256;
   static constexpr int min_workgroups = Flat ? 1 : 1024 / threads;
   struct Shared {
     TokenTables<Lds::token_tables> token_tables;
