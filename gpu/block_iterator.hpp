@@ -47,8 +47,8 @@ template <class Blocks>
 class BlockIterator {
  public:
   UNDULA_DEVICE BlockIterator(BlockSchedule& schedule, const Field& field, uint32_t count, Blocks blocks,
-                              int log_run_length = 0)
-      : schedule_(schedule), field_(field), count_(count), blocks_(blocks), log_run_length_(log_run_length) {}
+                              uint32_t run_length = 1)
+      : schedule_(schedule), field_(field), count_(count), blocks_(blocks), run_length_(run_length) {}
 
   // Whether test(local) holds for any of this workgroup's blocks. The runs must be single blocks.
   template <class Test>
@@ -72,6 +72,7 @@ class BlockIterator {
     return wave_any(entry() != past_the_end);  // all lanes agree, and the vote tells the compiler so
   }
 
+  UNDULA_DEVICE uint32_t count() const { return count_; }
   UNDULA_DEVICE uint32_t local() const { return uint32_t(entry()) % max_batch_blocks; }
   // Alternates between 0 and 1 from block to block, for double buffering.
   UNDULA_DEVICE int parity() const { return int((cursor_ - (cursor_ >> 5)) % 2); }
@@ -105,11 +106,11 @@ class BlockIterator {
     return {inside_column<Sample>(), LineLengths::full()};
   }
 
+  // Row y of this thread's slice, for binary32 samples and where `is_inside` holds.
+  UNDULA_DEVICE const float* row(int y) const { return row_in(entry(), y); }
+
   UNDULA_DEVICE bool next_is_inside() const { return (next_entry() & inside) != 0; }
-  // Row y of this thread's slice of the next block, for binary32 samples.
-  UNDULA_DEVICE const float* next_row(int y) const {
-    return static_cast<const float*>(field_.data) + (next_entry() >> offset_shift) + y * row_stride();
-  }
+  UNDULA_DEVICE const float* next_row(int y) const { return row_in(next_entry(), y); }
 
   // Asks for the next block to be brought into the cache, one row per thread.
   UNDULA_DEVICE void prefetch_next(bool wanted) const {
@@ -136,13 +137,17 @@ class BlockIterator {
 
   // The position in the list of the block that this workgroup takes in a given turn.
   UNDULA_DEVICE uint32_t list_position(uint32_t turn) const {
-    const uint32_t own_run = turn >> log_run_length_;
+    const uint32_t own_run = turn / run_length_;
     const uint32_t run = own_run * workgroup_count() + (workgroup_index() + own_run) % workgroup_count();
-    return (run << log_run_length_) + turn - (own_run << log_run_length_);
+    return run * run_length_ + turn % run_length_;
   }
 
   UNDULA_DEVICE int64_t row_stride() const {
     return field_.grid.rank == 1 ? side * field_.stride.x : field_.stride.y;
+  }
+
+  UNDULA_DEVICE const float* row_in(int64_t slice_entry, int y) const {
+    return static_cast<const float*>(field_.data) + (slice_entry >> offset_shift) + y * row_stride();
   }
 
   UNDULA_DEVICE int64_t locate_slice(uint32_t position) const {
@@ -164,7 +169,7 @@ class BlockIterator {
   const Field& field_;
   uint32_t count_;
   Blocks blocks_;
-  int log_run_length_;
+  uint32_t run_length_;
   uint32_t cursor_ = ~0U;  // 32 times the number of schedules so far, plus the position in the present one
 };
 

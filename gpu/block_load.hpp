@@ -61,6 +61,8 @@ class ColumnReader {
     };
     if (stager_.holds_slice()) {
       stager_.read(shared_.staged, take);
+    } else if (leaves_rows_in_cache()) {
+      load_column<false>(samples, Sample(0), take);
     } else {
       load_column<true>(samples, Sample(0), take);
     }
@@ -84,6 +86,13 @@ class ColumnReader {
   }
 
  private:
+  // Rows that are not prefetched mostly share their cache lines with the neighbouring blocks, so the cache
+  // should keep them. A small batch gains more if the cache keeps its levels for the coder.
+  UNDULA_DEVICE bool leaves_rows_in_cache() const {
+    return Lds::staged_slices == 0 && sizeof(Sample) == 4 && !prefetches_ &&
+           blocks_.count() > 8 * workgroup_count();
+  }
+
   LoadShared<Lds>& shared_;
   const BlockIterator<SourceBlocks>& blocks_;
   const Scaling<Sample>& scaling_;

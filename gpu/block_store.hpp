@@ -39,8 +39,14 @@ class ColumnWriter {
   }
 
   // The runs that the iterator should deal out for a list of `count` blocks.
-  UNDULA_DEVICE static int log_run_length(uint32_t count) {
-    return Lds::stores_whole_sectors ? best_log_run_length(count) : 0;
+  UNDULA_DEVICE static uint32_t run_length(const Grid& grid, uint32_t count) {
+    return Lds::stores_whole_sectors ? best_run_length(count, grid.tiles_x) : 1;
+  }
+
+  // This comes before the transform of a block that will be written.
+  template <class Blocks>
+  UNDULA_DEVICE void prepare(const BlockIterator<Blocks>& blocks) const {
+    if constexpr (Lds::stores_whole_sectors) shared_.tails.prefetch_ends(blocks);
   }
 
   // `next_follows` promises that the iterator's next block, if any, is written too. `values` is overwritten.

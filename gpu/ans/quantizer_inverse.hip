@@ -84,6 +84,7 @@ struct ReconstructGroups {
     const int current = blocks.parity();
     const Summary& summary = shared.summaries[current];
     if (blocks.has_next()) fetch_summary(blocks.next_local(), shared.summaries[current ^ 1]);
+    writer.prepare(blocks);
     // A malformed block has no significant group and no offset, and the call has failed anyway.
     const BlockHeader header = header_of(summary.header);
     const int rank = target.window.grid.rank;
@@ -113,7 +114,7 @@ struct ReconstructGroups {
     const uint32_t count = target.control->coding.lapped ? 0 : target.control->coded_count;
     BlockIterator blocks(shared.store.schedule, target.window, count,
                          ListedBlocks{target.batch.first, target.sorted.coded},
-                         ColumnWriter<Sample, Lds>::log_run_length(count));
+                         ColumnWriter<Sample, Lds>::run_length(target.window.grid, count));
     if (!blocks.advance()) return;
     if (thread_index() == 0) {
       shared.quantization = target.control->coding.quantization;

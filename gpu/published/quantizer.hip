@@ -115,7 +115,7 @@ struct QuantizeLevels {
     if (scanned.total == 0 || scanned.total >= unrepresentable) return;
     levels.masks[local * block_lines + line_index(rank)] = mask;
     int32_t* values = opaque(levels.values + size_t(local) * block_samples);
-    if (rank == 3 && scanned.total >= dense_block)
+    if (rank == 3 && scanned.total >= dense_block) [[unlikely]]
       return write_through_slab(shared, mask, scanned.before, to_steps, line, values);
     if (plane != PlaneState::significant) return;
     uint32_t next = scanned.before;
@@ -159,6 +159,7 @@ struct ReconstructLevels {
   struct Shared {
     StoreShared<Lds> store;
     LinesShared lines;
+    Scaling<Sample> scaling;  // in registers it would be spilled, and its load would wait behind the stores
   };
 
   Target target;
@@ -180,15 +181,16 @@ struct ReconstructLevels {
   }
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
-    const auto scaling = Scaling<Sample>::of(target.control->coding.quantization.step);
+    if (thread_index() == 0) shared.scaling = Scaling<Sample>::of(target.control->coding.quantization.step);
     const LineTransform transform = {.rank = target.window.grid.rank == 3 ? 3 : 2,
                                      .basis = Basis::padded_wavelet};
-    shared.store.zero_planes.forget();  // before the first barrier of scan_lines
-    ColumnWriter writer(shared.store, scaling);
+    shared.store.zero_planes.forget();
+    barrier();
+    ColumnWriter writer(shared.store, shared.scaling);
     const uint32_t count = target.batch.count;
     BlockIterator blocks(shared.store.schedule, target.window, count,
                          TaggedBlocks{target.batch.first, levels.counts},
-                         ColumnWriter<Sample, Lds>::log_run_length(count));
+                         ColumnWriter<Sample, Lds>::run_length(target.window.grid, count));
     bool more = blocks.advance();
     for (uint32_t next = read_ahead(blocks.tag(), blocks.local(), transform.rank); more;
          more = blocks.advance()) {
@@ -199,13 +201,14 @@ struct ReconstructLevels {
       // The turns at a small slab leave no register for the next mask, so there it is read after them.
       if (Lds::planes == side || blocks.tag() == TaggedBlocks::skipped) read_next();
       if (blocks.tag() == TaggedBlocks::skipped) continue;
+      writer.prepare(blocks);
       Line column;
       if (blocks.tag() == TaggedBlocks::zeros) {
         clear(column);
       } else {
         const uint32_t before = scan_lines(shared.lines, transform.rank, count_ones(mask)).before;
         const int32_t* values = levels.values + size_t(blocks.local()) * block_samples + before;
-        const auto fetch = [&](Line& line) { fetch_line(values, mask, scaling.step, line); };
+        const auto fetch = [&](Line& line) { fetch_line(values, mask, shared.scaling.step, line); };
         inverse_block(shared.store.slab, shared.store.zero_planes, transform, {}, wave_any(mask != 0), fetch,
                       column);
       }

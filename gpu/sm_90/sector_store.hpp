@@ -21,18 +21,19 @@ inline bool carries_sectors(const Machine& machine, const Field& window) {
          is_narrow(window.stride.y);
 }
 
-// Chooses the binary logarithm of the length of the runs, for a list of `count` blocks. The partial sectors
-// at the two ends of a run take as long as three blocks, but long runs divide less evenly among the
-// workgroups.
-UNDULA_DEVICE int best_log_run_length(uint32_t count) {
+// Chooses the length of the runs, for a list of `count` blocks. The partial sectors at the two ends of a run
+// take as long as three blocks, but long runs divide less evenly among the workgroups. A length that does not
+// divide the rows of blocks makes more ends.
+UNDULA_DEVICE uint32_t best_run_length(uint32_t count, uint32_t blocks_in_row) {
   const uint32_t share = divide_up(count, workgroup_count());
-  const auto time = [&](int log_length) {
-    return divide_up(share, 1U << log_length) * ((1U << log_length) + 3);
-  };
-  int best = 0;
+  uint32_t best = 1;
+  uint32_t least_time = ~0U;
   UNDULA_UNROLL
-  for (int log_length = 1; log_length <= 4; ++log_length)
-    best = time(log_length) < time(best) ? log_length : best;
+  for (uint32_t length = 1; length <= 16; ++length) {
+    const uint32_t time = divide_up(share, length) * (length + (blocks_in_row % length == 0 ? 3 : 5));
+    best = time < least_time ? length : best;
+    least_time = min(time, least_time);
+  }
   return best;
 }
 
@@ -41,6 +42,16 @@ UNDULA_DEVICE int best_log_run_length(uint32_t count) {
 class CarriedTails {
  public:
   UNDULA_DEVICE void clear() { has_tail_[major_index()][minor_index()] = false; }
+
+  // The sectors at the two ends of a run stay partial, so the rest of each must be read before it is written.
+  // This asks for them while the block is transformed, one row for each thread.
+  template <class Blocks>
+  UNDULA_DEVICE void prefetch_ends(const BlockIterator<Blocks>& blocks) const {
+    if (!blocks.is_inside()) return;
+    const float* row = blocks.row(minor_index());
+    if (!has_tail_[major_index()][minor_index()]) prefetch(row);
+    if (!blocks.next_adjoins()) prefetch(row + side - 1);
+  }
 
   // With `keeps`, the next block continues this one's rows, and takes over their tails.
   template <class Blocks>
@@ -63,13 +74,22 @@ class CarriedTails {
     return {{samples[y], samples[y + 8], samples[y + 16], samples[y + 24]}};
   }
 
-  // Stores those of a quad's four rows whose bit is set in `wanted`.
+  // Stores those of a quad's four rows whose bit is set in `wanted`. A sample that lies past the end of the
+  // cache line in which its row starts shares a line with the next block, so the cache should keep it until
+  // that one comes.
   UNDULA_DEVICE static void store_quad(float* start, int32_t pitch, int first, uint32_t wanted,
                                        const Quad<float>& quad) {
     UNDULA_UNROLL
     for (int y = first; y < side; y += sector_samples) {
       auto* at = reinterpret_cast<float*>(reinterpret_cast<char*>(start) + int64_t(pitch) * y);
-      if ((wanted >> y & 1) != 0) store_streaming(at, quad.at[y / sector_samples]);
+      const auto address = uint32_t(reinterpret_cast<uintptr_t>(at));
+      const bool opens_line = address % 128 < (address - 4 * minor_index()) % 128 / 32 * 32;
+      if ((wanted >> y & 1) == 0) continue;
+      if (opens_line) {
+        *at = quad.at[y / sector_samples];
+      } else {
+        store_streaming(at, quad.at[y / sector_samples]);
+      }
     }
   }
 
