@@ -92,17 +92,26 @@ UNDULA_DEVICE bool is_short_tile(int64_t tile, int64_t extent) {
 }
 
 // Takes the folded elements of a tile to its coefficients, or back. The lanes may hold different tiles of the
-// axis. A short tile passes through `spare`, which no other tile touches.
+// axis. A short tile is left as it is.
+template <Direction Way>
+UNDULA_DEVICE void transform_full_tile(Line& line, int64_t tile, int64_t extent) {
+  if (!is_last_tile(tile, extent)) return LineDct::fourth(line);
+  if ((extent & (side - 1)) == 0) Way == Direction::forward ? LineDct::forward(line) : LineDct::inverse(line);
+}
+
+template <Direction Way>
+UNDULA_DEVICE auto matrix_rows(const LineMatrices& matrix, int length) {
+  return (Way == Direction::forward ? matrix.by_coefficient : matrix.by_sample) +
+         LineMatrices::first_row(length);
+}
+
+// The same for any tile. A short one passes through `spare`, which no other tile touches.
 template <Direction Way, int Stride>
 UNDULA_DEVICE void transform_tile(Line& line, int64_t tile, int64_t extent, const LineMatrices& matrix,
                                   LdsLine<Stride> spare) {
-  constexpr bool forward = Way == Direction::forward;
-  if (!is_last_tile(tile, extent)) return LineDct::fourth(line);
   const int length = int(extent & (side - 1));
-  if (length == 0) return forward ? LineDct::forward(line) : LineDct::inverse(line);
-  multiply_by_rows(spare,
-                   (forward ? matrix.by_coefficient : matrix.by_sample) + LineMatrices::first_row(length),
-                   length, line);
+  if (!is_last_tile(tile, extent) || length == 0) return transform_full_tile<Way>(line, tile, extent);
+  multiply_by_rows(spare, matrix_rows<Way>(matrix, length), length, line);
   gather(line, [&](int i) { return i < length ? spare(i) : 0; });
 }
 

@@ -91,11 +91,14 @@ struct ForwardSlices {
     const SpectrumRow target(pass.spectra, first + tile * pass.spectra.slices.size(), ky, exists);
     const bool is_kept = (kept_by_any >> band & 1) != 0;
     if (!wave_any(is_kept)) return target.set_patches(0);
+    const int64_t width = field.grid.extent.x;
+    if (is_short_tile(tiles.end - 1, width)) {
+      transform_short_row<Direction::forward>(shared.tiles.rows[ky][tiles.size() - 1], true,
+                                              int(width % side), *pass.matrices);
+    }
     Line line;
-    UNDULA_UNROLL
-    for (int i = 0; i < side / 4; ++i) set_quad(line, i, shared.tiles.rows[ky][tile].quads[i]);
-    transform_tile<Direction::forward>(line, tiles.first + tile, field.grid.extent.x, *pass.matrices,
-                                       shared.tiles.row(ky, tile));
+    shared.tiles.rows[ky][tile].read(line);
+    transform_full_tile<Direction::forward>(line, tiles.first + tile, width);
     target.store(line, is_kept ? threshold : __builtin_inff());
   }
 
@@ -131,6 +134,12 @@ struct ForwardSlices {
                        line, flags);
   }
 
+  // Each lane asks for one of the rows around a face, at the first column of its team's tile.
+  UNDULA_DEVICE void prefetch_run(const Sample* at_face) const {
+    const int from_middle = team_lane() - max_overlap;
+    prefetch(at_face + from_middle * field.stride.y - from_middle);
+  }
+
   // Each pass of the loop reads the rows around the face after a tile, so it starts one tile early.
   UNDULA_DEVICE void march(Shared& shared, const Column& column, lapped::SliceTask task,
                            lapped::Span tiles) const {
@@ -145,6 +154,7 @@ struct ForwardSlices {
       Line line;
       load_run(column, at_face, row + 1, line);
       at_face += side * stride.y;
+      if (uint32_t(row + 3) < fast_faces) prefetch_run(at_face);
       fold_face<Direction::forward>(line, faces.overlap(row + 1));
       shared.carried.shift_into(line);
       if (row < int(task.rows.first)) continue;

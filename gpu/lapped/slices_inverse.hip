@@ -25,6 +25,7 @@ struct InverseSlices {
   struct Shared {
     RowOfTiles<read_tiles> tiles;
     CarriedHalves carried;
+    const Sample* row_ends[threads / side];  // by team
   };
 
   LappedPass pass;
@@ -142,11 +143,23 @@ struct InverseSlices {
     lapped::PatchMask patches_ = 0;  // the upper half of each byte is that of the mirror image
   };
 
+  // A team has left up to four rows of the short tile in LDS as they were, and now transforms them. They are
+  // among the rows from `first` on.
+  UNDULA_DEVICE void along_short_tile(Shared& shared, int first, int rows, int tile) const {
+    const int row = (side * major_index() + read_tiles - 1 - tile) / read_tiles + minor_index() / 8;
+    const bool wanted =
+        (row * read_tiles + tile) / side == major_index() && row < min(rows - first, rows_at_once);
+    transform_short_row<Direction::inverse>(shared.tiles.rows[wanted ? first + row : 0][tile], wanted,
+                                            int(output.window.grid.extent.x % side), *pass.matrices);
+  }
+
   // Unfolds the first `rows` rows of the cursor's tiles along z, transforms them along x, and leaves them in
   // LDS.
   UNDULA_DEVICE void along_x(Shared& shared, const TileCursor& cursor, int rows, lapped::Span tiles,
                              ElementFold along_z) const {
     const auto tile = int(cursor.tile());
+    const int64_t width = output.window.grid.extent.x;
+    const int64_t short_tile = width / side - tiles.first + 1;
     UNDULA_KEEP_LOOP
     for (int first = 0; first < rows; first += rows_at_once) {
       const int ky = first + int(uint32_t(thread_index()) / read_tiles);
@@ -154,11 +167,12 @@ struct InverseSlices {
       if (!wave_any(has_line)) break;
       Line line;
       cursor.load_unfolded(ky, has_line, along_z, line);
-      if (!has_line) continue;
-      transform_tile<Direction::inverse>(line, int64_t(tiles.first) + tile - 1, output.window.grid.extent.x,
-                                         *pass.matrices, shared.tiles.row(ky, tile));
-      UNDULA_UNROLL
-      for (int i = 0; i < side / 4; ++i) shared.tiles.rows[ky][tile].quads[i] = quad_of(line, i);
+      if (has_line) {
+        transform_full_tile<Direction::inverse>(line, int64_t(tiles.first) + tile - 1, width);
+        shared.tiles.rows[ky][tile].write(line);
+      }
+      if (width % side != 0 && short_tile < read_tiles)
+        along_short_tile(shared, first, rows, int(short_tile));
     }
   }
 
@@ -187,6 +201,25 @@ struct InverseSlices {
     return bits << 1 != 0;  // without the sign
   }
 
+  // Where a row of the window ends inside a sector, the rest of that must be read before it is written. The
+  // last two teams have the least to do, so they ask for those sectors, at the left and at the right end.
+  // This gives a team its end of row 0, or null.
+  UNDULA_DEVICE const Sample* row_end_of_team(lapped::SliceTask task, lapped::Span tiles) const {
+    const Field& window = output.window;
+    const bool at_left = team_index() == Strips::max_tiles - 1 && tiles.first == strips.columns.first;
+    const bool at_right = team_index() == Strips::max_tiles && tiles.end == strips.columns.end;
+    if (window.stride.x != 1 || !(at_left || at_right)) return nullptr;
+    return top_of(window, task, at_left ? window.begin.x : window.end.x);
+  }
+
+  UNDULA_DEVICE void prefetch_row_ends(const Shared& shared, int face) const {
+    const Sample* top = shared.row_ends[major_index()];
+    const auto y = uint32_t(side * face - max_overlap + minor_index());
+    if (top == nullptr || !fast_rows.halves.holds(y / max_overlap)) return;
+    const Sample* end = top + y * output.window.stride.y;
+    if (reinterpret_cast<uintptr_t>(end) % 32 != 0) prefetch(end);
+  }
+
   // The rows around a face need the tiles on both of its sides, so the loop starts one tile early.
   UNDULA_DEVICE void march(Shared& shared, const Scaling<Sample>& scaling, lapped::SliceTask task,
                            lapped::Span tiles) const {
@@ -195,6 +228,8 @@ struct InverseSlices {
     const Column column = own_column(task, tiles);
     const auto along_z = ElementFold::at<Direction::inverse>(task.slice, extent.z);
     const bool has_columns = wave_any(column.in_window);
+    if (team_lane() == 0) shared.row_ends[team_index()] = row_end_of_team(task, tiles);
+    wave_sync();
     TileCursor cursor(pass.spectra, task, tiles, along_z.to_mirror);
     cursor.take(cursor.advance(int(task.rows.first) - 1, true));
     UNDULA_KEEP_LOOP
@@ -202,6 +237,7 @@ struct InverseSlices {
       const int rows = cursor.rows_up_to_last_patch();
       if (wave_any(thread_index() < rows * read_tiles)) along_x(shared, cursor, rows, tiles, along_z);
       const auto masks = cursor.advance(row + 1, row + 1 < int(task.rows.end));
+      if (!Correlates) prefetch_row_ends(shared, row);
       Line line;
       if (rows > 0) barrier();
       take_over(shared, column, has_columns ? rows : 0, line);

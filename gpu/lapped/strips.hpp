@@ -95,7 +95,36 @@ struct TileRow {
   Quad<float> quads[pitch / 4];
 
   UNDULA_DEVICE float& operator[](int x) { return reinterpret_cast<float*>(quads)[x]; }
+
+  UNDULA_DEVICE void read(Line& line) const {
+    UNDULA_UNROLL
+    for (int i = 0; i < side / 4; ++i) set_quad(line, i, quads[i]);
+  }
+
+  UNDULA_DEVICE void write(const Line& line) {
+    UNDULA_UNROLL
+    for (int i = 0; i < side / 4; ++i) quads[i] = quad_of(line, i);
+  }
 };
+
+// Along x, only one thread in a row of tiles has the short one, and its wave would wait for its product with
+// the matrix. So eight neighbouring lanes share that product, in place. The whole wave makes the call.
+template <Direction Way>
+UNDULA_DEVICE void transform_short_row(TileRow& row, bool wanted, int length, const LineMatrices& matrix) {
+  constexpr int lanes = 8;
+  Line line;
+  wave_sync();
+  row.read(line);
+  wave_sync();
+  UNDULA_KEEP_LOOP
+  for (int k = 2 * (minor_index() % lanes); wanted && k < side; k += 2 * lanes) {
+    float sums[2][1] = {};
+    if (k < length) multiply(line, length, matrix_rows<Way>(matrix, length) + k, sums);
+    row[k] = sums[0][0];
+    row[k + 1] = k + 1 < length ? sums[1][0] : 0;
+  }
+  wave_sync();
+}
 
 // One row of a strip's tiles in LDS, between the transforms along y and x.
 template <int Tiles>
@@ -110,7 +139,6 @@ struct RowOfTiles {
     static_assert(pitch >= Strips::threads);
     return {reinterpret_cast<float*>(rows) + thread_index()};
   }
-  UNDULA_DEVICE LdsLine<1> row(int ky, int tile) { return {&rows[ky][tile][0]}; }
 };
 
 }  // namespace undula::gpu
