@@ -85,9 +85,10 @@ UNDULA_SHARED bool may_compare_samples(const Settings& settings) {
 UNDULA_SHARED double measure_if_given_up(Measure measure) { return measure == Measure::error ? 0 : 0x1p62; }
 
 // The choice between the lapped transform and the block transforms compares `ans::coefficient_cost` over a
-// sample of the blocks: all of a small array's, and one in 16 of a large one's.
+// sample of the blocks: all of a small array's, one in 16 of a larger one's, and from 4,096 blocks up one
+// in 32.
 UNDULA_SHARED BlockSample sample_for_choice(uint32_t blocks) {
-  return BlockSample::of(blocks, clamp(blocks / 32, 1U, 16U));
+  return BlockSample::of(blocks, blocks >= 4096 ? 32 : clamp(blocks / 32, 1U, 16U));
 }
 
 // The lapped transform must win by a margin, because the cost is only an estimate.
