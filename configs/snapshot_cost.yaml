@@ -2,7 +2,7 @@ title: What snapshots cost the solver
 description: >
   The benchmark simulation on the GPU, saving its field every few steps. Streams stay in device memory; the plain
   copy goes to pinned host memory. Steps and bounds are in units of the field's RMS at the first step, and are set
-  for about octree's error at mulfac 8; Bitcomp rounds its own to a power of two.
+  for about octree's error at mulfac 8.
 kind: snapshot-cost
 variables: {size: 512}
 simulation: {shape: [$size, $size, $size], first_step: 2400}
