@@ -1,7 +1,6 @@
 """Finds measured values in the committed result tables."""
 
 import math
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -14,16 +13,8 @@ LABELS = ("sweep", "data", "codec", "variant", "value", "threads", "every", "str
 
 @cache
 def results(name: str) -> Results:
-    """The rows of a folder NAME.PART come from another run, and replace those of NAME that have the same labels."""
-    whole = load(FOLDER / "results" / name)
-    parts = [load(folder) for folder in sorted((FOLDER / "results").glob(f"{name}.*"))]
-    others = {labels_of(row): row for part in parts for row in part.rows}
-    rows = [others.pop(labels_of(row), row) for row in whole.rows]
-    return replace(whole, rows=[*rows, *others.values()])
-
-
-def labels_of(row: Row) -> tuple[str, ...]:
-    return tuple(row.get(column, "") for column in LABELS if column != "best")
+    """The committed results of one config."""
+    return load(FOLDER / "results" / name)
 
 
 def row(name: str, *labels: str) -> Row:
