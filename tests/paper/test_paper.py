@@ -7,7 +7,7 @@ import pytest
 from places import ROOT
 
 from analysis.results import ResultsError, Spec
-from paper.cells import cell, rounded
+from paper.cells import cell, results, rounded
 from paper.images import LARGEST_BYTES, PICTURES
 from paper.pages import all_pages, filled
 from paper.pdf import write_pdf
@@ -25,6 +25,11 @@ def test_images_are_those_of_the_results():
     assert {picture.path for picture in PICTURES} == set((ROOT / "paper/images").iterdir())
     assert max(picture.path.stat().st_size for picture in PICTURES) <= LARGEST_BYTES
     assert not replace(PICTURES[0], spec=Spec("ratio_speed", where={"data": "early"})).is_current()
+
+
+def test_only_the_results_behind_a_figure_keep_their_images():
+    with_images = {folder.name for folder in (ROOT / "paper/results").iterdir() if results(folder.name).attachments}
+    assert with_images <= {picture.results for picture in PICTURES}
 
 
 def test_a_wrong_number_or_table_is_rewritten():
