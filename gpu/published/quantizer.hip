@@ -79,8 +79,8 @@ struct QuantizeLevels {
     return mask;
   }
 
-  // Threads that store their own values touch a sector each. So from this many values on, a volume's block
-  // passes them through the slab, and each plane's leave in order.
+  // If each thread stores its own values, each store touches another sector. So a volume's block with at
+  // least this many values gathers them in the slab, and each plane stores its values as one run.
   static constexpr uint32_t dense_block = 4096;
 
   // The slab is free on return.
