@@ -142,12 +142,11 @@ UNDULA_DEVICE void transpose_plane(Slab<Planes>& slab, Line& line) {
 template <int Planes>
 UNDULA_DEVICE PlaneState forward_whole_planes(Slab<Planes>& slab, const LineTransform& transform,
                                               float skip_energy, Line& line) {
+  if (transform.rank == 3) barrier();  // the transposition needs the slab
   const PlaneState state = classify_plane(line, transform.rank, skip_energy);
-  const bool significant = state == PlaneState::significant;
-  if (significant) transform.forward(line);
+  if (state != PlaneState::significant) return state;
+  transform.forward(line);
   if (transform.rank < 3) return state;
-  barrier();
-  if (!significant) return state;
   transpose_plane(slab, line);
   if (skips_columns(line, skip_energy)) return PlaneState::all_zero;
   transform.forward(line);

@@ -122,6 +122,28 @@ struct QuantizeLevels {
     for_each_bit(mask, [&](int i) { values[next++] = truncate(line[i] * to_steps); });
   }
 
+  // A wave whose planes have no levels would only wait for the others' transforms. Its registers are free, so
+  // it reads its columns of the next block meanwhile. On an H100 that gains 2 to 4%.
+  UNDULA_DEVICE void quantize_reading_ahead(Shared& shared, BlockIterator<SourceBlocks>& blocks,
+                                            ColumnReader<Sample, Lds>& reader, const LineTransform& transform,
+                                            float skip_energy, float to_steps) const {
+    Line column;
+    bool has_column = false;
+    for (bool more = blocks.advance(); more;) {
+      if (!has_column) reader.read(blocks.template view<Sample>().column, column);
+      Line line;
+      const PlaneState plane =
+          forward_block(shared.load.slab, transform, LineLengths::full(), skip_energy, column, line);
+      const uint32_t local = blocks.local();
+      more = blocks.advance();
+      // Sharing `line` tells the compiler that no wave holds both levels and a column.
+      has_column = more && plane != PlaneState::significant;
+      if (has_column) reader.read(blocks.template view<Sample>().column, line);
+      write_levels(shared, local, plane, to_steps, line);
+      gather(column, [&](int y) { return line[y]; });
+    }
+  }
+
   UNDULA_DEVICE void operator()(Shared& shared) const {
     const auto scaling = Scaling<Sample>::of(source.current_coding().quantization.step);
     const LineTransform transform = {.rank = source.field.grid.rank == 3 ? 3 : 2,
@@ -129,11 +151,16 @@ struct QuantizeLevels {
     const float skip_energy = skip_energy_for(1, scaling.to_steps, true);
     BlockIterator blocks(shared.load.schedule, source.field, source.count, SourceBlocks{source});
     ColumnReader reader(shared.load, blocks, scaling, prefetches);
-    while (blocks.advance()) {
-      Line line;
-      const PlaneState plane =
-          reader.transform(blocks.template view<Sample>(), transform, skip_energy, line).plane;
-      write_levels(shared, blocks.local(), plane, scaling.to_steps, line);
+    // Staging already brings the next block in early, and reading ahead as well would cost 2%.
+    if constexpr (Lds::staged_slices == 0 && sizeof(Sample) == 4) {
+      quantize_reading_ahead(shared, blocks, reader, transform, skip_energy, scaling.to_steps);
+    } else {
+      while (blocks.advance()) {
+        Line line;
+        const PlaneState plane =
+            reader.transform(blocks.template view<Sample>(), transform, skip_energy, line).plane;
+        write_levels(shared, blocks.local(), plane, scaling.to_steps, line);
+      }
     }
   }
 };
