@@ -6,12 +6,17 @@
 
 namespace undula::gpu {
 
+// The workgroups that share a job, and the place of this one among them.
+struct Sharers {
+  uint32_t index, count;
+};
+
 // The number of this wave's block. Neighbours along any axis have chains of like length. A stride that is no
 // power of two sends them to different workgroups, so that no compute unit gets only long chains.
-UNDULA_DEVICE uint32_t block_of_wave() {
+UNDULA_DEVICE uint32_t block_of_wave(Sharers sharers) {
   constexpr uint32_t stride = 37;
   const uint32_t wave = wave_uniform(wave_index());
-  return wave * workgroup_count() + (workgroup_index() + stride * wave) % workgroup_count();
+  return wave * sharers.count + (sharers.index + stride * wave) % sharers.count;
 }
 
 // Enough workgroups of `threads` for a wave per block, rounded up so that each compute unit gets as many.

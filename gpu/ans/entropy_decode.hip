@@ -8,6 +8,9 @@
 // A block's symbols form a serial chain, so the densest block sets the kernel's time. The kernel takes all
 // the registers of the GPU, so no other can run beside it. Waves that are free therefore verify the checksums
 // (checksum.hpp) and write the uncoded blocks (uncoded_blocks.hpp).
+//
+// The stores of that fill queue up in a compute unit, and the loads of a chain wait behind them. So where
+// many blocks are uncoded, some units only decode and the others only fill.
 #include "gpu/ans/entropy_decode.hpp"
 
 #include "gpu/ans/entropy.hpp"
@@ -33,24 +36,35 @@ UNDULA_DEVICE void verify_share(const Target& target, uint32_t& counter, uint32_
   }
 }
 
-// Writes this workgroup's share of the uncoded blocks. A task is as many slices as a wave holds.
-UNDULA_DEVICE void fill_share(const Target& target, uint32_t& counter, uint32_t uncoded) {
+// Writes this workgroup's run of the uncoded blocks. A task is as many slices of one block as a wave holds.
+// The tasks go across the blocks first: in a halo, neighbours along x share cache lines, and a line should be
+// completed while it is still in the cache.
+UNDULA_DEVICE void fill_share(const Target& target, uint32_t& counter, uint32_t uncoded, Sharers sharers) {
+  const uint32_t first = sharers.index * uncoded / sharers.count;
+  const uint32_t blocks = (sharers.index + 1) * uncoded / sharers.count - first;
+  if (blocks == 0) return;
   UNDULA_KEEP_LOOP
   while (true) {
-    const uint32_t line = take_task(counter) * wave_width() + lane_index();
-    const uint32_t number = line / block_lines * workgroup_count() + workgroup_index();
-    if (number >= uncoded) return;
-    fill_slice(target, target.sorted.uncoded[number], int(line / side % side));
+    const uint32_t task = take_task(counter);
+    const uint32_t line = task / blocks * wave_width() + lane_index();
+    if (line >= block_lines) return;
+    fill_slice(target, target.sorted.uncoded[first + task % blocks], int(line / side));
   }
+}
+
+// Numbers the workgroups so that those on one compute unit are adjacent, provided that the GPU deals them out
+// to its units in turn. Only the speed depends on that. There are fewer workgroups than units, or a multiple.
+UNDULA_DEVICE uint32_t workgroup_by_unit(uint32_t units) {
+  return workgroup_index() % units * divide_up(workgroup_count(), units) + workgroup_index() / units;
 }
 
 template <class Lds, bool Flat>
 struct EntropyDecode {
   using Model = ContextModel<Flat>;
 
-  // Tables in LDS are worth their room only if a whole compute unit shares them. Without them, an H100
-  // decodes a filled volume 2% faster in workgroups of 256 than of 128.
-  static constexpr int threads = Lds::token_tables > 0 ? 1024 : Flat ? 128 : 256;
+  // Tables in LDS are worth their room only if a whole compute unit shares them. Without them, a workgroup
+  // has as many waves as 64 KB have room for, so that few workgroups share a unit.
+  static constexpr int threads = Lds::token_tables > 0 ? 1024 : Flat ? 128 : 16 * min_wave_width;
   static constexpr int min_workgroups = Flat ? 1 : 1024 / threads;
   struct Shared {
     TokenTables<Lds::token_tables> token_tables;
@@ -64,6 +78,7 @@ struct EntropyDecode {
   Target target;
   GroupedLevels groups;
   const ans::Tables* tables;
+  uint32_t compute_units;
   bool is_second = false;
 
   UNDULA_DEVICE bool is_idle() const { return Flat && is_second && !target.control->coding.lapped; }
@@ -121,19 +136,30 @@ struct EntropyDecode {
     if (valid && header.lists != 0) atomic_or(&target.control->has_outliers, 1);
   }
 
+  // Returns how many workgroups decode. If that is all of them, all of them also fill. A chain whose tables
+  // are in LDS makes fewer loads, so it takes more uncoded blocks before the division pays.
+  UNDULA_DEVICE static uint32_t decoding_workgroups(uint32_t coded, uint32_t uncoded) {
+    const bool divides = (Lds::token_tables > 0 ? 1 : 3) * uncoded > coded;
+    return divides ? divide_up(workgroup_count() * coded, coded + uncoded) : workgroup_count();
+  }
+
   UNDULA_DEVICE void operator()(Shared& shared) const {
     if ((target.batch.grid.rank < 3 && target.control->coding.lapped) != Flat) return;
     const uint32_t coded = target.control->coded_count;
     const uint32_t uncoded = target.control->uncoded_count;
-    const bool has_block = block_of_wave() < coded;
-    const uint32_t local = has_block ? target.sorted.coded[block_of_wave()] : 0;
+    const uint32_t own = workgroup_by_unit(compute_units), decoders = decoding_workgroups(coded, uncoded);
+    const uint32_t number = own < decoders ? block_of_wave({own, decoders}) : coded;
+    const bool has_block = number < coded;
+    const uint32_t local = has_block ? target.sorted.coded[number] : 0;
     const StoredBody stored = target.batch.bodies[local];
     const uint32_t* body = target.batch.stream + stored.start;
     if (has_block) prefetch(body + min<uint32_t>(32 * lane_index(), stored.words - 1));
     barrier();  // this waits for `prepare`
     if (wave_any(has_block)) decode_block(shared, local, body, wave_uniform(stored.words));
     verify_share(target, shared.next_checksum, coded, uncoded);
-    if (workgroup_index() < uncoded) fill_share(target, shared.next_fill, uncoded);
+    const uint32_t first_filler = decoders < workgroup_count() ? decoders : 0;
+    if (own >= first_filler)
+      fill_share(target, shared.next_fill, uncoded, {own - first_filler, workgroup_count() - first_filler});
   }
 };
 
@@ -151,13 +177,14 @@ void entropy_decode(const Launcher& launcher, const Machine& machine, const Targ
                     bool is_second) {
   if (grouping.flat)
     return run_decoder<SmallLds, true>(launcher, "a wave per block", machine,
-                                       {target, groups, tables, is_second});
+                                       {target, groups, tables, machine.compute_units, is_second});
   if constexpr (builds_sm_90_kernels) {
     if (machine.config.lds_token_tables > 0 && machine.has_large_lds())
       return run_decoder<Sm90Lds>(launcher, "a wave per block, tables in LDS", machine,
-                                  {target, groups, tables});
+                                  {target, groups, tables, machine.compute_units});
   }
-  run_decoder<SmallLds>(launcher, "a wave per block", machine, {target, groups, tables});
+  run_decoder<SmallLds>(launcher, "a wave per block", machine,
+                        {target, groups, tables, machine.compute_units});
 }
 
 }  // namespace undula::gpu

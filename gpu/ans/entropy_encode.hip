@@ -115,7 +115,7 @@ struct EntropyEncode {
   }
 
   UNDULA_DEVICE void operator()(Shared& shared) const {
-    const uint32_t local = block_of_wave();
+    const uint32_t local = block_of_wave({workgroup_index(), workgroup_count()});
     if (local >= batch.count || gate.is_closed()) return;
     Model& model = shared.models[wave_uniform(wave_index())];
     ans::BlockHeader header = ans::header_of(groups.blocks[local].header);

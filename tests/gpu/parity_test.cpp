@@ -157,6 +157,25 @@ TEST_P(Parity, ManyBlocks) {
   expect_parity(Content::waves, shaped({2, 2, 2300}), at(Quality::step, 0.1, Codec::ans));
 }
 
+// The decoder divides its workgroups between the coded and the constant blocks, by their numbers. The longer
+// row gives a compute unit several workgroups.
+TEST_P(Parity, AnyShareOfConstantBlocks) {
+  const api::Options options = at(Quality::step, 0.1, Codec::ans);
+  for (const uint64_t blocks : {uint64_t(2), uint64_t(16 * device_info().compute_units + 3)}) {
+    const Shape shape = shaped({2, 2, 32 * blocks});
+    for (const uint64_t coded : {uint64_t(0), uint64_t(1), blocks / 3, 2 * blocks / 3, blocks - 1}) {
+      SCOPED_TRACE(testing::Message() << coded << " of " << blocks << " blocks are coded");
+      auto samples = fields::make<float>(Content::noise, shape);
+      for (size_t i = 0; i < samples.size(); ++i) {
+        if (const uint64_t block = i / 32 % blocks; block >= coded) samples[i] = float(block + 1);
+      }
+      const Stream stream = encoded(shape, samples, on(api::Backend::reference, options));
+      EXPECT_TRUE(same_samples(decoded<float>(stream, {}, on(api::Backend::reference, options)),
+                               decoded<float>(stream, {}, on(api::Backend::gpu, options))));
+    }
+  }
+}
+
 TEST_P(Parity, NoTuningChangesAByte) {
   const Tuning tunings[] = {
       {.slab_planes = 8, .prefetch = 2, .copy_threads = 32, .copy_lookup = 1, .batch_blocks = 1},
