@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "experiments/solver/medium.hpp"
+#include "experiments/solver/reached_rows.hpp"
 #include "experiments/solver/stencil.hpp"
 
 // The loader picks the widest version that the processor runs. None fuses, so all give the same bits.
@@ -16,7 +17,7 @@ namespace undula::solver {
 namespace {
 
 // Nine planes of this many rows, with their margins, stay in the L2 cache while a thread moves down in z.
-constexpr int64_t tile_rows = 16, tile_planes = 64;
+constexpr int64_t tile_rows = 32, tile_planes = 32;
 
 struct Row {
   const float *current, *courant_squared, *damping_x;
@@ -76,13 +77,15 @@ class CpuSolver final : public Solver {
         threads_(threads > 0 ? threads : omp_get_max_threads()),
         courant_squared_(padding_.size),
         current_(padding_.size),
-        previous_(padding_.size) {
+        previous_(padding_.size),
+        reached_(padding_, {}) {
     fill_courant_squared(medium, model, 0, model.extent.z, courant_squared_.data() + padding_.origin);
   }
 
   void start(const Shot& shot) override {
     placed_ = place_shot(medium_, shot);
     shot_ = shot;
+    reached_ = ReachedRows(padding_, shot.sources.points);
     recorded_.assign(shot.receivers.size() * shot.recorded_steps, 0);
     current_.clear();
     previous_.clear();
@@ -94,6 +97,7 @@ class CpuSolver final : public Solver {
       if (medium_.scheme.free_surface) mirror_surface();
       update_field();
       std::swap(current_, previous_);
+      reached_.follow(current_.data());
       if (size_t(step_) < shot_.sources.steps()) inject();
       if (step_ < shot_.recorded_steps) record();
     }
@@ -154,6 +158,7 @@ class CpuSolver final : public Solver {
   void update_tile(int64_t first_z, int64_t first_y) {
     for (int64_t z = first_z; z < std::min(first_z + tile_planes, padding_.extent.z); ++z) {
       for (int64_t y = first_y; y < std::min(first_y + tile_rows, padding_.extent.y); ++y) {
+        if (!reached_.needs_update(z, y)) continue;
         const int64_t at = padding_.index({z, y, 0});
         update_row({current_.data() + at, courant_squared_.data() + at, medium_.damping_x.data(),
                     previous_.data() + at, medium_.damping_z[z] * medium_.damping_y[y]},
@@ -176,6 +181,7 @@ class CpuSolver final : public Solver {
   Padding padding_;
   int threads_;
   AlignedField courant_squared_, current_, previous_;
+  ReachedRows reached_;
   Shot shot_;
   PlacedShot placed_;
   std::vector<float> recorded_;

@@ -46,11 +46,38 @@ void expect_same_bits(Triple extent, bool free_surface) {
   expect_same_correlation(*host, *device);
 }
 
+// The CPU leaves out the rows that the waves have not reached, and the GPU updates all. The second shot finds
+// the first one's waves in the solver.
+void expect_same_wavefronts(Triple extent, const std::vector<Triple>& sources) {
+  const Model model = make_model("layered", extent);
+  const Scheme scheme = {.sponge = 5};
+  const auto host = make_solver(model, scheme, Device::cpu, 2),
+             device = make_solver(model, scheme, Device::gpu);
+  for (const Triple source : sources) {
+    for (Solver* solver : {host.get(), device.get()}) {
+      solver->start({{{source}, {1, -1}}});
+      solver->advance(6);
+    }
+    const std::vector<float> field = device->copy_field();
+    EXPECT_EQ(host->copy_field(), field);
+    const int64_t far_z = source.z < extent.z / 2 ? extent.z - 1 : 0,
+                  near_z = source.z + (far_z > 0 ? 9 : -9);
+    EXPECT_NE(field[packed_index(extent, {near_z, source.y, source.x})], 0);
+    EXPECT_EQ(field[packed_index(extent, {far_z, source.y, source.x})], 0);
+  }
+}
+
 UNDULA_GPU_SUITE(GpuSolver);
 
 TEST_P(GpuSolver, MatchesTheCpuOnARaggedVolume) { expect_same_bits({67, 19, 70}, true); }
 TEST_P(GpuSolver, MatchesTheCpuOnWholeTilesWithoutASurface) { expect_same_bits({16, 32, 64}, false); }
 TEST_P(GpuSolver, MatchesTheCpuOnARaggedPlane) { expect_same_bits({70, 1, 1031}, true); }
+TEST_P(GpuSolver, MatchesTheCpuAtAWavefrontInAVolume) {
+  expect_same_wavefronts({40, 35, 17}, {{1, 2, 8}, {37, 30, 8}});
+}
+TEST_P(GpuSolver, MatchesTheCpuAtAWavefrontInAPlane) {
+  expect_same_wavefronts({70, 1, 40}, {{2, 0, 8}, {50, 0, 30}});
+}
 
 }  // namespace
 }  // namespace undula::solver
