@@ -1,5 +1,6 @@
 #include "experiments/metrics/errors.hpp"
 
+#include <algorithm>
 #include <cinttypes>
 #include <cmath>
 #include <cstdio>
@@ -10,25 +11,62 @@
 namespace undula::experiments {
 namespace {
 
-template <class Original, class Decoded, class Real>
-ErrorSums<Real> sums_of(const void* original, const void* decoded, uint64_t count) {
-  const Compare<Original, Decoded, Real> work = {static_cast<const Original*>(original),
-                                                 static_cast<const Decoded*>(decoded)};
+// The squares of binary64 samples need the range of `long double`.
+template <class Original, class Decoded>
+ErrorSums<long double> sums_of(const void* original, const void* decoded, uint64_t count) {
+  const Compare<Original, Decoded, long double> work = {static_cast<const Original*>(original),
+                                                        static_cast<const Decoded*>(decoded)};
   return sum_on_host(work, count, thread_count(0));
 }
+
+// Gives the sums of `Compare` for binary32 samples on the host, several times as fast. It keeps a sum for
+// each vector lane, and tests for non-numbers only at the end.
+struct CompareInLanes {
+  using Sum = ErrorSums<double>;
+  static constexpr int lanes = 4;
+
+  Compare<float, float> plain;
+
+  Sum operator()(uint64_t first, uint64_t last) const {
+    double signal_energy[lanes] = {}, error_energy[lanes] = {}, largest_error[lanes] = {};
+    float lowest[lanes], highest[lanes];
+    std::ranges::fill(lowest, HUGE_VALF);
+    std::ranges::fill(highest, -HUGE_VALF);
+    const uint64_t rounds = (last - first) / lanes, rest = first + rounds * lanes;
+    for (uint64_t at = first; at < rest; at += lanes) {
+#pragma omp simd
+      for (int lane = 0; lane < lanes; ++lane) {
+        const float original = plain.original[at + lane];
+        const double error = double(plain.decoded[at + lane]) - original;
+        signal_energy[lane] += double(original) * original;
+        error_energy[lane] += error * error;
+        largest_error[lane] = max(largest_error[lane], abs(error));
+        lowest[lane] = min(lowest[lane], original);
+        highest[lane] = max(highest[lane], original);
+      }
+    }
+    Sum sum = plain(rest, last);
+    for (int lane = 0; lane < lanes; ++lane) {
+      sum.add(Sum{signal_energy[lane], error_energy[lane], largest_error[lane], lowest[lane], highest[lane],
+                  rounds, 0});
+    }
+    return is_finite(sum.error_energy) ? sum : plain(first, last);
+  }
+};
 
 }  // namespace
 
 void Errors::add(const void* original, SampleType original_type, const void* decoded, SampleType decoded_type,
                  uint64_t count) {
   if (original_type == SampleType::f32 && decoded_type == SampleType::f32) {
-    add(sums_of<float, float, double>(original, decoded, count));
+    const CompareInLanes work = {{static_cast<const float*>(original), static_cast<const float*>(decoded)}};
+    add(sum_on_host(work, count, thread_count(0)));
   } else if (original_type == SampleType::f32) {
-    add(sums_of<float, double, long double>(original, decoded, count));
+    add(sums_of<float, double>(original, decoded, count));
   } else if (decoded_type == SampleType::f32) {
-    add(sums_of<double, float, long double>(original, decoded, count));
+    add(sums_of<double, float>(original, decoded, count));
   } else {
-    add(sums_of<double, double, long double>(original, decoded, count));
+    add(sums_of<double, double>(original, decoded, count));
   }
 }
 

@@ -31,6 +31,25 @@ TEST(Errors, MatchAnExampleWorkedByHand) {
   EXPECT_EQ(errors.max_error(), 0.5);
 }
 
+// One call sums its samples in vector lanes, but for the last few.
+TEST(Errors, AreTheSameInOneCallAsOneByOne) {
+  for (size_t at = 0; at < 11; ++at) {
+    for (const float odd_one : {50.0F, -50.0F, NAN}) {
+      std::vector<float> original = {3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5},
+                         decoded = {2, 1, 4, 2, 5, 8, 2, 6, 5, 4, 5};
+      original[at] = odd_one;
+      decoded[at] = odd_one + 7;
+      Errors in_lanes;
+      in_lanes.add(original.data(), SampleType::f32, decoded.data(), SampleType::f32, original.size());
+      const Errors singly = errors_of(original, decoded);
+      EXPECT_EQ(in_lanes.max_error(), std::isnan(odd_one) ? 1 : 7);
+      EXPECT_EQ(in_lanes.relative_error(), singly.relative_error());
+      EXPECT_EQ(in_lanes.psnr_db(), singly.psnr_db());
+      EXPECT_EQ(in_lanes.rms(), singly.rms());
+    }
+  }
+}
+
 TEST(Errors, HoldAtAnyAmplitudeAndForNonNumbers) {
   EXPECT_NEAR(errors_of<double>({3e300, 4e300}, {3e300, 4.5e300}).relative_error(), 0.1, 1e-12);
   EXPECT_NEAR(errors_of<double>({3e-300, 4e-300}, {3e-300, 4.5e-300}).relative_error(), 0.1, 1e-12);
