@@ -1,8 +1,10 @@
 """Draws the entries of a config's `figures`."""
 
 import io
+import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -67,8 +69,22 @@ def draw(results: Results, spec: Spec, formats: Sequence[str] = ("png",)) -> Dra
     return Drawing(spec, spec.title or title, caption, images, formats)
 
 
-def draw_runs(runs: Runs, page: Page) -> Iterator[Drawing]:
-    """Draws every figure that any of the runs asks for: once for all of them if its type allows, or else for each."""
+@dataclass(frozen=True)
+class Order:
+    """A drawing that is still to be made. It has a label if it shows one of several runs."""
+
+    results: Results
+    spec: Spec
+    formats: Sequence[str]
+    label: str = ""
+
+    def draw(self) -> Drawing:
+        drawing = draw(self.results, self.spec, self.formats)
+        return replace(drawing, title=f"{drawing.title} ({self.label})") if self.label else drawing
+
+
+def orders_of(runs: Runs, page: Page) -> Iterator[Order]:
+    """Orders every figure that any of the runs asks for: once for all of them if its type allows, or else for each."""
     specs: list[Spec] = []
     for run in runs.values():
         specs += [spec for spec in specs_of(run, page) if spec not in specs]
@@ -77,8 +93,15 @@ def draw_runs(runs: Runs, page: Page) -> Iterator[Drawing]:
     for spec in specs:
         if len(runs) > 1 and spec.type in OVERLAID:
             joined = overlaid({label: run.select(spec.where) for label, run in runs.items()})
-            yield draw(joined, replace(spec, where={}), formats)
-            continue
-        for label, run in runs.items():
-            drawing = draw(run, spec, formats)
-            yield replace(drawing, title=f"{drawing.title} ({label})") if label else drawing
+            yield Order(joined, replace(spec, where={}), formats)
+        else:
+            yield from (Order(run, spec, formats, label) for label, run in runs.items())
+
+
+def draw_configs(configs: Sequence[Runs], page: Page) -> list[list[Drawing]]:
+    """Returns the drawings of each config. Matplotlib takes one core, so they are made in several processes."""
+    orders = [list(orders_of(runs, page)) for runs in configs]
+    processes = max(min(sum(map(len, orders)), len(os.sched_getaffinity(0))), 1)
+    with ProcessPoolExecutor(processes) as pool:
+        started = [pool.map(Order.draw, config_orders) for config_orders in orders]
+        return [list(drawings) for drawings in started]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from . import markup
 from .claims import HEADINGS, MEANINGS, Verdict, judge_runs, tally
-from .drawing import Drawing, draw_runs
+from .drawing import Drawing, draw_configs
 from .markup import paragraph
 from .overlay import Runs, differing_fields, runs_by_config
 from .page import Page
@@ -132,7 +132,8 @@ def save_figures(sections: Sequence[Section], folder: Path) -> None:
 def write_report(folders: Sequence[Path], path: Path, page: Page | None = None) -> list[Verdict]:
     """Also leaves each figure as a file in the folder `figures` beside the report. Returns the verdicts."""
     configs = runs_by_config(load_all(folders))
-    sections = [Section(f"e{i}", runs, list(draw_runs(runs, page or Page()))) for i, runs in enumerate(configs)]
+    drawings = draw_configs(configs, page or Page())
+    sections = [Section(f"e{i}", runs, drawings[i]) for i, runs in enumerate(configs)]
     verdicts = judge_runs(configs)
     text = markup.document("Undula report", body(sections, verdicts))
     path.parent.mkdir(parents=True, exist_ok=True)
