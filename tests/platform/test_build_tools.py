@@ -88,3 +88,23 @@ def test_the_installer_names_what_it_cannot_install(tmp_path):
     result = subprocess.run([installer, "build"], env=environment, capture_output=True, text=True)
     assert result.returncode == 1
     assert "these packages are missing: libabsent-dev \n" in result.stderr
+
+
+@pytest.mark.skipif(not shutil.which("dpkg-query"), reason="this system has no dpkg")
+def test_the_installer_takes_one_kind_of_package_if_asked(tmp_path):
+    (tmp_path / "cmake").mkdir()
+    installer = shutil.copy(TOOLS / "install-dependencies", tmp_path / "cmake")
+    environment = {"PATH": f"{tmp_path}:/usr/bin:/bin", "PIP_NO_INDEX": "1"}
+    for refusing in (tmp_path / "apt-get", tmp_path / "sudo"):
+        refusing.write_text("#!/bin/sh\nexit 1\n")
+        refusing.chmod(0o755)
+
+    def status(dependencies, kind):
+        (tmp_path / "cmake/dependencies.txt").write_text(dependencies)
+        return subprocess.run([installer, "build", kind], env=environment, capture_output=True).returncode
+
+    assert status("build apt dpkg\nbuild pip absent\n", "apt") == 0
+    assert not (tmp_path / ".venv").exists()
+    assert status("build apt libabsent-dev\n", "pip") == 0
+    assert status("build apt libabsent-dev\n", "apt") == 1
+    assert status("build apt dpkg\n", "conda") == 2
