@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(undula VERSION 1.1.0 LANGUAGES C CXX)
 
 option(UNDULA_BUILD_TESTS "Build the tests" ON)
-option(UNDULA_UNITY "Compile the files of a folder as one unit, which shortens a full build" OFF)
+option(UNDULA_UNITY "Compile the files of a library as one unit, which shortens a full build" OFF)
 option(UNDULA_SIMD "Build the SIMD backend, which needs Highway" ON)
 set(UNDULA_BUILD_PYTHON auto CACHE STRING "Build the Python package: auto, ON or OFF")
 

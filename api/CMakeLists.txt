@@ -10,12 +10,13 @@ file(CONFIGURE OUTPUT built_in_solutions.inc CONTENT "R\"solutions(@solutions@)s
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp store/*.cpp)
 add_library(undula_api STATIC ${sources})
-undula_join_folders(undula_api)
+undula_join_sources(undula_api)
 target_include_directories(undula_api PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(undula_api PUBLIC undula_gpu undula_cpu_pipeline undula_cvx)
 
 # The C interface, apart from the shared library so that tests can also link it with the test layer.
 add_library(undula_c OBJECT public/store.cpp public/structs.cpp public/undula.cpp)
+undula_join_sources(undula_c)
 target_compile_definitions(undula_c PRIVATE UNDULA_VERSION="${PROJECT_VERSION}")
 
 add_library(undula SHARED)

@@ -32,26 +32,16 @@ function(undula_require variable package)
   endif()
 endfunction()
 
-# undula_join_folders(TARGET): under UNDULA_UNITY, compiles its C++ files as one unit per folder, because parsing the
-# standard headers costs more than most files do. A file with options of its own stays apart.
-function(undula_join_folders target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${UNDULA_UNITY} UNITY_BUILD_MODE GROUP)
-  get_target_property(sources ${target} SOURCES)
-  foreach(file ${sources})
-    get_filename_component(file ${file} ABSOLUTE)
-    get_filename_component(folder ${file} DIRECTORY)
-    get_filename_component(folder ${folder} NAME)
-    get_source_file_property(options ${file} COMPILE_OPTIONS)
-    if(NOT options)
-      set_source_files_properties(${file} PROPERTIES UNITY_GROUP ${folder})
-    endif()
-  endforeach()
+# undula_join_sources(TARGET): under UNDULA_UNITY, compiles its C++ files as one unit, because the standard headers and
+# their templates cost more than most files do. CMake leaves a file with options of its own apart.
+function(undula_join_sources target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${UNDULA_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
 # undula_library(NAME [DEPENDENCY...]): a static library of every .cpp file in and below this folder.
 function(undula_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(${name} STATIC ${sources})
-  undula_join_folders(${name})
+  undula_join_sources(${name})
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()

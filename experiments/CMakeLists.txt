@@ -18,15 +18,22 @@ add_custom_target(undula_build_facts BYPRODUCTS ${build_facts} VERBATIM
                   COMMAND ${CMAKE_COMMAND} -Dsource=${PROJECT_SOURCE_DIR} -Dcompilers=${compilers}
                           -Doutput=${build_facts} -P ${CMAKE_CURRENT_SOURCE_DIR}/build_facts.cmake)
 
-add_library(undula_experiments STATIC)
+# These files have the loops that set the speed of a run. The others compile a quarter faster with -O1.
+set(loops arrays/array.cpp fields/formulas.cpp metrics/errors.cpp peers/casts.cpp)
+add_library(undula_experiment_loops OBJECT ${loops})
+target_link_libraries(undula_experiment_loops PRIVATE undula_api OpenMP::OpenMP_CXX)
+undula_join_sources(undula_experiment_loops)
+
+add_library(undula_experiments STATIC $<TARGET_OBJECTS:undula_experiment_loops>)
+target_compile_options(undula_experiments PRIVATE -O1)
 foreach(folder . arrays config fields imaging metrics peers runner support sweep validation)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*.cpp)
+  list(REMOVE_ITEM sources ${loops})
   target_sources(undula_experiments PRIVATE ${sources})
 endforeach()
-# Their libraries take long to optimize, and run once a case at most.
-set_source_files_properties(config/load.cpp runner/result_folder.cpp metrics/profiles.cpp
-                            PROPERTIES COMPILE_OPTIONS -O1)
-undula_join_folders(undula_experiments)
+undula_join_sources(undula_experiments)
+# Each commit changes this file, which must not cause the others to be compiled again.
+set_source_files_properties(${build_facts} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_sources(undula_experiments PRIVATE ${build_facts})
 add_dependencies(undula_experiments undula_build_facts)
 

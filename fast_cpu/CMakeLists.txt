@@ -10,6 +10,7 @@ target_link_libraries(undula_fast PUBLIC undula_core)
 # undula_fast_target(NAME [DEFINITION...]): the kernels, compiled for one instruction set.
 function(undula_fast_target name)
   add_library(undula_fast_${name} OBJECT target.cpp lapped/slices.cpp)
+  undula_join_sources(undula_fast_${name})
   target_include_directories(undula_fast_${name} SYSTEM PRIVATE ${UNDULA_HIGHWAY_INCLUDE})
   # Highway's debug checks, AES and half floats would need its library or more of the processor.
   target_compile_definitions(undula_fast_${name} PRIVATE

@@ -15,12 +15,11 @@ endfunction()
 # The test programs that run on the GPU, which check-gpu makes and runs.
 add_custom_target(gpu_tests)
 
-# undula_test(NAME [LIBRARY...]): one test program from the .cpp files of this folder. Under UNDULA_UNITY
-# they are one unit, because parsing GoogleTest costs more than the tests themselves.
+# undula_test(NAME [LIBRARY...]): one test program from the .cpp files of this folder.
 function(undula_test name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name} ${sources})
-  set_target_properties(${name} PROPERTIES UNITY_BUILD ${UNDULA_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+  undula_join_sources(${name})
   target_compile_options(${name} PRIVATE ${test_optimization})
   target_link_libraries(${name} PRIVATE ${ARGN} GTest::gtest_main)
   undula_add_host_test(${name})
@@ -32,7 +31,7 @@ function(undula_gpu_test name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   file(GLOB kernels CONFIGURE_DEPENDS *.hip)
   add_library(${name}_objects OBJECT ${sources})
-  set_target_properties(${name}_objects PROPERTIES UNITY_BUILD ${UNDULA_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+  undula_join_sources(${name}_objects)
   target_compile_options(${name}_objects PRIVATE ${test_optimization})
   target_link_libraries(${name}_objects PUBLIC ${ARGN} GTest::gtest_main)
 

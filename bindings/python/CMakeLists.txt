@@ -19,7 +19,7 @@ endif()
 
 set(package ${PROJECT_BINARY_DIR}/python/undula)
 nanobind_add_module(undula_python NB_STATIC NB_SUPPRESS_WARNINGS module.cpp plan.cpp store.cpp support.cpp)
-undula_join_folders(undula_python)
+undula_join_sources(undula_python)
 target_link_libraries(undula_python PRIVATE undula_api)
 target_compile_definitions(undula_python PRIVATE UNDULA_VERSION="${PROJECT_VERSION}")
 target_link_options(undula_python PRIVATE LINKER:--exclude-libs,ALL)

@@ -17,7 +17,7 @@ std::string read_codec(const Node& codec, const std::vector<OwnMethod>& own, con
 }
 
 // Lists the keys that a codec's values may come under.
-Names quality_keys(const Peer* peer) {
+Names ladder_keys(const Peer* peer) {
   if (peer == nullptr) return {"scale", "step", "snr", "max_error", "ratio"};
   return peer->quality ? Names{api::name_of(*peer->quality)} : Names{};
 }
@@ -74,7 +74,7 @@ Ladder read_ladder(const Node& entry, api::Backend backend, const Context& conte
   }
   const Peer* peer = context.peers->find(ladder.method.codec);
   ladder.ours = peer == nullptr;
-  read_values(entry, quality_keys(peer), ladder);
+  read_values(entry, ladder_keys(peer), ladder);
   if (!ladder.key.empty()) ladder.method.options.quality = api::parse_quality(ladder.key);
   if (backend == api::Backend::gpu &&
       context.peers->nearest_backend(ladder.method.codec, backend) != backend) {

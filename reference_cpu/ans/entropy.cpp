@@ -168,8 +168,8 @@ void append_pending(std::span<const LaneToken> lanes, std::vector<Interval>& rou
   }
 }
 
-void append_levels(const BlockShape& shape, BlockHeader header, const Groups& groups,
-                   std::vector<Interval>& rounds) {
+void append_group_levels(const BlockShape& shape, BlockHeader header, const Groups& groups,
+                         std::vector<Interval>& rounds) {
   for_each_token_round(
       shape, header, groups, [&](int group, int first, std::span<const Distribution*> tables) {
         std::vector<LaneToken> lanes(tables.size());
@@ -214,7 +214,7 @@ void decode_pending(RansDecoder& decoder, std::span<LaneToken> lanes) {
   }
 }
 
-void decode_levels(const BlockShape& shape, BlockHeader header, RansDecoder& decoder, Groups& groups) {
+void decode_group_levels(const BlockShape& shape, BlockHeader header, RansDecoder& decoder, Groups& groups) {
   for_each_token_round(shape, header, groups,
                        [&](int group, int first, std::span<const Distribution*> tables) {
                          std::vector<LaneToken> lanes(tables.size());
@@ -236,7 +236,7 @@ std::vector<uint32_t> entropy_encode(const BlockShape& shape, const Groups& grou
   if (header.log_lanes == no_lanes) return {};
   std::vector<Interval> rounds;
   append_contexts(shape, header, groups, rounds);
-  append_levels(shape, header, groups, rounds);
+  append_group_levels(shape, header, groups, rounds);
   const RansStream stream = encode_rans(rounds, lane_count(header));
   header.odd_half_words = stream.half_words % 2;
   return stream.words;
@@ -260,7 +260,7 @@ void entropy_decode(const BlockShape& shape, BlockHeader header, std::span<const
     damaged("a block's rANS stream starts under the floor");
   RansDecoder decoder(words.data(), half_words, lanes);
   decode_contexts(shape, header, decoder, groups);
-  decode_levels(shape, header, decoder, groups);
+  decode_group_levels(shape, header, decoder, groups);
   decoder.finish();
 }
 
