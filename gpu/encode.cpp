@@ -126,11 +126,15 @@ Queue Pipeline::encode(const Launcher& launcher, const EncodeCall& call) {
     pack_records(tail, machine_, request_.type, batch, packing);
   });
   if (tail.queue() == queue) return queue;
-  joined_.record(tail.queue());
   // A graph has to end on the queue that it began on.
-  tail_pending_ = !capturing(queue);
-  if (!tail_pending_) joined_.make_wait(queue);
-  return tail_pending_ ? tail.queue() : queue;
+  if (capturing(queue)) {
+    joined_in_graph_.record(tail.queue());
+    joined_in_graph_.make_wait(queue);
+    return queue;
+  }
+  joined_.record(tail.queue());
+  tail_pending_ = true;
+  return tail.queue();
 }
 
 }  // namespace undula::gpu

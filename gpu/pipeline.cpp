@@ -80,8 +80,10 @@ void Pipeline::begin_call(const Launcher& launcher, const Field& field) {
     throw Failure(Fault::argument, "the array is not of the plan's shape and sample type");
   }
   require_aligned(field.data, sample_bytes(field.type), "samples");
-  // The last call may still be packing on another queue. A graph cannot wait for work outside itself.
-  if (tail_pending_ && !capturing(launcher.queue())) joined_.make_wait(launcher.queue());
+  // The last call may still be packing on another queue. A graph cannot wait for work outside itself, so a
+  // captured call leaves that wait to the next call that is not captured.
+  if (!tail_pending_ || capturing(launcher.queue())) return;
+  joined_.make_wait(launcher.queue());
   tail_pending_ = false;
 }
 

@@ -61,7 +61,7 @@ class Pipeline {
   std::optional<LappedEncoder> lapped_encoder_;
   std::optional<LappedDecoder> lapped_decoder_;
   HeaderWords header_;
-  Event forked_{false}, joined_{false};
+  Event forked_{false}, joined_{false}, joined_in_graph_{false};
   bool tail_pending_ = false;  // whether `joined_` marks the end of packing on a caller's second queue
 };
 

@@ -61,7 +61,9 @@ struct EncodeCall {
   double* measured_rms = nullptr;
   Outcome* outcome = nullptr;  // device memory; null for the plan's own
   void* queue = nullptr;       // the caller's hipStream_t or cudaStream_t
-  void* tail_queue = nullptr;  // if set, the stream is packed there, and `queue` is free sooner
+  // If this is set, the call ends there. The last batch of an unlapped stream is packed there, which frees
+  // `queue` sooner. A lapped stream is packed on `queue`, before the kernels that could take over from it.
+  void* tail_queue = nullptr;
 };
 
 struct DecodeCall {

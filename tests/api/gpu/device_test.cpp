@@ -147,6 +147,28 @@ TEST_P(DeviceApi, AGraphReplaysOnNewSamples) {
   }
 }
 
+TEST_P(DeviceApi, ACallWithATailIsCapturedBetweenTwoThatRun) {
+  const std::vector<float> samples = wave(box);
+  Plan<float> plan(box_extents, on_gpu(UNDULA_STEP, 0.1));
+  const gpu::Buffer array = gpu::to_device(samples);
+  const size_t room = plan.max_stream_bytes();
+  const gpu::Buffer before(room), captured(room), after(room);
+  const gpu::OwnedQueue queue, tail, captured_tail;
+  const auto compress = [&](const gpu::Buffer& stream, gpu::Queue tail_queue) {
+    Call call = on_queue(queue);
+    call.gpu_tail_stream = tail_queue;
+    plan.compress_async(array.as<float>(), stream.data(), room, call);
+  };
+  compress(before, tail);
+  const gpu::Graph graph(queue, [&] { compress(captured, captured_tail); });
+  compress(after, nullptr);
+  graph.replay(queue);
+  gpu::synchronize(queue);
+  const Stream expected = encoded(box, samples, at(Quality::step, 0.1));
+  for (const gpu::Buffer* stream : {&before, &captured, &after})
+    EXPECT_EQ(stream_in(*stream, expected.size()), expected);
+}
+
 TEST_P(DeviceApi, ErrorsArriveOnWaiting) {
   const std::vector<float> samples = wave(box);
   Stream expected = encoded(box, samples, at(Quality::step, 0.1));
