@@ -8,8 +8,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace undula::fast::HWY_NAMESPACE {
 
-// A Xeon gains from prefetching slices into the second-level cache, and from prefetching even long runs of
-// addresses. A Zen 3 loses by both. The instruction set stands in for the make of the processor.
+// A Xeon gains from prefetching slices into the second-level cache, and from prefetching in the energy stage.
+// A Zen 3 loses by both. The instruction set stands in for the make of the processor.
 constexpr bool tuned_for_xeon = HWY_MAX_BYTES >= 64;
 
 class Prefetch {
@@ -47,7 +47,7 @@ class Prefetch {
   HWY_INLINE void next_row() {
     prefetch_byte(last_byte_);
     if (HWY_UNLIKELY(last_byte_ >= 128)) {
-      prefetch_byte(last_byte_ - last_byte_ / 4);
+      prefetch_byte(3 * last_byte_ / 4);
       prefetch_byte(last_byte_ / 4);
     }
     prefetch_byte(last_byte_ / 2);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/ans/choices.hpp"
 #include "fast_cpu/block_io.hpp"
@@ -47,7 +48,9 @@ template <class Sample>
 bool must_be_raw(const BlockView& block, const Coding& coding) {
   if (!coding.lossless || !ans::may_drop_signs_of_zeros(coding.settings)) return coding.lossless;
   return !for_each_row<Sample>(block, [](const Sample* row) HWY_ATTR {
-    return std::all_of(row, row + side, [](Sample sample) { return sample == 0 || !is_finite(sample); });
+    Sample samples[side];  // the row may be aligned to only 4 bytes
+    std::memcpy(samples, reinterpret_cast<const char*>(row), sizeof samples);
+    return std::ranges::all_of(samples, [](Sample sample) { return sample == 0 || !is_finite(sample); });
   });
 }
 
