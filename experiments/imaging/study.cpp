@@ -69,7 +69,9 @@ std::vector<Branch> Study::migrate(const Ladder& ladder, const std::vector<doubl
 // Returns false if an earlier trial gave the same streams, as happens with codecs that round their setting.
 bool Study::add_trial(double value, const Branch& branch, Comparison& comparison) const {
   const double ratio = double(exact_.stored_bytes) / double(branch.stored_bytes);
-  if (std::ranges::count(comparison.trials, ratio, &Trial::ratio) > 0) return false;
+  // Two intervals may keep equally many snapshots, but not the same ones.
+  const bool is_codec = comparison.ladder.method.codec != fewer_steps;
+  if (is_codec && std::ranges::count(comparison.trials, ratio, &Trial::ratio) > 0) return false;
   const Triple extent = request_.survey.extent;
   const Box& box = migration_.survey().imaged;
   const std::vector<float> laplacian = laplacian_of(branch.gradient, extent);

@@ -26,7 +26,7 @@ class Study {
 
   // Runs the adjoint test, and attaches images of the model and the uncompressed gradient.
   Result reference();
-  // Gives a row for each value tried, and attaches images of the error of the best.
+  // Gives a row for each value that yields new streams, and attaches images of the error of the best.
   Result compare(const Ladder& ladder, Peers& peers);
 
  private:

@@ -99,7 +99,11 @@ Names Peers::codec_names() const {
 
 api::Backend Peers::nearest_backend(const std::string& codec, api::Backend asked) const {
   const Peer* peer = find(codec);
-  if (peer == nullptr) return codec == "cvx" && asked == api::Backend::gpu ? api::Backend::cpu : asked;
+  if (peer == nullptr) {
+    const auto lacks_kernels = [&](const CodecRow& row) { return row.name == codec && !row.on_gpu; };
+    const bool needs_cpu = asked == api::Backend::gpu && std::ranges::any_of(codec_table(), lacks_kernels);
+    return needs_cpu ? api::Backend::cpu : asked;
+  }
   return peer->on_device && (asked == api::Backend::gpu || !peer->on_host) ? api::Backend::gpu
                                                                            : api::Backend::cpu;
 }

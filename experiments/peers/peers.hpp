@@ -1,4 +1,4 @@
-// Compressors by others, and plain casts. None of their code is in this project: each is found at run time.
+// Compressors by others, which are found at run time, and plain casts, which are built in.
 #pragma once
 
 #include <map>

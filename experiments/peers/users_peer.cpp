@@ -11,7 +11,7 @@ namespace undula::experiments {
 namespace {
 
 void check_name(const Node& definition, const std::string& name) {
-  Names taken = {"", "auto", "none", "fewer-steps", "host-copy"};
+  Names taken = {"", "auto", "none", "fewer-steps", "host-copy", "store"};
   for (const CodecRow& codec : codec_table()) taken.push_back(codec.name);
   if (std::ranges::count(taken, name) > 0)
     definition.refuse("this name is Undula's own; give the peer another");

@@ -62,6 +62,7 @@ REFUSED = {
     "format": (CLEAN + "formats: [pdf, jpg]\n", ["study.yaml:6", "'jpg'"]),
     "width": (CLEAN + "width: 85\n", ["study.yaml:6", "such as 85mm"]),
     "peer's file": (CLEAN + "peers: {mine: {python: mine.py}}\n", ["study.yaml:6", "no file", "mine.py"]),
+    "peer named store": (CLEAN + "peers: {store: {encode: a, decode: b}}\n", ["Undula's own"]),
     "peer's name": (CLEAN + "peers: {ANS: {encode: a, decode: b}}\n", ["Undula's own"]),
     "half a peer": (CLEAN + "peers: {mine: {encode: a}}\n", ["decode"]),
     "peer's path": (CLEAN + "peers: {mine: mine.py}\n", ["{python: FILE}"]),

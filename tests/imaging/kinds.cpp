@@ -91,6 +91,13 @@ TEST(StoreCost, TimesEachLayerAndEachWayOfReading) {
   EXPECT_EQ(rows[1].get("ratio"), rows[2].get("ratio"));
 }
 
+TEST(Imaging, GivesARowToIntervalsThatKeepEquallyManySnapshots) {
+  const auto rows = rows_of(imaging("sweep: {codec: fewer-steps, every: [49, 50]}"));
+  ASSERT_EQ(rows.size(), 3);
+  EXPECT_EQ(rows[1].get("ratio"), rows[2].get("ratio"));
+  EXPECT_NE(rows[1].get("relative_error"), rows[2].get("relative_error"));
+}
+
 TEST(Imaging, CountsTheBytesOfCastsAndOfFewerSteps) {
   const auto rows = rows_of(imaging("sweep: [{codec: binary16}, {codec: fewer-steps, every: [12, 24]}]"));
   ASSERT_EQ(rows.size(), 4);
