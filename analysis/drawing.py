@@ -18,6 +18,7 @@ from .results import Results, ResultsError, Spec, is_on, listed, normalized
 from .style import PRINT_SETTINGS, SETTINGS
 
 DEFAULT_FIGURES = ["rate_distortion", "throughput"]
+MOST_PROCESSES = 8
 # Without dates and versions, the same results give the same files.
 METADATA: dict[str, dict[str, Any]] = {"png": {"Software": None}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
@@ -101,7 +102,7 @@ def orders_of(runs: Runs, page: Page) -> Iterator[Order]:
 def draw_configs(configs: Sequence[Runs], page: Page) -> list[list[Drawing]]:
     """Returns the drawings of each config. Matplotlib takes one core, so they are made in several processes."""
     orders = [list(orders_of(runs, page)) for runs in configs]
-    processes = max(min(sum(map(len, orders)), len(os.sched_getaffinity(0))), 1)
+    processes = max(min(sum(map(len, orders)), os.cpu_count() or 1, MOST_PROCESSES), 1)
     with ProcessPoolExecutor(processes) as pool:
         started = [pool.map(Order.draw, config_orders) for config_orders in orders]
         return [list(drawings) for drawings in started]

@@ -25,7 +25,7 @@ target_link_libraries(undula_experiment_loops PRIVATE undula_api OpenMP::OpenMP_
 undula_join_sources(undula_experiment_loops)
 
 add_library(undula_experiments STATIC $<TARGET_OBJECTS:undula_experiment_loops>)
-target_compile_options(undula_experiments PRIVATE -O1)
+target_compile_options(undula_experiments PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
 foreach(folder . arrays config fields imaging metrics peers runner support sweep validation)
   file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*.cpp)
   list(REMOVE_ITEM sources ${loops})
