@@ -27,7 +27,7 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   undula_fast_target(avx2 HWY_BASELINE_TARGETS=HWY_AVX2)
   # With -funsigned-char, GCC 12 compiles a byte blend to its first operand, whatever the mask.
   target_compile_options(undula_fast_avx2 PRIVATE -fsigned-char)
-  # The source is the same, and sanitizers make it slow to compile.
+  # Sanitizers make it slow to compile. So they do not check the branches for a `wide_factor` of 2.
   if(NOT CMAKE_BUILD_TYPE MATCHES "Sanitize|Fuzz")
     undula_fast_target(avx512 HWY_BASELINE_TARGETS=HWY_AVX3)
   endif()

@@ -14,18 +14,18 @@ namespace undula::fast::HWY_NAMESPACE {
 // This says where a slice lies in the window. Sample (y, x) is data[offset + y * pitch + x * stride.x].
 struct SliceView : Slice {
   int64_t offset, pitch;
-  int64_t begin_x, end_x;   // the window's limits along x, counted from the slice's origin
-  int row_advance;          // how far along x each row starts after the last: 32 for rank 1, else 0
-  int first_row, last_row;  // the rows in the window; `last_row` is one past them
-  bool in_place;            // whether the slice is full, all in the window, and adjacent along x
+  int64_t begin_x, end_x;  // the window's limits along x, counted from the slice's origin
+  int row_advance;         // how far along x each row starts after the last: 32 for rank 1, else 0
+  int first_row, end_row;  // the rows in the window; `end_row` is one past them
+  bool in_place;           // whether the slice is full, all in the window, and adjacent along x
 
   // The columns of row y that lie in the window start at the first of these, and end before the second.
   int first_column(int y) const { return clamp_to_side(begin_x - int64_t(y) * row_advance); }
-  int last_column(int y) const { return clamp_to_side(end_x - int64_t(y) * row_advance); }
+  int end_column(int y) const { return clamp_to_side(end_x - int64_t(y) * row_advance); }
   bool holds(int y, int x) const {
-    return y >= first_row && y < last_row && x >= first_column(y) && x < last_column(y);
+    return y >= first_row && y < end_row && x >= first_column(y) && x < end_column(y);
   }
-  bool visible() const { return first_row < last_row; }
+  bool visible() const { return first_row < end_row; }
 };
 
 // This makes the views of one block's slices.
@@ -61,10 +61,10 @@ class SliceLocator {
     view.end_x = field.end.x - slice.origin.x;
     view.row_advance = linear ? side : 0;
     view.first_row = clamp_to_side(-at.y);
-    view.last_row = linear ? slice.rows : clamp_to_side(field.end.y - slice.origin.y);
-    if (!item_.visible || !slice_in_window(field, slice)) view.last_row = 0;
-    view.in_place = field.stride.x == 1 && view.first_row == 0 && view.last_row == side &&
-                    view.first_column(0) == 0 && view.last_column(side - 1) == side;
+    view.end_row = linear ? slice.rows : clamp_to_side(field.end.y - slice.origin.y);
+    if (!item_.visible || !slice_in_window(field, slice)) view.end_row = 0;
+    view.in_place = field.stride.x == 1 && view.first_row == 0 && view.end_row == side &&
+                    view.first_column(0) == 0 && view.end_column(side - 1) == side;
   }
 
   const Field* field_ = nullptr;
@@ -93,13 +93,13 @@ struct BlockView {
   // each other where the pitches are powers of two.
   HWY_INLINE Prefetch ahead_of(int z) const {
     const SliceView& view = slice[z + 1];
-    if (field.stride.x != 1 || !view.visible() || view.begin_x > 0 || view.last_column(0) == 0) return {};
+    if (field.stride.x != 1 || !view.visible() || view.begin_x > 0 || view.end_column(0) == 0) return {};
     const int64_t size = sample_bytes(field.type);
     // The last row of a rank 1 array may be shorter than the others, and is then left out.
-    const bool ends_short = view.last_column(view.last_row - 1) < view.last_column(0);
-    const int rows = view.last_row - view.first_row - (ends_short ? 1 : 0);
+    const bool ends_short = view.end_column(view.end_row - 1) < view.end_column(0);
+    const int rows = view.end_row - view.first_row - (ends_short ? 1 : 0);
     return {static_cast<const char*>(field.data) + (view.offset + view.first_row * view.pitch) * size,
-            view.pitch * size, rows, view.last_column(0) * size};
+            view.pitch * size, rows, view.end_column(0) * size};
   }
 
   // Returns the length of line (a, b), along the axis that is transformed last. See core/ans/format.hpp.
@@ -201,11 +201,11 @@ HWY_NOINLINE void write_slice(const Field& window, const SliceView& view, const 
     }
     return;
   }
-  for (int y = view.first_row; y < view.last_row; ++y) {
+  for (int y = view.first_row; y < view.end_row; ++y) {
     const int first = view.first_column(y);
-    if (first >= view.last_column(y)) continue;
+    if (first >= view.end_column(y)) continue;
     copy_row<Sample>(address_of<Sample>(window, view, y, first), window.stride.x,
-                     reinterpret_cast<const char*>(&tile.at[y][first]), 1, view.last_column(y) - first);
+                     reinterpret_cast<const char*>(&tile.at[y][first]), 1, view.end_column(y) - first);
   }
 }
 

@@ -19,7 +19,7 @@ enum DeviceFault : uint32_t {
   block_checksum,
   short_buffer,
   short_stream,
-  other_stream,  // valid, but of another shape, type or codec than the plan's
+  other_stream,  // of another shape, type or codec than the plan's, perhaps through damage
   header_checksum,
   later_codec,
   later_version,
@@ -54,11 +54,12 @@ struct EncodeBatch {
 // A body is known to lie within the stream, but its content is not to be trusted.
 struct StoredBody {
   uint64_t start;  // in words from the start of the stream
-  uint32_t words;  // 0 if there is nothing for the coder to do, which then marks the block `skipped_block`
+  uint32_t words;  // 0 if there is nothing for the coder to do
   uint32_t entry;
 };
 
-// A coder that meets a malformed body raises `fault`, and marks the block `skipped_block`.
+// A coder that meets a malformed body raises `fault`. A published coder then marks the block `skipped_block`,
+// and that of `ans` leaves it without a significant group.
 struct DecodeBatch {
   Grid grid;
   uint32_t first, count;

@@ -14,7 +14,7 @@ namespace undula::gpu {
 UNDULA_DEVICE int major_index() { return opaque(thread_index()) >> 5 & (side - 1); }
 UNDULA_DEVICE int minor_index() { return opaque(thread_index()) & (side - 1); }
 
-// Whether a stride is so small that 32 of them fit a 32-bit offset in bytes.
+// Whether a stride, which counts samples, is so small that its length in bytes fits a signed 32-bit number.
 UNDULA_SHARED bool is_narrow(int64_t stride) { return uint64_t(stride + (1 << 26)) < 1 << 27; }
 
 template <class Sample>

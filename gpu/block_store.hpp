@@ -54,7 +54,8 @@ class ColumnWriter {
   UNDULA_DEVICE void write(const BlockIterator<Blocks>& blocks, bool next_follows, Sample offset,
                            Line& values) {
     const Scaling<Sample> scaling = scaling_;
-    // A working value is under 2^31 steps of at most 28 each, times a gain under 2^16.
+    // A level is under 2^31. A block's step is under 28, since the working step is under 2 and its multiplier
+    // at most 14. The inverse transform gains less than 2^16, so a working value is under 2^52.
     const bool cannot_overflow = scaling.up < Sample(0x1p70) && abs(offset) < Sample(0x1p120);
     const auto unsaturated = [&](int y) { return fma(Sample(values[y]), scaling.up, offset); };
     if constexpr (Lds::stores_whole_sectors) {

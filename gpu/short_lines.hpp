@@ -24,7 +24,7 @@ UNDULA_DEVICE int preload_rows(const float (*rows)[side], int count) {
 }
 
 // Multiplies a line with two neighbouring rows. Each product is kept as `Parts` sums that take the terms in
-// turn. From `reach` on, the line or the rows hold zeros.
+// turn. The first 8 terms are always taken. Any later term from `reach` on must be zero.
 template <int Parts>
 UNDULA_DEVICE void multiply(const Line& line, int reach, const float (*rows)[side], float (&sums)[2][Parts]) {
   UNDULA_UNROLL
@@ -63,8 +63,8 @@ UNDULA_DEVICE void forward_by_matrix(LdsLine<Stride> in_lds, const LineMatrices&
   multiply_by_rows(in_lds, matrix.by_coefficient + LineMatrices::first_row(length), length, line);
 }
 
-// The number of coefficients up to the wave's last nonzero one, in fours. In a band-limited field, that is
-// few.
+// Counts the coefficients up to the wave's last nonzero one, rounded up to a multiple of 4. It returns 0 if
+// none past the first 8 is nonzero, since `multiply` always takes those. A band-limited field has few.
 UNDULA_DEVICE int reach_of(const Line& line) {
   uint32_t reach = 0;
   UNDULA_UNROLL

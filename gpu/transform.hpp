@@ -64,7 +64,7 @@ UNDULA_DEVICE PlaneState classify_plane(const Line& line, int rank, float skip_e
 }
 
 // The same proof holds for the single lines along z, where it is much tighter.
-UNDULA_DEVICE bool skips_columns(const Line& line, float skip_energy) {
+UNDULA_DEVICE bool skips_lines_along_z(const Line& line, float skip_energy) {
   return skip_energy > 0 && !wave_any(energy_of(line) >= skip_energy);
 }
 
@@ -78,10 +78,10 @@ UNDULA_DEVICE PlaneState forward_plane(float (&plane)[side][pitch], const LineTr
                                      transform.rank == 3 ? Into::lds : Into::registers, line);
   if (transform.rank < 3) return state;
   wave_sync();
-  const LdsLine<pitch> column = {&plane[0][minor_index()]};
-  gather(line, column);
-  if (skips_columns(line, skip_energy)) return PlaneState::all_zero;
-  transform_line<Direction::forward>(column, transform, lengths.z, Into::registers, line);
+  const LdsLine<pitch> along_z = {&plane[0][minor_index()]};
+  gather(line, along_z);
+  if (skips_lines_along_z(line, skip_energy)) return PlaneState::all_zero;
+  transform_line<Direction::forward>(along_z, transform, lengths.z, Into::registers, line);
   return state;
 }
 
@@ -148,7 +148,7 @@ UNDULA_DEVICE PlaneState forward_whole_planes(Slab<Planes>& slab, const LineTran
   transform.forward(line);
   if (transform.rank < 3) return state;
   transpose_plane(slab, line);
-  if (skips_columns(line, skip_energy)) return PlaneState::all_zero;
+  if (skips_lines_along_z(line, skip_energy)) return PlaneState::all_zero;
   transform.forward(line);
   return state;
 }

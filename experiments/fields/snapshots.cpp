@@ -35,7 +35,8 @@ struct Watch {
   // Each stride covers most of the way that the last two looks predict. The fall can quicken, and the solver
   // cannot go back, so it is taken to be at least twice its usual pace.
   void follow(const Array& field, int step, double ratio) {
-    constexpr double usual_fall = 42.6 - 26;  // from a field at rest to the typical step
+    // The ratio of `zline` is 42.6 on a field at rest, and has usually fallen to 26 by the typical step.
+    constexpr double usual_fall = 42.6 - 26;
     const int longest = max(typical_step / 10, 4);
     const double fall = last_step == 0 ? 0 : (last_ratio - ratio) / (step - last_step);
     const double stride = 0.7 * (ratio - target) / max(fall, 2 * usual_fall / typical_step);

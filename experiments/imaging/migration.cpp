@@ -11,7 +11,7 @@ namespace {
 
 using solver::Traces;
 
-// Samples outside the record are zero.
+// Samples before the start of a trace and after its end are zero.
 float second_difference(const Traces& traces, int64_t step, size_t point) {
   const auto at = [&](int64_t n) {
     const auto index = size_t(n) * traces.points.size() + point;
@@ -20,7 +20,7 @@ float second_difference(const Traces& traces, int64_t step, size_t point) {
   return (at(step + 1) - at(step)) - (at(step) - at(step - 1));
 }
 
-// The residual fades over its last tenth, because a record that is cut off would inject every frequency.
+// The residual fades over its last tenth, because a trace that is cut off would inject every frequency.
 Traces tapered_residual(Traces simulated, const Traces& observed) {
   const size_t steps = simulated.steps(), points = simulated.points.size();
   for (size_t step = 0; step < steps; ++step) {
@@ -57,7 +57,7 @@ Traces scattering_sources(const Traces& incident, const std::vector<float>& chan
 }
 
 // Picks eight to sixteen points along each axis, where the box has room.
-std::vector<Triple> lattice_in(const Box& box) {
+std::vector<Triple> spaced_points_in(const Box& box) {
   const auto pitch = [](int64_t length) { return max<int64_t>(length / 8, 1); };
   std::vector<Triple> points;
   for (int64_t z = box.begin.z; z < box.end.z; z += pitch(box.end.z - box.begin.z)) {
@@ -139,7 +139,7 @@ void Migration::migrate(std::span<Branch> branches) {
 }
 
 AdjointTest Migration::test_adjoint(const std::vector<float>& gradient) {
-  const std::vector<Triple> points = lattice_in(survey_.imaged);
+  const std::vector<Triple> points = spaced_points_in(survey_.imaged);
   std::vector<float> change;
   change.reserve(points.size());
   for (const Triple at : points) change.push_back(gradient[solver::packed_index(survey_.request.extent, at)]);

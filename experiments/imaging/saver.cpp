@@ -50,7 +50,7 @@ class StreamSaver final : public QueuedSaver {
   gpu::Buffer stream_;
 };
 
-// The field with the zeros between its rows: a few percent more samples, which is cheaper than packing it.
+// Returns the field with the zeros between its rows. Coding those few percent costs less than packing it.
 Array padded_field(const solver::Solver& solver) {
   const solver::FieldView field = solver.field();
   Shape shape = {int(field.shape.size()), {field.shape[0]}};

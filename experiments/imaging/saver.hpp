@@ -6,7 +6,7 @@
 
 namespace undula::experiments {
 
-// No codec: the samples go to pinned host memory.
+// This stands in for a codec: the samples go to pinned host memory as they are.
 constexpr std::string_view host_copy = "host-copy";
 
 class Saver {
@@ -17,7 +17,7 @@ class Saver {
   virtual void save_and_advance(int steps) = 0;
   // Later work on the solver's queue waits until the last snapshot is safe.
   virtual void join() = 0;
-  // Of the last snapshot; waits for it.
+  // Waits for the last snapshot, and returns the bytes that it takes.
   virtual uint64_t stored_bytes() = 0;
 };
 

@@ -13,7 +13,7 @@ class Snapshots {
  public:
   virtual ~Snapshots() = default;
 
-  // Keeps the solver's field, which is that of the step after the last one saved, or the first of a shot.
+  // Keeps the solver's current field. A shot's snapshots are saved in order, at equal intervals of steps.
   virtual void save(const solver::Solver& solver) = 0;
   // Adds weight * snapshot * the solver's field to the image, which is packed and on the solver's device.
   virtual void correlate(int step, solver::Solver& solver, float weight, float* image) = 0;

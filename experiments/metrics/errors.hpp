@@ -23,7 +23,7 @@ struct Errors : ErrorSums<long double> {
   double max_error() const;
 };
 
-// Both of these run on the device that holds the arrays.
+// Both run where the arrays lie, except that binary64 samples are always compared on the host.
 Errors compare(const Array& original, const Array& decoded);
 std::string hash_of(const Array& array);
 

@@ -1,6 +1,12 @@
-// One time step on the GPU. A workgroup marches down a column of tiles. Each thread keeps the nine depths of
-// its four cells in registers, and finds their neighbours along x and y in LDS, so a cell is read from memory
-// once.
+// One time step of the solver on the GPU. Twin: cpu_solver.cpp.
+//
+// Reads    the current and the previous field, the squared Courant numbers, and the damping
+// Writes   the next field, over the previous one
+// Threads  one workgroup marches down a column of tiles, with one thread per four cells along x
+// LDS      the workgroup's part of a few planes, with its margins
+//
+// Each thread keeps the nine depths of its cells in registers, and finds their neighbours along x and y in
+// LDS, so a cell is read from memory once.
 #include "experiments/solver/kernels.hpp"
 #include "experiments/solver/stencil.hpp"
 #include "gpu/platform/device.hpp"
@@ -37,7 +43,7 @@ UNDULA_DEVICE const Cells* cells_at(const float* samples, int64_t index) {
 // What next_value reads. Offsets are constants once its loop is unrolled.
 template <int Pitch>
 struct Around {
-  const Cells* depths;  // the centre of the register queue
+  const Cells* depths;  // the middle one of the nine depths in registers
   const Cells* staged;  // the centre in LDS
   Cells left, right;
 
@@ -102,8 +108,8 @@ struct Step {
     if (spot.slot >= 0) shared.planes[uint32_t(z) % staged_planes][spot.slot] = cells;
   }
 
-  UNDULA_DEVICE void fill_queue(Shared& shared, const Spot& own, const Spot& margin, int first,
-                                Cells* depths) const {
+  UNDULA_DEVICE void load_first_depths(Shared& shared, const Spot& own, const Spot& margin, int first,
+                                       Cells* depths) const {
     UNDULA_UNROLL
     for (int k = 0; k < radius; ++k) {
       const int above = first - radius + k;
@@ -148,7 +154,7 @@ struct Step {
     const int first = int(gpu::workgroup_index() / tiles_x / tiles_y) * march;
     const int last = min(first + march, int(arguments.padding.extent.z));
     Cells depths[2 * radius + 1];
-    fill_queue(shared, own, margin, first, depths);
+    load_first_depths(shared, own, margin, first, depths);
     Fetched ahead = fetch(own, margin, first, last);
     for (int z = first; z < last; ++z) {
       const Fetched fetched = ahead;

@@ -91,7 +91,7 @@ bool transform_and_find_contexts(const Coding& coding, bool keeps_zeros, AnsBloc
   return true;
 }
 
-// Returns the body's length in words, or `limit` if it is no shorter than that.
+// Returns the body's length in words. A result of `limit` or more means that the body is too long to keep.
 template <class Sample>
 uint32_t write_body(AnsBlock<Sample>& block, OutlierLists& lists, uint32_t* body, uint32_t limit) {
   uint32_t length = ans::lists_start(block.header, sizeof(Sample) / 4);

@@ -134,8 +134,9 @@ HWY_INLINE void encode_levels(const int32_t* levels, const RansSymbol* tables, T
   }
 }
 
-// Returns the stream's length in words, and fills in the fields of the header that describe it. If the stream
-// grows to `limit`, the encoder stops within one group and returns `limit`.
+// Returns the stream's length in words, and fills in the fields of the header that describe it. A result of
+// `limit` or more means that the stream is too long. The limit is tested only before each group, so one
+// group, the contexts and the states may pass it.
 template <bool Flat = false>
 HWY_NOINLINE uint32_t entropy_encode(const BlockView& block, Groups& groups, BlockHeader& header,
                                      uint32_t* out, uint32_t limit) {

@@ -110,8 +110,9 @@ HWY_INLINE void transform_tile(WideLines& lines, int64_t tile, int64_t extent) {
   using Cosines = Dct<WideLanes>;
   constexpr bool forward = Way == Direction::forward;
   const int64_t left = extent - side * tile;
+  // An inner tile takes the DCT-IV, which is its own inverse. The last takes the DCT-II at its true length.
   if (left > side) return full_tile<Cosines::fourth>(lines);
-  if (left == side) return full_tile < forward ? Cosines::forward : Cosines::inverse > (lines);
+  if (left == side) return forward ? full_tile<Cosines::forward>(lines) : full_tile<Cosines::inverse>(lines);
   short_tile(lines, int(left), forward ? matrices().dct.by_sample : matrices().dct.by_coefficient);
 }
 

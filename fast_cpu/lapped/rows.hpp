@@ -10,8 +10,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace undula::fast::HWY_NAMESPACE {
 
-// A tile of a line, with the samples that are folded into it, is the longest row that the slice stage takes
-// at once.
+// This is the longest row that the slice stage takes at once. In an array of rank 1, it holds the 1,024
+// samples of one spectrum, and the 16 on each side that are folded into them.
 constexpr int max_row_length = block_lines + side;
 
 // Working values. A vector may be read or written from any of them on.

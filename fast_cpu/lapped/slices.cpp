@@ -50,8 +50,8 @@ HWY_INLINE void for_each_square(WideLines* span, int first_ky, WideLines& before
           x < max_overlap ? before.at[max_overlap + x] : after.at[x - max_overlap]);
 }
 
-// Zeroes each band of `wide` rows of a span in which no magnitude exceeds the threshold. Returns false, and
-// does nothing, if that is all of them.
+// Looks at the `wide` rows of a span from `first_ky` on, and zeroes each band in which no magnitude exceeds
+// the threshold. Returns false, and does nothing, if that is true of all these bands.
 HWY_INLINE bool prune_bands(WideLines* span, int first_ky, float threshold) {
   uint32_t pruned = 0;
   UNDULA_UNROLL
@@ -71,8 +71,8 @@ HWY_INLINE bool prune_bands(WideLines* span, int first_ky, float threshold) {
 }
 
 // Returns true if the transform along y is sure to leave nothing above the threshold in a span. The span is
-// then pruned whether it is transformed or not. No coefficient exceeds the largest of 32 values by more than
-// sqrt(32).
+// then pruned whether it is transformed or not. A coefficient is at most sqrt(32) times the largest of its
+// line's 32 values, and the divisor 6 is that factor with a margin for rounding.
 HWY_INLINE bool is_quiet(const WideLines* span, float threshold) {
   constexpr int rows_at_once = 8;
   for (int y = 0; y < side; y += rows_at_once) {

@@ -1,5 +1,5 @@
 // Stage: slices of the lapped transform. These are two of the `lapped::Kernels`. Like target.cpp, slices.cpp
-// is compiled once for each instruction set.
+// is compiled once for each instruction set. Twin: reference_cpu/lapped/slices.cpp.
 #pragma once
 
 #include "core/lapped/kernels.hpp"

@@ -54,7 +54,8 @@ class BlockDecoder {
 
  private:
   // A group that reaches this table mostly has a pending lane. It gets the flag `wide_group`, so the
-  // speculative path only ever needs the tables below.
+  // speculative path only ever needs the tables below. All tables of the polynomials lie above it, so that
+  // path takes a cell's context as its table, without adding `ans::first_table`.
   static constexpr int first_wide_table = 23;
   static constexpr uint32_t wide_group = 2 * partial_group;
   static_assert(LdsTables == 0 || LdsTables >= first_wide_table);

@@ -2,7 +2,7 @@
 // Twin: reference_cpu/ans/quantizer.cpp.
 //
 // Thread 32 a + b holds line (a, b). That line crosses eight groups with four cells in each, and 16 threads
-// in four different waves share those groups. So the tokens are summed in LDS, between two barriers.
+// in four different teams share those groups. So the tokens are summed in LDS, between two barriers.
 #pragma once
 
 #include "core/ans/choices.hpp"

@@ -11,7 +11,8 @@
 
 namespace undula::gpu {
 
-// Flat blocks are few and have all their bundles, so they get more teams.
+// A flat block is one of a plane or a line, whose groups are flat. Such blocks are few, and none of their
+// bundles is skipped, so they get more teams.
 constexpr int block_stage_threads(bool flat) { return flat ? 512 : 128; }
 
 // Room for the lines of a volume's last layer, if that is short.
@@ -22,7 +23,8 @@ struct SpareLines {
   UNDULA_DEVICE LdsLine<count> own() { return {&values[0][thread_index()]}; }
 };
 
-// A set of bundles has a bit for each. It is a `PatchMask` whose upper half fills the gaps of the lower one.
+// A set of bundles has a bit for each. A `PatchMask` uses only four bits of each byte, so it packs into one
+// word: byte b has the bundles of band b in its low four bits, and those of band b + 4 in its high four bits.
 using Bundles = uint32_t;
 constexpr Bundles all_bundles = 0xFFFFFFFF;
 

@@ -141,8 +141,8 @@ struct ForwardBlocks {
     return quantizer.context_of(sums & 0xFFFF, sums >> 16);
   }
 
-  // Writes the contexts and the levels of a bundle's groups, and leaves in the line what quantizing takes off
-  // it. Returns false if a coefficient is not representable.
+  // Writes the contexts and the levels of a bundle's groups. For `levels_and_error`, it also replaces each
+  // coefficient with its quantization error. Returns false if a coefficient is not representable.
   UNDULA_DEVICE bool quantize(Shared& shared, const Quantizers& quantizers, BundleLine where, int cells,
                               Line& line) const {
     Quad<int32_t>* levels = where.levels<Flat>(groups, workgroup_index());
@@ -175,7 +175,7 @@ struct ForwardBlocks {
     if (where.exists && where.b % 8 == 0) shared.errors[(side * where.a + where.b) / 8] = sum;
   }
 
-  // Only the first team gets the result.
+  // Each team adds up all partial sums, so every thread gets the result.
   UNDULA_DEVICE static float total_of_squares(const Shared& shared) {
     const float* four = &shared.errors[4 * team_lane()];
     return reduce_32((four[0] + four[1]) + (four[2] + four[3]), [](float a, float b) { return a + b; });

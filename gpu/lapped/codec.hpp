@@ -16,8 +16,9 @@
 
 namespace undula::gpu {
 
-// The regions of a plan. A batch of blocks should fill one, although it also needs the slices that it is
-// folded with.
+// Returns how a plan's array is cut into regions. A region should hold a whole batch of blocks. So it gets
+// room for the 32 spectra of each block, and for a quarter more, which are the slices that they are folded
+// with.
 lapped::Splitting splitting_for(const Grid& grid, lapped::Reach reach, uint32_t batch_blocks);
 
 // The bytes of a region's spectra and masks. A decoder keeps them in the place of the staged bodies.

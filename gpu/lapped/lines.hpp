@@ -91,8 +91,9 @@ UNDULA_DEVICE bool is_short_tile(int64_t tile, int64_t extent) {
   return tile == extent >> 5 && (extent & (side - 1)) != 0;
 }
 
-// Takes the folded elements of a tile to its coefficients, or back. The lanes may hold different tiles of the
-// axis. A short tile is left as it is.
+// Takes the folded elements of a tile to its coefficients, or back. The last tile of an axis takes the
+// DCT-II, and every other takes the DCT-IV, which is its own inverse. The lanes may hold different tiles of
+// the axis. A short tile is left as it is.
 template <Direction Way>
 UNDULA_DEVICE void transform_full_tile(Line& line, int64_t tile, int64_t extent) {
   if (!is_last_tile(tile, extent)) return LineDct::fourth(line);

@@ -5,7 +5,8 @@
 // Threads  a workgroup takes one block at a time, with one thread per column
 // LDS      the block's mask of missing samples, and partial sums
 //
-// Without a bound, only missing samples are listed, so it returns at once if the slice stage met none.
+// Without a bound, the lists hold only missing samples. A pass that writes bodies then returns at once if the
+// slice stage met none.
 #include "core/lapped/choices.hpp"
 #include "gpu/ans/outliers_encode.hpp"
 #include "gpu/dispatch.hpp"

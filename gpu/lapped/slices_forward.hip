@@ -5,8 +5,9 @@
 // Threads  one workgroup per strip (strips.hpp); one thread per column, and then per row of a tile
 // LDS      one row of the strip's tiles, between the transform along y and that along x; the carried halves
 //
-// Along y, each team takes the 32 columns around a face, so it can fold them by shuffles. Along x, each team
-// takes one band of all tiles, so the teams of the bands that were pruned have nothing to do.
+// For the transform along y, each team takes the 32 columns around a face along x, so that it can then fold
+// them along x by shuffles. For the transform along x, each team takes one band of all tiles, so the teams of
+// the bands that were pruned have nothing to do.
 #include "gpu/lapped/lines.hpp"
 #include "gpu/lapped/samples.hpp"
 #include "gpu/lapped/spectra.hpp"

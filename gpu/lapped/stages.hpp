@@ -36,9 +36,9 @@ void inverse_lines(const Launcher& launcher, const LappedPass& pass, const Slice
 enum class BlockResult : uint8_t {
   cost,               // the measure alone
   levels,             // the header, the contexts and the levels
-  levels_and_error,   // those, and the error of the coefficients as the measure
-  levels_and_energy,  // those, and the sum of the coefficients' squares as the measure
-  levels_to_decode,   // those, and the flag `not_representable` if it applies
+  levels_and_error,   // as `levels`, with the squared error of the coefficients as the measure
+  levels_and_energy,  // as `levels`, with the sum of the coefficients' squares as the measure
+  levels_to_decode,   // as `levels`, and it sets the flag `not_representable` if that applies
 };
 void forward_blocks(const Launcher& launcher, const LappedPass& pass, const Source& source,
                     BlockResult result, const GroupedLevels& groups);

@@ -32,8 +32,8 @@
 //   atomic_add, atomic_or, atomic_max (relaxed; they return the old value)
 //   load_streaming, store_streaming, load_constant (global memory that the kernel does not write), prefetch
 //   start_copy (from global memory to LDS), finish_copies (this thread's)
-//   opaque (an optimization barrier: the compiler knows nothing of the integer or global pointer that it
-//     returns)
+//   opaque (an optimization barrier: the compiler knows nothing of the integer that it returns. On NVIDIA
+//     that also holds for a pointer to global memory, which passes through unchanged on AMD.)
 #pragma once
 
 #include "gpu/platform/kernel.hpp"

@@ -76,8 +76,9 @@ void reserve_lds(const driver::Launch& launch) {
   require(status, "reserve shared memory");
 }
 
-// Only code for sm_90 and later waits for the kernel before it by itself. The list rises.
-// Graphs take such launches from CUDA 12.3 on.
+// An early launch (CUDA's programmatic dependent launch) lets a kernel start while the one before it runs.
+// The kernel must then wait by itself, which only code for sm_90 and later does; see `entry` in nvidia.hpp.
+// The list of architectures is sorted, so its first is the oldest. Graphs need CUDA 12.3 for such a launch.
 constexpr bool may_launch_early =
     CUDART_VERSION >= 12030 && *std::initializer_list<int>{__CUDA_ARCH_LIST__}.begin() >= 900;
 

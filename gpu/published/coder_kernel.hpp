@@ -70,6 +70,7 @@ UNDULA_DEVICE void fill_values(const BlockToDecode& block, uint32_t count, Load 
   for_each_index<Threads>(count, load, [&](uint32_t i, int32_t value) { block.values[i] = value; });
 }
 
+// Returns the size of a body that waits in scratch to be packed, whether or not it was staged in LDS first.
 // `container_bytes` are those of the body that do not count as payload.
 UNDULA_DEVICE StagedSize staged_size(uint32_t body_bytes, uint32_t container_bytes = 0) {
   return {divide_up(body_bytes, 4U), body_bytes - container_bytes};

@@ -18,7 +18,8 @@ struct LinesShared {
   uint32_t by_line[side][pitch];
 };
 
-// A thread's line in the order of `Levels`. In a plane, threads go by row and lines by tile.
+// Returns this thread's line in the order of `Levels`.
+// Below rank 3, thread 32 row + tile has line 32 tile + row.
 UNDULA_DEVICE int line_index(int rank) {
   return rank == 3 ? thread_index() : side * minor_index() + major_index();
 }

@@ -99,7 +99,8 @@ struct LeafColumn {
   }
 };
 
-// Returns the offset of what follows the significance.
+// Returns the offset of what follows the significance. The mode is the body's first word. It is the number of
+// nodes, which take a byte each, or `flat_octree` if the masks are stored in place of the tree.
 UNDULA_DEVICE uint32_t octree_end(uint32_t mode) { return 4 + round_up(mode, 4); }
 
 }  // namespace undula::gpu::coders

@@ -27,7 +27,8 @@ UNDULA_DEVICE void clear_rows(OctreeShared& shared) {
 // Puts the leaves in LDS, and sets the occupancy of the rows at every depth.
 UNDULA_DEVICE void mark_rows(OctreeShared& shared, LeafColumn column) {
   if (!wave_any(column.any() != 0)) return;
-  // The transposition turns the occupancies of 16 columns (y, x) into those of 16 rows (z, y).
+  // The transposition turns the occupancies of 16 columns (y, x) into those of 16 rows (z, y). So in this
+  // function alone, row (z, y) belongs to thread 16 y + z.
   const uint32_t leaves = transpose_bits<leaf_side>(merge_pairs<side>(column.any()));
   column.masks_to_leaves();
   UNDULA_UNROLL

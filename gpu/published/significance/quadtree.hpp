@@ -2,8 +2,8 @@
 // Twin: reference_cpu/published/significance/quadtree.cpp.
 //
 // A tile has 16 threads, one for each square of side 8, in depth-first order. A prefix sum of the lengths of
-// their subtrees therefore places every node. A square has four quadrants of side 4, and each of those has
-// four leaves of side 2.
+// their subtrees therefore places every node. A tile has four quarters of side 16, and each of those has four
+// squares. A square has four quadrants of side 4, and each of those has four leaves of side 2.
 #pragma once
 
 #include "gpu/published/bytes.hpp"
