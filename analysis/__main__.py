@@ -1,6 +1,7 @@
 """python -m analysis FOLDER... [--out REPORT.html]. `undula report` and `undula run` draw through this too."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,6 +10,8 @@ from .claims import claims_text
 from .page import Page, formats_of, inches_of
 from .report import write_report
 from .results import ResultsError
+
+MOST_PROCESSES = 8
 
 
 def argument_parser() -> argparse.ArgumentParser:
@@ -38,7 +41,7 @@ def main() -> int:
         print(f"analysis: {error}", file=sys.stderr)
         return 2
     try:
-        verdicts = write_report(arguments.folders, report, page)
+        verdicts = write_report(arguments.folders, report, page, min(os.cpu_count() or 1, MOST_PROCESSES))
     except (ResultsError, OSError) as error:
         print(f"analysis: {error}", file=sys.stderr)
         return 1

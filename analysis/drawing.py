@@ -1,7 +1,6 @@
 """Draws the entries of a config's `figures`."""
 
 import io
-import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -18,7 +17,6 @@ from .results import Results, ResultsError, Spec, is_on, listed, normalized
 from .style import PRINT_SETTINGS, SETTINGS
 
 DEFAULT_FIGURES = ["rate_distortion", "throughput"]
-MOST_PROCESSES = 8
 # Without dates and versions, the same results give the same files.
 METADATA: dict[str, dict[str, Any]] = {"png": {"Software": None}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
@@ -99,10 +97,12 @@ def orders_of(runs: Runs, page: Page) -> Iterator[Order]:
             yield from (Order(run, spec, formats, label) for label, run in runs.items())
 
 
-def draw_configs(configs: Sequence[Runs], page: Page) -> list[list[Drawing]]:
-    """Returns the drawings of each config. Matplotlib takes one core, so they are made in several processes."""
+def draw_configs(configs: Sequence[Runs], page: Page, most_processes: int) -> list[list[Drawing]]:
+    """Returns the drawings of each config. Matplotlib takes one core, so more cores need more processes."""
     orders = [list(orders_of(runs, page)) for runs in configs]
-    processes = max(min(sum(map(len, orders)), os.cpu_count() or 1, MOST_PROCESSES), 1)
+    processes = min(sum(map(len, orders)), most_processes)
+    if processes <= 1:
+        return [[order.draw() for order in config_orders] for config_orders in orders]
     with ProcessPoolExecutor(processes) as pool:
         started = [pool.map(Order.draw, config_orders) for config_orders in orders]
         return [list(drawings) for drawings in started]

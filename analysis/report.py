@@ -129,10 +129,13 @@ def save_figures(sections: Sequence[Section], folder: Path) -> None:
                     (folder / f"{stem}-{counts[stem]}.{extension}").write_bytes(image[extension])
 
 
-def write_report(folders: Sequence[Path], path: Path, page: Page | None = None) -> list[Verdict]:
-    """Also leaves each figure as a file in the folder `figures` beside the report. Returns the verdicts."""
+def write_report(folders: Sequence[Path], path: Path, page: Page | None = None, processes: int = 1) -> list[Verdict]:
+    """Also leaves each figure as a file in the folder `figures` beside the report. Returns the verdicts.
+
+    With several processes, the caller's main module must be safe to import, as `multiprocessing` requires.
+    """
     configs = runs_by_config(load_all(folders))
-    drawings = draw_configs(configs, page or Page())
+    drawings = draw_configs(configs, page or Page(), processes)
     sections = [Section(f"e{i}", runs, drawings[i]) for i, runs in enumerate(configs)]
     verdicts = judge_runs(configs)
     text = markup.document("Undula report", body(sections, verdicts))
