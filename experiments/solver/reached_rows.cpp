@@ -7,7 +7,7 @@
 namespace undula::solver {
 namespace {
 
-// The update writes no negative zero, so the bits tell, and an OR of integers is vectorized.
+// This tests the samples' bits, because an OR of integers is vectorized. The update writes no negative zero.
 bool has_nonzero(const float* row, int64_t length) {
   uint32_t bits = 0;
 #pragma omp simd reduction(| : bits)

@@ -137,7 +137,7 @@ struct QuantizeLevels {
           forward_block(shared.load.slab, transform, LineLengths::full(), skip_energy, column, line);
       const uint32_t local = blocks.local();
       more = blocks.advance();
-      // Sharing `line` tells the compiler that no wave holds both levels and a column.
+      // The next column goes into `line`, so that the compiler needs no second set of registers for it.
       has_column = more && plane != PlaneState::significant;
       if (has_column) reader.read(blocks.template view<Sample>().column, line);
       write_levels(shared, local, plane, to_steps, line);
@@ -153,6 +153,7 @@ struct QuantizeLevels {
     BlockIterator blocks(shared.load.schedule, source.field, source.count, SourceBlocks{source});
     ColumnReader reader(shared.load, blocks, scaling, prefetches);
     // Staging already brings the next block in early, and reading ahead as well would cost 2%.
+    // Reading ahead has been timed only on binary32 samples.
     if constexpr (Lds::staged_slices == 0 && sizeof(Sample) == 4) {
       quantize_reading_ahead(shared, blocks, reader, transform, skip_energy, scaling.to_steps);
     } else {
