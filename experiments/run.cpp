@@ -59,10 +59,10 @@ std::vector<Job> plan_jobs(const RunOptions& options) {
   const api::Backend backend = default_backend(options.backend);
   const auto fields = std::make_shared<FieldStore>(backend, options.threads,
                                                    environment("UNDULA_CACHE", options.out + "/.cache"));
+  const Context shared = {backend, options.threads, "", fields, nullptr};
   std::vector<Job> jobs;
   for (const std::string& name : options.configs) {
-    for (const std::string& path : find_configs(name))
-      add_job(jobs, path, {backend, options.threads, "", fields, nullptr});
+    for (const std::string& path : find_configs(name)) add_job(jobs, path, shared);
   }
   for (const std::string& text : options.assignments) assign(Assignment(text), jobs);
   for (Job& job : jobs) {

@@ -22,6 +22,22 @@ void fill_on_host(void* data, uint8_t byte, uint64_t bytes) {
                bytes, thread_count(0));
 }
 
+// A twin of a strided array starts this far into its storage, so that its rows are aligned as the array's
+// are.
+uint64_t lead_bytes(const Array& array) {
+  return array.is_packed() ? 0 : reinterpret_cast<uintptr_t>(array.data) % alignment;
+}
+
+uint64_t storage_bytes(const Array& array) { return lead_bytes(array) + array.span_bytes(); }
+
+Array laid_out_like(const Array& array, std::shared_ptr<void> storage, bool on_device) {
+  Array twin = array;
+  twin.on_device = on_device;
+  twin.data = bytes_at(storage.get(), lead_bytes(array));
+  twin.storage = std::move(storage);
+  return twin;
+}
+
 // Fills a new array of `shape` with repeats of `array`, one of which starts where `place` does.
 Array repeated_around(const Array& array, const Shape& shape, const Window& place, SampleType type,
                       double factor) {
@@ -89,12 +105,17 @@ Array new_array(const Shape& shape, SampleType type, bool on_device) {
 }
 
 Array new_array_like(const Array& array, bool on_device) {
-  const uint64_t offset = array.is_packed() ? 0 : reinterpret_cast<uintptr_t>(array.data) % alignment;
-  Array twin = array;
-  twin.on_device = on_device;
-  twin.storage = allocate(offset + array.span_bytes(), on_device);
-  twin.data = bytes_at(twin.storage.get(), offset);
-  return twin;
+  return laid_out_like(array, allocate(storage_bytes(array), on_device), on_device);
+}
+
+Array SpareArray::like(const Array& array) {
+  if (array.on_device) return new_array_like(array, true);
+  if (storage_.use_count() != 1 || bytes_ != storage_bytes(array)) {
+    storage_.reset();  // the old memory and the new need not both fit
+    bytes_ = storage_bytes(array);
+    storage_ = allocate(bytes_, false);
+  }
+  return laid_out_like(array, storage_, false);
 }
 
 Array moved(const Array& array, bool on_device) {

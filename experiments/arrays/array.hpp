@@ -46,4 +46,17 @@ Array with_halo(const Array& array, int halo);
 // Returns the array itself if it is packed and in that memory, and otherwise a copy that is.
 Array packed(const Array& array, bool on_device);
 
+// Gives out arrays for results that are needed one after another. The system takes about as long to clear
+// fresh pages as a codec does to fill them, so on the host an array gets the memory of the one before it,
+// unless that is still in use.
+class SpareArray {
+ public:
+  // The array is uninitialized, and has the strides, the alignment and the device of `array`.
+  Array like(const Array& array);
+
+ private:
+  std::shared_ptr<void> storage_;
+  uint64_t bytes_ = 0;
+};
+
 }  // namespace undula::experiments

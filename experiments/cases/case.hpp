@@ -3,12 +3,19 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 
 #include "experiments/fields/store.hpp"
 #include "experiments/peers/peers.hpp"
 
 namespace undula::experiments {
+
+// What a codec gave for one field and setting. It does not depend on the backend, the threads or the tuning.
+struct Outcome {
+  double error, ratio;
+};
+using Outcomes = std::map<std::string, Outcome>;
 
 // What the cases of one config run with. It outlives them.
 struct Context {
@@ -17,6 +24,7 @@ struct Context {
   std::string folder;    // the config's folder, with its slash; relative paths start here
   std::shared_ptr<FieldStore> fields;
   std::shared_ptr<Peers> peers;
+  std::shared_ptr<Outcomes> own_outcomes = std::make_shared<Outcomes>();  // of our codecs, for the whole run
 };
 
 // A case is the unit of work that a run resumes. Its rows start with the labels. If it throws, it gets one

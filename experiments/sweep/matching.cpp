@@ -46,14 +46,15 @@ Array input_for(const Peer* peer, const Data& data) {
   return peer == nullptr ? data.array : packed(data.array, data.array.on_device);
 }
 
-Matcher::Outcome Matcher::outcome_of(const Source& source, const Method& method) {
+Outcome Matcher::outcome_of(const Source& source, const Method& method) {
   const std::string key = source.key() + curve_of(method) + io::number_text(method.options.value);
-  if (const auto known = outcomes_.find(key); known != outcomes_.end()) return known->second;
-  const Array input =
-      input_for(context_.peers->find(method.codec), context_.fields->get(source, method.on_device()));
+  const Peer* peer = context_.peers->find(method.codec);
+  Outcomes& outcomes = peer != nullptr ? peer_outcomes_ : *context_.own_outcomes;
+  if (const auto known = outcomes.find(key); known != outcomes.end()) return known->second;
+  const Array input = input_for(peer, context_.fields->get(source, method.on_device()));
   const auto coder = make_coder(method, input.shape, input.type, *context_.peers);
-  const Measurement result = measure(*coder, input, 0);
-  return outcomes_[key] = {result.errors.relative_error(), result.ratio()};
+  const Measurement result = measure(*coder, input, 0, spare_);
+  return outcomes[key] = {result.errors.relative_error(), result.ratio()};
 }
 
 // Returns the setting that is as large as the field's RMS.

@@ -5,9 +5,9 @@
 
 namespace undula::experiments {
 
-Measurement measure(Coder& coder, const Array& input, int repeats) {
+Measurement measure(Coder& coder, const Array& input, int repeats, SpareArray& spare) {
   const Timer timer = {input.on_device, repeats};
-  Measurement result = {new_array_like(input, input.on_device), 0, 0, 0, {}};
+  Measurement result = {spare.like(input), 0, 0, 0, {}};
   // The output starts as NaN, so that a sample which the decoder fails to write counts as an error.
   fill_bytes(result.decoded, 0xFF);
   result.encode_seconds = timer.median_seconds([&] {
@@ -22,6 +22,11 @@ Measurement measure(Coder& coder, const Array& input, int repeats) {
   coder.stream_bytes();  // reports a fault of the decoder
   result.errors = compare(input, result.decoded);
   return result;
+}
+
+Measurement measure(Coder& coder, const Array& input, int repeats) {
+  SpareArray spare;
+  return measure(coder, input, repeats, spare);
 }
 
 std::string missed_target(const api::Options& options, const Measurement& result) {

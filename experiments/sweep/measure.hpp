@@ -19,6 +19,8 @@ struct Measurement {
 
 // With no repeats, the times are those of one cold call.
 Measurement measure(Coder& coder, const Array& input, int repeats);
+// This one decodes into an array from `spare`.
+Measurement measure(Coder& coder, const Array& input, int repeats, SpareArray& spare);
 
 // Says how the result misses the target of `snr`, `max_error` or `ratio`. The text is empty if it meets it.
 std::string missed_target(const api::Options& options, const Measurement& result);

@@ -47,14 +47,22 @@ void judge(const Point& point, const Method& method, const Measurement& result, 
     row.set("status", "failed").set("note", broken);
 }
 
-Result run_point(const Point& point, const Context& context, Matcher& matcher) {
+// What the cases of one config share. It is freed with them.
+struct SweepState {
+  SpareArray spare;
+  Matcher matcher;
+
+  explicit SweepState(const Context& context) : matcher(context, spare) {}
+};
+
+Result run_point(const Point& point, const Context& context, SweepState& state) {
   const Data data = context.fields->get(*point.source, point.method.on_device());
   Row row;
   describe_data(*point.source, data, row);
-  const Method method = matcher.resolve(point, row);
+  const Method method = state.matcher.resolve(point, row);
   const Array input = with_halo(input_for(point.peer, data), point.halo);
   const auto coder = make_coder(method, input.shape, input.type, *context.peers);
-  const Measurement result = measure(*coder, input, point.repeats);
+  const Measurement result = measure(*coder, input, point.repeats, state.spare);
   if (!point.labels.get("quality").empty()) row.set("setting", method.options.value);
   describe_loss(result, row);
   coder->describe_stream(row);
@@ -74,10 +82,10 @@ Result run_point(const Point& point, const Context& context, Matcher& matcher) {
 }  // namespace
 
 std::vector<Case> plan_sweep(const Node& config, const Context& context) {
-  const auto matcher = std::make_shared<Matcher>(context);
+  const auto state = std::make_shared<SweepState>(context);
   std::vector<Case> cases;
   for (const Point& point : parse_points(config, context, {context.backend})) {
-    cases.push_back({point.labels, [point, &context, matcher] { return run_point(point, context, *matcher); },
+    cases.push_back({point.labels, [point, &context, state] { return run_point(point, context, *state); },
                      point.stamp(*context.peers)});
   }
   return cases;

@@ -70,6 +70,14 @@ def test_a_fault_of_a_peer_costs_only_its_own_row(run, samples, fault, status, c
     assert cause in run.rows()[1]["note"]
 
 
+def test_two_configs_of_a_run_may_give_one_name_to_different_peers(run, samples):
+    Path("fine.py").write_text(ROUNDING)
+    Path("coarse.py").write_text(ROUNDING.replace("setting):\n", "setting):\n    setting *= 2\n"))
+    Path("other.yaml").write_text(sweep_of("{python: coarse.py}", "snr: 30"))
+    rows = run(sweep_of("{python: fine.py}", "snr: 30"), "other.yaml") + run.rows("other")
+    assert [30 <= float(row["snr_db"]) < 30.1 for row in rows] == [True, True]
+
+
 def test_a_resumed_run_measures_a_changed_peer_again(run, samples):
     Path("mine.py").write_text(ROUNDING.replace("setting):\n", "setting):\n    assert setting < 1\n"))
     config = sweep_of("{python: mine.py}", "max_error: [0.1, 1]")
