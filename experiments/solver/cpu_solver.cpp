@@ -33,19 +33,35 @@ struct Around {
 };
 
 template <int Rank>
-[[gnu::always_inline]] inline void update_cells(const Row row, const Padding padding) {
+[[gnu::always_inline]] inline void update_cells(const Row row, const Padding padding, int64_t first,
+                                                int64_t count) {
 #pragma omp simd
-  for (int64_t x = 0; x < padding.extent.x; ++x) {
+  for (int64_t x = first; x < first + count; ++x) {
     row.next[x] = next_value<Rank>(Around{row.current + x, padding.plane, padding.row}, row.next[x],
                                    row.courant_squared[x], row.damping_zy * row.damping_x[x]);
   }
 }
 
+// An update reads 19 rows, of which three are not yet in the cache. Prefetching those for the next update
+// saves about a tenth of the time.
+[[gnu::always_inline]] inline void update_cells_3d(const Row row, const Padding padding) {
+  constexpr int64_t per_cache_line = 16;
+  int64_t x = 0;
+  for (; x + per_cache_line <= padding.extent.x; x += per_cache_line) {
+    const int64_t ahead = x + padding.row;
+    __builtin_prefetch(row.current + radius * padding.plane + ahead);
+    __builtin_prefetch(row.courant_squared + ahead);
+    __builtin_prefetch(row.next + ahead);
+    update_cells<3>(row, padding, x, per_cache_line);
+  }
+  update_cells<3>(row, padding, x, padding.extent.x - x);
+}
+
 UNDULA_VECTOR_CLONES void update_row(const Row& row, const Padding& padding) {
   if (rank_of(padding.extent) == 3) {
-    update_cells<3>(row, padding);
+    update_cells_3d(row, padding);
   } else {
-    update_cells<2>(row, padding);
+    update_cells<2>(row, padding, 0, padding.extent.x);
   }
 }
 
