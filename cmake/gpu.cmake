@@ -40,6 +40,7 @@ elseif(UNDULA_GPU_PLATFORM STREQUAL cuda)
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
   set(CMAKE_CUDA_STANDARD 20)
   set(CMAKE_CUDA_EXTENSIONS OFF)
+  set(CMAKE_CUDA_FLAGS_RELEASE ${CMAKE_CXX_FLAGS_RELEASE})  # nvcc applies -O to the host code alone
   set(flags --fmad=false --ftz=false --prec-div=true --prec-sqrt=true --expt-relaxed-constexpr
             -Xcompiler=-ffp-contract=off,-fvisibility=hidden)
   add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:${flags}>")

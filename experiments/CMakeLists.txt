@@ -6,7 +6,9 @@ find_library(UNDULA_YAML_LIBRARY NAMES libyaml-cpp.a yaml-cpp)
 undula_require(UNDULA_YAML_INCLUDE libyaml-cpp-dev)
 undula_require(UNDULA_YAML_LIBRARY libyaml-cpp-dev)
 
-undula_gpu_library(undula_sample_loops SOURCES arrays/parallel.hip)
+# The kernels of the loops over samples join the solver's, because each unit costs a GPU compiler several seconds.
+file(GLOB solver CONFIGURE_DEPENDS solver/*.cpp solver/*.hip)
+undula_gpu_library(undula_solver SOURCES ${solver} arrays/parallel.hip LIBRARIES undula_core OpenMP::OpenMP_CXX)
 
 # The commit and the compilers go into each record. The script runs at every build, and touches the file only if it changes.
 set(compilers "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
@@ -39,5 +41,5 @@ add_dependencies(undula_experiments undula_build_facts)
 
 target_include_directories(undula_experiments SYSTEM PRIVATE ${UNDULA_YAML_INCLUDE})
 target_link_libraries(undula_experiments
-                      PUBLIC undula_solver undula_api undula_io undula_sample_loops OpenMP::OpenMP_CXX
+                      PUBLIC undula_solver undula_api undula_io OpenMP::OpenMP_CXX
                       PRIVATE undula_c Eigen3::Eigen nlohmann_json::nlohmann_json ${UNDULA_YAML_LIBRARY} ${CMAKE_DL_LIBS})

@@ -15,7 +15,7 @@ endfunction()
 # Tracing comparisons guides the search through headers, and only slows the loops over a block.
 undula_fuzz_options(-fno-sanitize-coverage=trace-cmp undula_reference undula_cvx undula_cpu_pipeline undula_fast_avx2 undula_fast_avx512 undula_fast_neon)
 # These are linked, and no target runs them.
-undula_fuzz_options("-O0;-fno-sanitize=all" undula_gpu_host undula_gpu_device undula_solver_device undula_sample_loops_device)
+undula_fuzz_options("-O0;-fno-sanitize=all" undula_gpu_host undula_gpu_device undula_solver_device)
 # With both sanitizers, clang takes minutes to optimize these.
 undula_fuzz_options(-O0 undula_experiments)
 if(CMAKE_BUILD_TYPE STREQUAL Fuzz)
