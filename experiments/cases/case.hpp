@@ -11,7 +11,8 @@
 
 namespace undula::experiments {
 
-// What a codec gave for one field and setting. It does not depend on the backend, the threads or the tuning.
+// An outcome is what a codec gave for one field and setting. It does not depend on the backend, the threads
+// or the tuning.
 struct Outcome {
   double error, ratio;
 };
@@ -24,7 +25,8 @@ struct Context {
   std::string folder;    // the config's folder, with its slash; relative paths start here
   std::shared_ptr<FieldStore> fields;
   std::shared_ptr<Peers> peers;
-  std::shared_ptr<Outcomes> own_outcomes = std::make_shared<Outcomes>();  // of our codecs, for the whole run
+  // All configs of a run share the outcomes of our own codecs.
+  std::shared_ptr<Outcomes> own_outcomes = std::make_shared<Outcomes>();
 };
 
 // A case is the unit of work that a run resumes. Its rows start with the labels. If it throws, it gets one

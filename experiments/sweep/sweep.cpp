@@ -47,7 +47,7 @@ void judge(const Point& point, const Method& method, const Measurement& result, 
     row.set("status", "failed").set("note", broken);
 }
 
-// What the cases of one config share. It is freed with them.
+// The cases of one config share this state, which is freed with them.
 struct SweepState {
   SpareArray spare;
   Matcher matcher;
